@@ -1,0 +1,3 @@
+//! Kubernetes informer, gates and workers on the keyq work queue.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! Kubernetes operators from YAML, and the `keyq` command.
+
+#![forbid(unsafe_code)]
