@@ -1,0 +1,42 @@
+//! `scripts/cluster`, and the helpers on top of it.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use keyq_testkit::{Cluster, wait_until};
+use serde_json::json;
+
+const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/cluster");
+
+#[tokio::test]
+async fn a_custom_resource_can_be_written_and_read_back() {
+    let Some(cluster) = Cluster::shared().await else { return };
+    let namespace = cluster.namespace().await;
+    let resource = cluster.install_crd("Web").await;
+    let webs = cluster.api(&namespace, &resource);
+    webs.put("shop", json!({"spec": {"replicas": 1}})).await;
+    webs.edit("shop", json!({"spec": {"replicas": 2}})).await;
+    let web = webs.edit_status("shop", json!({"stage": "Done"})).await;
+    assert_eq!(web.metadata.generation, Some(2));
+    let kind = format!("webs.v1.{}", resource.group);
+    let get = ["get", &kind, "shop", "-n", &namespace, "-o", "jsonpath={.status.stage}"];
+    assert_eq!(cluster.kubectl(&get, "").await.as_deref(), Ok("Done"));
+    let denied = cluster.kubectl(&["get", "secrets", "--as", "nobody"], "").await;
+    assert!(denied.unwrap_err().contains("forbidden"));
+}
+
+#[tokio::test]
+async fn nothing_is_left_behind_when_the_script_is_killed() {
+    let Some(_available) = Cluster::shared().await else { return };
+    let mut script = Command::new(SCRIPT).stdout(Stdio::piped()).spawn().unwrap();
+    let mut output = BufReader::new(script.stdout.take().unwrap());
+    let mut line = String::new();
+    output.read_line(&mut line).unwrap();
+    let directory = Path::new(line.trim_end().rsplit_once("KEYQ_TEST_CLUSTER=").unwrap().1);
+    assert!(directory.join("kubeconfig").exists());
+    script.kill().unwrap();
+    script.wait().unwrap();
+    // The directory goes last, after the servers have been waited for.
+    wait_until("the cluster's directory is gone", async || !directory.exists()).await;
+}
