@@ -1,3 +1,11 @@
 //! Kubernetes operators from YAML, and the `keyq` command.
 
 #![forbid(unsafe_code)]
+
+#[allow(dead_code, unused_imports)]
+mod config;
+
+#[allow(dead_code)]
+mod text;
+
+pub use config::Diagnostic;

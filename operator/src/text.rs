@@ -1,0 +1,58 @@
+//! Text on its way in from files, and on its way out to terminals.
+
+use std::fmt::{self, Write};
+use std::io::{self, Cursor, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// Reads UTF-8 or UTF-16, with or without a byte-order mark, as UTF-8.
+///
+/// Input that is not UTF-16 passes through unchecked, so that the caller can name the line of a
+/// bad byte.
+pub(crate) fn utf8_reader(mut input: impl Read) -> io::Result<impl Read> {
+    let mut head = Vec::new();
+    input.by_ref().take(4).read_to_end(&mut head)?;
+    let unreadable = |why| Err(io::Error::new(io::ErrorKind::InvalidData, why));
+    let encoding = match head[..] {
+        [0xFF, 0xFE, 0, 0] | [0, 0, 0xFE, 0xFF] | [1..=0xFF, 0, 0, 0] | [0, 0, 0, 1..=0xFF] => {
+            return unreadable("it is UTF-32; save it as UTF-8");
+        }
+        [0x1F, 0x8B, ..] => return unreadable("it is compressed; unpack it with gunzip or zcat"),
+        // YAML and JSON start with an ASCII character, which gives UTF-16 away.
+        [1..=0xFF, 0, ..] => Some(encoding_rs::UTF_16LE),
+        [0, 1..=0xFF, ..] => Some(encoding_rs::UTF_16BE),
+        _ => None,
+    };
+    Ok(DecodeReaderBytesBuilder::new()
+        .encoding(encoding)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(Cursor::new(head).chain(input)))
+}
+
+/// Prints text from a user on one line, with nothing in it that a terminal would obey.
+pub(crate) struct Escaped<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|c| {
+            let unseen = matches!(
+                c,
+                '\u{a0}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+                    | '\u{2066}'..='\u{2069}' | '\u{feff}'
+            );
+            match c.is_control() || unseen {
+                true => write!(f, "{}", c.escape_default()),
+                false => f.write_char(c),
+            }
+        })
+    }
+}
+
+/// The start of `text`, short enough to quote in a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
