@@ -1,0 +1,264 @@
+//! The writer: it compares what the server says with what it holds (guarantees 17 and 18).
+
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use super::{
+    Event, Index, Store,
+    store::{Entry, Filed},
+};
+use crate::object::Object;
+
+/// What happened to one object. The [`Store`] already shows it.
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// A uid that the cache did not hold.
+    Create {
+        /// The object.
+        new: Object,
+        /// Whether it comes from the first list, and so may be of any age.
+        initial: bool,
+    },
+    /// A new version of the same uid. Across a gap in the watch, it stands for every edit in the gap.
+    Update {
+        /// The version that the cache held.
+        old: Object,
+        /// The version that it holds now.
+        new: Object,
+    },
+    /// The uid is gone.
+    Delete {
+        /// Its last known state.
+        last: Object,
+    },
+}
+
+impl Change {
+    /// The newest state there is.
+    pub fn object(&self) -> &Object {
+        match self {
+            Self::Create { new, .. } | Self::Update { new, .. } => new,
+            Self::Delete { last } => last,
+        }
+    }
+}
+
+/// The changes that one call on a [`Cache`] made, in order.
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// Objects that vanished unseen. Nearly always there are none, and nothing is allocated.
+    vanished: std::vec::IntoIter<Object>,
+    then: Option<Change>,
+}
+
+impl Changes {
+    fn new(vanished: impl IntoIterator<Item = Object>, then: Option<Change>) -> Self {
+        Self { vanished: Vec::from_iter(vanished).into_iter(), then }
+    }
+}
+
+impl Iterator for Changes {
+    type Item = Change;
+
+    #[inline]
+    fn next(&mut self) -> Option<Change> {
+        self.vanished.next().map(|last| Change::Delete { last }).or_else(|| self.then.take())
+    }
+}
+
+/// The objects of one watch, and their only writer. It does no I/O: feed it from a cluster or from a recording.
+///
+/// ```
+/// use keyq_kube::informer::{Cache, Change, Event};
+///
+/// let mut cache = Cache::new();
+/// let event = Event::parse(br#"{"type":"ADDED","object":{"metadata":{"name":"web","uid":"1"}}}"#, false)?;
+/// assert!(matches!(cache.apply(event).next(), Some(Change::Create { .. })));
+/// assert!(cache.store().contains("web"));
+/// # Ok::<(), keyq_kube::object::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Cache {
+    store: Store,
+    indexes: Vec<Arc<Filed>>,
+    /// The number of lists begun. An entry that carries a lower one at the end of a list was not in it.
+    list: u64,
+    synced: bool,
+    leaving: Vec<Box<Leaving>>,
+}
+
+type Leaving = dyn Fn(&Object) + Send + Sync;
+
+impl Cache {
+    /// An empty cache.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A handle for readers.
+    pub fn store(&self) -> Store {
+        self.store.clone()
+    }
+
+    /// Files every object, present and future, in `index`. If that name is taken, the earlier index stays.
+    pub fn add_index(&mut self, index: Index) {
+        if self.indexes.iter().any(|filed| filed.index.name() == index.name()) {
+            return;
+        }
+        let filed = Arc::new(Filed { index, pairs: Default::default() });
+        for (key, entry) in self.store.0.objects.pin().iter() {
+            for value in filed.index.values(&entry.object) {
+                filed.pairs.insert((value, key.clone()));
+            }
+        }
+        self.store.0.indexes.pin().insert(filed.index.name().into(), filed.clone());
+        self.indexes.push(filed);
+    }
+
+    /// Calls `hook` with the last state of each uid that is about to give a [`Change::Delete`], *before* the store loses
+    /// it. Whoever keeps deleted objects does so here, so that a worker never finds one in neither place.
+    pub fn on_leaving(&mut self, hook: impl Fn(&Object) + Send + Sync + 'static) {
+        self.leaving.push(Box::new(hook));
+    }
+
+    /// Takes one watch event. Bookmarks and errors change nothing.
+    pub fn apply(&mut self, event: Event) -> Changes {
+        match event {
+            Event::Added(object) | Event::Modified(object) => self.put(object),
+            Event::Deleted(object) => self.remove(object),
+            Event::Bookmark(_) | Event::Error(_) => Changes::default(),
+        }
+    }
+
+    /// Takes an object that was added or modified. A repeat of the cached version changes nothing.
+    pub fn put(&mut self, object: Object) -> Changes {
+        self.write(object, false)
+    }
+
+    /// Takes an object that was deleted. It gives a delete even if the cache never held it.
+    pub fn remove(&mut self, last: Object) -> Changes {
+        let other = self.store.get(last.key()).filter(|held| held.uid() != last.uid());
+        other.iter().chain([&last]).for_each(|object| self.announce(object));
+        self.take(last.key());
+        Changes::new(other, Some(Change::Delete { last }))
+    }
+
+    /// Starts a list. What is cached stays readable. After a list that failed part way, just begin again.
+    pub fn begin_list(&mut self) {
+        self.list += 1;
+    }
+
+    /// Takes one item of the list.
+    pub fn listed(&mut self, object: Object) -> Changes {
+        self.write(object, true)
+    }
+
+    /// Ends a list that is complete: whatever it lacked is deleted, in key order.
+    pub fn end_list(&mut self) -> Changes {
+        self.synced = true;
+        let mut missing: Vec<_> = {
+            let objects = self.store.0.objects.pin();
+            objects
+                .iter()
+                .filter(|(_, entry)| entry.list.load(Relaxed) < self.list)
+                .map(|(key, _)| key.clone())
+                .collect()
+        };
+        missing.sort_unstable();
+        let vanished = missing.iter().filter_map(|key| self.store.get(key)).inspect(|last| {
+            self.announce(last);
+            self.take(last.key());
+        });
+        Changes::new(vanished, None)
+    }
+
+    /// Takes the key of an item that cannot be read: the cached version stays, and gives no delete.
+    pub fn spare(&mut self, key: &str) {
+        if let Some(entry) = self.store.0.objects.pin().get(key) {
+            entry.list.store(self.list, Relaxed);
+        }
+    }
+
+    fn write(&mut self, new: Object, listed: bool) -> Changes {
+        let objects = self.store.0.objects.pin();
+        let held = objects.get_key_value(new.key());
+        let old = held.map(|(_, entry)| &entry.object);
+        let repeat = old.is_some_and(|old| {
+            let version = new.resource_version();
+            // Recordings that people have edited reuse versions, so outside a list the content has a say.
+            old.resource_version() == version
+                && old.uid() == new.uid()
+                && (listed && !version.is_empty()
+                    || old.is_stub() != new.is_stub()
+                    || old.root() == new.root())
+        });
+        if let Some((_, entry)) =
+            held.filter(|(_, entry)| repeat && entry.object.is_stub() == new.is_stub())
+        {
+            entry.list.store(self.list, Relaxed);
+            return Changes::default();
+        }
+
+        if let Some(replaced) = old.filter(|old| old.uid() != new.uid()) {
+            self.announce(replaced);
+        }
+        self.store.0.account(old, Some(&new));
+        let key = held.map_or_else(|| Arc::from(new.key()), |(key, _)| key.clone());
+        let mut stale = Vec::new();
+        for filed in &self.indexes {
+            let (before, now) = (
+                old.map(|old| filed.index.values(old)).unwrap_or_default(),
+                filed.index.values(&new),
+            );
+            for value in now.iter().filter(|value| !before.contains(value)) {
+                filed.pairs.insert((value.clone(), key.clone()));
+            }
+            let left = before.into_iter().filter(|value| !now.contains(value));
+            stale.extend(left.map(|value| (filed, (value, key.clone()))));
+        }
+        objects.insert(key, Entry { object: new.clone(), list: AtomicU64::new(self.list) });
+        for (filed, pair) in stale {
+            filed.pairs.remove(&pair);
+        }
+
+        match old.cloned() {
+            _ if repeat => Changes::default(),
+            Some(old) if old.uid() == new.uid() => {
+                Changes { then: Some(Change::Update { old, new }), ..Changes::default() }
+            }
+            replaced => Changes::new(
+                replaced,
+                Some(Change::Create { new, initial: listed && !self.synced }),
+            ),
+        }
+    }
+
+    fn announce(&self, last: &Object) {
+        self.leaving.iter().for_each(|hook| hook(last));
+    }
+
+    fn take(&self, key: &str) {
+        let objects = self.store.0.objects.pin();
+        let Some((key, entry)) = objects.remove_entry(key) else { return };
+        self.store.0.account(Some(&entry.object), None);
+        for filed in &self.indexes {
+            for value in filed.index.values(&entry.object) {
+                filed.pairs.remove(&(value, key.clone()));
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Cache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cache")
+            .field("len", &self.store.len())
+            .field("synced", &self.synced)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,93 @@
+//! The two things that an API server sends: watch events and pages of a list.
+
+use kube::core::Status;
+
+use crate::object::{
+    Error, Meta, Object,
+    layout::{Layout, TypeNames},
+    scan::{Scanner, Syntax},
+};
+
+/// One event of a watch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// An object appeared.
+    Added(Object),
+    /// An object changed.
+    Modified(Object),
+    /// An object is gone. This is its last state.
+    Deleted(Object),
+    /// Nothing more happened up to this resource version.
+    Bookmark(String),
+    /// The server ends the watch.
+    Error(Box<Status>),
+}
+
+impl Event {
+    /// Reads one event, compact or indented, with its keys in any order.
+    pub fn parse(json: &[u8], keep_managed_fields: bool) -> Result<Self, Error> {
+        let mut scanner = Scanner::new(json);
+        let envelope = Envelope::scan(&mut scanner, json)?;
+        scanner.end()?;
+        envelope.open(json, keep_managed_fields, None)
+    }
+}
+
+/// A watch event whose JSON is valid, and whose object is not yet copied.
+pub(super) struct Envelope<'a> {
+    /// The `type`, in its quotes.
+    pub verb: &'a [u8],
+    pub object: Option<Layout>,
+}
+
+impl<'a> Envelope<'a> {
+    pub fn scan(scanner: &mut Scanner<'a>, input: &'a [u8]) -> Result<Self, Syntax> {
+        let mut envelope = Self { verb: b"", object: None };
+        let mut more = scanner.enter_map()?;
+        while more {
+            match &*scanner.name()? {
+                b"type" => envelope.verb = &input[scanner.value()?],
+                b"object" => envelope.object = Some(Layout::scan(scanner)?),
+                _ => _ = scanner.value()?,
+            }
+            more = scanner.next_member()?;
+        }
+        Ok(envelope)
+    }
+
+    pub fn open(
+        &self,
+        input: &[u8],
+        managed_fields: bool,
+        types: Option<&TypeNames>,
+    ) -> Result<Event, Error> {
+        let layout = self
+            .object
+            .as_ref()
+            .ok_or_else(|| Error::invalid(None, "the watch event has no `object`"))?;
+        let object = || layout.build(input, managed_fields, types);
+        match self.verb {
+            b"\"MODIFIED\"" => object().map(Event::Modified),
+            b"\"ADDED\"" => object().map(Event::Added),
+            b"\"DELETED\"" => object().map(Event::Deleted),
+            b"\"BOOKMARK\"" => Ok(Event::Bookmark(
+                layout.text(input, Meta::ResourceVersion).unwrap_or_default().into(),
+            )),
+            b"\"ERROR\"" => serde_json::from_slice(&input[layout.extent.clone()])
+                .map(Event::Error)
+                .map_err(|cause| {
+                    Error::invalid(None, format!("the ERROR event holds no Status: {cause}"))
+                }),
+            b"" => Err(Error::invalid(None, "the watch event has no `type`")),
+            other => {
+                let found = String::from_utf8_lossy(&other[..other.len().min(40)]);
+                let known = "ADDED, MODIFIED, DELETED, BOOKMARK or ERROR";
+                Err(Error::invalid(
+                    None,
+                    format!("the watch event's `type` is {found}, not {known}"),
+                ))
+            }
+        }
+    }
+}
