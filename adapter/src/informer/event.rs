@@ -3,7 +3,7 @@
 use kube::core::Status;
 
 use crate::object::{
-    Error, Meta, Object,
+    Error, Json, Meta, Object,
     layout::{Layout, TypeNames},
     scan::{Scanner, Syntax},
 };
@@ -88,6 +88,54 @@ impl<'a> Envelope<'a> {
                     format!("the watch event's `type` is {found}, not {known}"),
                 ))
             }
+        }
+    }
+}
+
+/// One page of a list whose JSON is valid, and whose items are not yet copied.
+#[derive(Default)]
+pub(super) struct Page {
+    pub items: Vec<Layout>,
+    pub version: Option<String>,
+    /// What to ask for the next page with.
+    pub token: Option<String>,
+}
+
+impl Page {
+    pub fn scan(input: &[u8]) -> Result<Self, Error> {
+        let (mut page, mut has_items) = (Self::default(), false);
+        let mut scanner = Scanner::new(input);
+        let mut more = scanner.enter_map()?;
+        while more {
+            let name = scanner.name()?;
+            has_items |= *name == *b"items";
+            match &*name {
+                b"items" if scanner.peek()? != b'n' => {
+                    let mut more = scanner.enter_list()?;
+                    while more {
+                        page.items.push(Layout::scan(&mut scanner)?);
+                        more = scanner.next_item()?;
+                    }
+                }
+                b"metadata" => {
+                    let text = String::from_utf8_lossy(&input[scanner.value()?]);
+                    let metadata = Json::parse(&text)?;
+                    let field = |name| {
+                        Some(metadata.get(name)?.as_str()?.into_owned())
+                            .filter(|text| !text.is_empty())
+                    };
+                    (page.version, page.token) = (field("resourceVersion"), field("continue"));
+                }
+                _ => _ = scanner.value()?,
+            }
+            more = scanner.next_member()?;
+        }
+        scanner.end()?;
+        // Taking any other answer for an empty list would delete every object.
+        if has_items {
+            Ok(page)
+        } else {
+            Err(Error::invalid(None, "the answer to a list has no `items`"))
         }
     }
 }

@@ -1,14 +1,38 @@
 //! The first layer: it keeps a cache of one kind, and says what changed.
 //!
-//! A [`Cache`] turns watch events and lists into [`Change`]s, with or without a cluster. Its [`Store`] is the readers'
-//! side.
+//! ```text
+//! Source ─► request ─► stream ─► driver ─► Cache ─► Subscriber
+//!           HTTP       events    list,     Change      the enqueue layer
+//!                      in bytes  watch,      │
+//!                                back off    └─► Store, for readers
+//! ```
+//!
+//! A [`Cache`] does no I/O, so a recording can feed it as well. An [`Informer`] feeds one from a cluster, and
+//! [`Informers`] lets every controller in the process share it.
 
 mod cache;
+mod driver;
+mod error;
 mod event;
+mod handle;
 mod index;
+mod request;
+mod sink;
+mod source;
+mod stats;
 mod store;
+mod stream;
 
 pub use cache::{Cache, Change, Changes};
+pub use error::WatchError;
 pub use event::Event;
+pub use handle::{Informer, Informers, Subscription};
 pub use index::Index;
+pub use sink::{Flow, Subscriber};
+pub use source::Source;
+pub use stats::Stats;
 pub use store::Store;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/watches.md")]
+struct Manual;

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use super::{
-    Error, Inner, Object,
+    Error, Inner, Json, Object,
     scan::{Scanner, Syntax, unescape},
 };
 
@@ -109,7 +109,6 @@ impl Span {
 pub(crate) struct TypeNames([(Top, String); 2]);
 
 impl TypeNames {
-    #[expect(dead_code)]
     pub fn new(api_version: &str, kind: &str) -> Self {
         let quoted = |text| serde_json::Value::from(text).to_string();
         Self([(Top::ApiVersion, quoted(api_version)), (Top::Kind, quoted(kind))])
@@ -177,6 +176,17 @@ impl Layout {
         let base = self.extent.start;
         self.spans[slot] =
             Span { start: (value.start - base) as u32, end: (value.end - base) as u32 };
+    }
+
+    /// Whether this is the bookmark that ends a streamed list.
+    pub fn ends_initial_events(&self, input: &[u8]) -> bool {
+        let annotations = self.spans[Meta::Annotations as usize]
+            .range()
+            .map(|range| &input[self.extent.start..][range]);
+        let annotations = annotations.and_then(|raw| str::from_utf8(raw).ok()).map(Json::checked);
+        annotations
+            .and_then(|all| all.get("k8s.io/initial-events-end"))
+            .is_some_and(|value| value.text() == "true")
     }
 
     /// A field of the metadata, if it is a string and not empty.

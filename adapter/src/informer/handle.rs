@@ -1,0 +1,258 @@
+//! What users hold of a watch, and the sharing of watches.
+
+use std::{
+    fmt,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use kube::Client;
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::AbortHandle,
+};
+use tracing::Instrument;
+
+use super::{
+    Index, Source, Stats, Store, Subscriber,
+    driver::{Backoff, Driver},
+    error::{Fault, Stage},
+    event::Page,
+    request::Endpoint,
+    sink::{Command, Sink},
+    stats::Counters,
+};
+
+/// The watches of one cluster: one for each kind, namespace and pair of selectors, however many ask for it.
+#[derive(Clone)]
+pub struct Informers {
+    client: Client,
+    all: Arc<Mutex<Vec<Weak<Shared>>>>,
+}
+
+impl Informers {
+    /// No watches yet.
+    pub fn new(client: Client) -> Self {
+        Self { client, all: Arc::default() }
+    }
+
+    /// The client that they use.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// The watch for `source`, which may exist already.
+    ///
+    /// Until it is started, a watch widens to keep what any of its sources needs. After that, a source that needs the
+    /// body or the managed fields that it lacks gets a second watch.
+    pub fn informer(&self, source: Source) -> Informer {
+        let mut all = lock(&self.all);
+        all.retain(|shared| shared.strong_count() > 0);
+        let mut informers = all.iter().filter_map(Weak::upgrade).map(Informer);
+        informers.find(|informer| informer.widen_for(&source)).unwrap_or_else(|| {
+            let informer = Informer::new(self.client.clone(), source);
+            all.push(Arc::downgrade(&informer.0));
+            informer
+        })
+    }
+
+    /// Every watch that somebody still holds, oldest first.
+    pub fn all(&self) -> Vec<Informer> {
+        lock(&self.all).iter().filter_map(Weak::upgrade).map(Informer).collect()
+    }
+}
+
+/// One watch with its cache. It ends when its last clone and its last [`Subscription`] are dropped.
+#[derive(Clone)]
+pub struct Informer(Arc<Shared>);
+
+struct Shared {
+    source: Arc<Source>,
+    store: Store,
+    counters: Arc<Counters>,
+    commands: mpsc::UnboundedSender<Command>,
+    subscriptions: AtomicU64,
+    state: Mutex<State>,
+}
+
+struct State {
+    endpoint: Endpoint,
+    /// Until the start.
+    sink: Option<Sink>,
+    /// After it.
+    task: Option<AbortHandle>,
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.task.iter().for_each(AbortHandle::abort);
+    }
+}
+
+impl Informer {
+    /// A watch of its own, not yet started.
+    pub fn new(client: Client, source: Source) -> Self {
+        let (commands, receiver) = mpsc::unbounded_channel();
+        let sink = Sink::new(receiver, source.whole_only.clone());
+        let endpoint = Endpoint::new(client, source);
+        Self(Arc::new(Shared {
+            source: endpoint.source.clone(),
+            store: sink.cache.store(),
+            counters: sink.counters.clone(),
+            commands,
+            subscriptions: 0.into(),
+            state: Mutex::new(State { endpoint, sink: Some(sink), task: None }),
+        }))
+    }
+
+    /// What it watches: the first source that asked for it.
+    pub fn source(&self) -> &Source {
+        &self.0.source
+    }
+
+    /// Its objects.
+    pub fn store(&self) -> Store {
+        self.0.store.clone()
+    }
+
+    /// Hands every change to `subscriber`, until the result is dropped.
+    pub fn subscribe(&self, subscriber: Arc<dyn Subscriber>) -> Subscription {
+        let id = self.0.subscriptions.fetch_add(1, Relaxed);
+        self.send(Command::Subscribe(id, subscriber));
+        Subscription { informer: self.clone(), id }
+    }
+
+    /// Adds an index to the store. On a watch that has started, it is there before any later subscriber is synced.
+    pub fn add_index(&self, index: Index) {
+        match &mut lock(&self.0.state).sink {
+            Some(sink) => sink.cache.add_index(index),
+            None => self.send(Command::AddIndex(index)),
+        }
+    }
+
+    /// Starts the watch's task, unless it has started.
+    ///
+    /// # Panics
+    /// Outside a tokio runtime.
+    pub fn start(&self) {
+        let mut state = lock(&self.0.state);
+        if let Some(sink) = state.sink.take() {
+            let span = tracing::info_span!(parent: None, "watch", source = %self.0.source);
+            state.task = Some(
+                tokio::spawn(Driver::new(state.endpoint.clone(), sink).run().instrument(span))
+                    .abort_handle(),
+            );
+        }
+    }
+
+    /// Whether the first list is complete.
+    pub fn is_synced(&self) -> bool {
+        *self.0.counters.synced.borrow()
+    }
+
+    /// Waits for the first list to be complete.
+    pub async fn synced(&self) {
+        _ = self.0.counters.synced.subscribe().wait_for(|synced| *synced).await;
+    }
+
+    /// Its counters.
+    pub fn stats(&self) -> Stats {
+        self.0.counters.read(&self.0.store)
+    }
+
+    /// Brings the cache in line with [`Source::whole_only`], and ends once every object that is wanted is whole.
+    ///
+    /// Stubs are filled from a list made beside the watch, which goes on, so this gives no change and collapses no
+    /// event. Failures are logged and tried again. It is safe to cancel.
+    pub async fn refetch(&self) {
+        self.synced().await;
+        let mut endpoint = lock(&self.0.state).endpoint.clone();
+        let mut backoff = Backoff::new(&self.0.source);
+        while !self.reshape().await {
+            match self.restore(&mut endpoint).await {
+                Ok(()) if self.reshape().await => return,
+                // What is left changed meanwhile, and the watch is about to bring it.
+                Ok(()) => {}
+                Err(fault) => {
+                    let error = endpoint.error(Stage::List, fault);
+                    tracing::warn!(%error, "cannot fetch whole objects yet");
+                }
+            }
+            tokio::time::sleep(backoff.next()).await;
+        }
+    }
+
+    async fn reshape(&self) -> bool {
+        let (ask, answer) = oneshot::channel();
+        self.send(Command::Reshape(ask));
+        answer.await.unwrap_or(true)
+    }
+
+    async fn restore(&self, endpoint: &mut Endpoint) -> Result<(), Fault> {
+        endpoint.discover().await?;
+        let mut token = None;
+        loop {
+            let bytes = endpoint.page(token, false).await?;
+            let page = Page::scan(&bytes).map_err(Fault::Garbled)?;
+            let items = page.items.iter().map(|item| {
+                item.build(&bytes, endpoint.detail.managed_fields, Some(&endpoint.types))
+            });
+            let (tell, done) = oneshot::channel();
+            self.send(Command::Restore(items.flatten().collect(), tell));
+            _ = done.await;
+            token = page.token;
+            if token.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn widen_for(&self, source: &Source) -> bool {
+        if !self.0.source.shares_with(source) {
+            return false;
+        }
+        let mut state = lock(&self.0.state);
+        let wider = state.endpoint.detail.or(source.detail);
+        if state.sink.is_some() {
+            state.endpoint.detail = wider;
+        }
+        state.endpoint.detail == wider
+    }
+
+    /// The task outlives every handle, unless its runtime has shut down.
+    fn send(&self, command: Command) {
+        _ = self.0.commands.send(command);
+    }
+}
+
+/// Keeps a [`Subscriber`] subscribed, and its watch alive. A few more changes may arrive after it is dropped.
+#[derive(Debug)]
+#[must_use = "dropping it unsubscribes"]
+pub struct Subscription {
+    informer: Informer,
+    id: u64,
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        self.informer.send(Command::Unsubscribe(self.id));
+    }
+}
+
+impl fmt::Debug for Informer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Informer({})", self.0.source)
+    }
+}
+
+impl fmt::Debug for Informers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.all()).finish()
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
