@@ -9,3 +9,10 @@ mod config;
 mod text;
 
 pub use config::Diagnostic;
+
+#[allow(dead_code)]
+mod inspect;
+#[allow(dead_code, unused_imports)]
+mod lease;
+#[allow(dead_code)]
+mod observe;

@@ -1,0 +1,103 @@
+//! `keyq explain`: why was this object reconciled, or not?
+
+use super::{Remote, age, table};
+use crate::observe::report::{EXPLAIN, Explanation, Seen};
+use crate::text::Escaped;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The object: NAMESPACE/NAME, or NAME alone if it is cluster-scoped
+    #[arg(value_name = "NAMESPACE/NAME")]
+    key: String,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+pub(crate) async fn run(args: &Args) -> Result<String, String> {
+    let key: String = form_urlencoded::byte_serialize(args.key.as_bytes()).collect();
+    let mut answers: Vec<Explanation> = args.remote.ask(&format!("{EXPLAIN}?key={key}")).await?;
+    // Controllers of other kinds have nothing to say, unless nobody has.
+    let concerned = |answer: &Explanation| {
+        answer.cached || !answer.recent.is_empty() || !answer.waiting_for.is_empty()
+    };
+    if answers.iter().any(concerned) {
+        answers.retain(concerned);
+    }
+    let sections: Vec<_> = answers.iter().map(|answer| section(&args.key, answer)).collect();
+    Ok(sections.join("\n"))
+}
+
+fn section(key: &str, answer: &Explanation) -> String {
+    let heading = format!("{key} in controller {}: {}", answer.controller, verdict(answer));
+    let mut text = format!("{}\n", Escaped(&heading));
+    if !answer.recent.is_empty() {
+        let titles = ["AGO", "OUTCOME", "TIMES", "CAUSE", "EVENT", "TRUE SENTINELS", "REASON"];
+        let mut rows = vec![titles.map(String::from).to_vec()];
+        rows.extend(answer.recent.iter().map(row));
+        text += &table("  ", &rows);
+    }
+    text
+}
+
+fn row(seen: &Seen) -> Vec<String> {
+    let Seen { seconds_ago, times, outcome, cause, event_id, sentinels, reason } = seen.clone();
+    let event = if event_id == 0 { "-".into() } else { event_id.to_string() };
+    let sentinels = if sentinels.is_empty() { "-".into() } else { sentinels };
+    vec![age(seconds_ago), outcome, times.to_string(), cause, event, sentinels, reason]
+}
+
+/// The first thing in the object's way, in the order in which it would meet them.
+fn verdict(answer: &Explanation) -> String {
+    let Explanation { watches, attempts, pending, .. } = answer;
+    if !answer.waiting_for.is_empty() {
+        return format!("nothing runs before the first list of {}", answer.waiting_for.join("; "));
+    }
+    if answer.running {
+        return "a reconcile is running now".into();
+    }
+    if !answer.cached && *pending == 0 {
+        return format!("it is not in the cache: it does not exist, or is not among {watches}");
+    }
+    if let Some(why) = &answer.not_owned {
+        return why.clone();
+    }
+    if answer.backing_off {
+        return format!("waiting for a retry (failures in a row: {attempts})");
+    }
+    if *pending > 0 {
+        return format!("waiting for a worker (items pending: {pending})");
+    }
+    let last = match answer.recent.last() {
+        None => "its outcomes are too old to be on record".into(),
+        Some(Seen { outcome, cause, reason, seconds_ago, .. }) => {
+            let colon = if reason.is_empty() { "" } else { ": " };
+            let outcome = if outcome == "failed" { "failed" } else { &format!("was {outcome}") };
+            format!("its last {cause} {outcome} {} ago{colon}{reason}", age(*seconds_ago))
+        }
+    };
+    format!("{}; {last}", if answer.timer { "a later run is scheduled" } else { "idle" })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn the_verdict_names_the_first_thing_in_the_objects_way() {
+        let gated =
+            json!([{"outcome": "gated", "cause": "update", "reason": "no\n", "secondsAgo": 3}]);
+        for (answer, expected) in [
+            (json!({"waitingFor": ["webs: forbidden"]}), "the first list of webs: forbidden"),
+            (json!({"watches": "webs in shop"}), "or is not among webs in shop"),
+            (json!({"cached": true, "notOwned": "standing by"}), ": standing by"),
+            (json!({"pending": 1, "backingOff": true, "attempts": 4}), "in a row: 4"),
+            (json!({"cached": true, "pending": 2}), "waiting for a worker"),
+            (json!({"cached": true, "recent": gated}), "last update was gated 3s ago: no\\n"),
+        ] {
+            let text = section("shop/web", &from_value(answer).unwrap());
+            assert!(text.lines().next().unwrap().contains(expected), "{text}");
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Text or JSON logs on standard error, with floods summarised.
+
+use std::collections::HashMap;
+use std::fmt::{Debug, Write as _};
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tracing::callsite::Identifier;
+use tracing::field::Field;
+use tracing::{Event, Level, Subscriber, warn};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::MakeWriter;
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+
+use crate::text::Escaped;
+
+/// Each log statement may write `BURST` lines in a `WINDOW`. The rest are counted.
+const BURST: u64 = 20;
+const WINDOW: Duration = Duration::from_secs(10);
+
+/// How log lines are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum LogFormat {
+    /// One line for people to read
+    #[default]
+    Text,
+    /// One JSON object to a line
+    Json,
+}
+
+/// Writes the last summary when it is dropped.
+pub(crate) struct Logs(Floods);
+
+impl Drop for Logs {
+    fn drop(&mut self) {
+        self.0.summarise();
+    }
+}
+
+/// Sets up logging, unless the program already has.
+pub(crate) fn install(format: LogFormat, filter: Targets) -> Logs {
+    let floods = Floods::default();
+    let subscriber = subscriber(format, filter, floods.clone(), io::stderr);
+    if tracing::subscriber::set_global_default(subscriber).is_ok() {
+        let floods = floods.clone();
+        std::thread::spawn(move || {
+            loop {
+                std::thread::sleep(WINDOW);
+                floods.summarise();
+            }
+        });
+    }
+    Logs(floods)
+}
+
+fn subscriber<W: Write + 'static>(
+    format: LogFormat,
+    filter: Targets,
+    floods: Floods,
+    writer: impl Fn() -> W + Send + Sync + 'static,
+) -> impl Subscriber + Send + Sync {
+    // A closed standard error must not end in a panic while reporting that it is closed.
+    let lines = tracing_subscriber::fmt::layer().log_internal_errors(false);
+    let lines = match format {
+        LogFormat::Text => lines.with_target(false).with_writer(OneLine(writer)).boxed(),
+        LogFormat::Json => {
+            lines.json().flatten_event(true).with_span_list(false).with_writer(writer).boxed()
+        }
+    };
+    tracing_subscriber::registry().with(lines).with(floods).with(filter)
+}
+
+#[derive(Default)]
+struct Tally {
+    lines: u64,
+    /// The first line that was left out.
+    sample: String,
+}
+
+#[derive(Clone, Default)]
+struct Floods(Arc<Mutex<HashMap<Identifier, Tally>>>);
+
+impl Floods {
+    /// Reports what was left out, and starts a new window.
+    fn summarise(&self) {
+        let tallies = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        for Tally { lines, sample } in tallies.into_values().filter(|tally| tally.lines > BURST) {
+            warn!(count = lines - BURST, like = sample, "left out a flood of similar lines");
+        }
+    }
+}
+
+impl<S: Subscriber> Layer<S> for Floods {
+    fn event_enabled(&self, event: &Event<'_>, _: Context<'_, S>) -> bool {
+        let statement = event.metadata();
+        // Whoever asks for debug lines wants them all.
+        if *statement.level() > Level::INFO || statement.target() == module_path!() {
+            return true;
+        }
+        let tallies = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let lines = {
+            let mut tallies = tallies();
+            let tally = tallies.entry(statement.callsite()).or_default();
+            tally.lines += 1;
+            tally.lines
+        };
+        if lines == BURST + 1 {
+            // Outside the lock, since a field's `Debug` may itself log.
+            let mut sample = String::new();
+            event.record(&mut |field: &Field, value: &dyn Debug| {
+                let _ = match field.name() {
+                    "message" => write!(sample, "{value:?}"),
+                    name => write!(sample, " {name}={value:?}"),
+                };
+            });
+            tallies().entry(statement.callsite()).or_default().sample = sample;
+        }
+        lines <= BURST
+    }
+}
+
+/// Escapes control characters, so that text from an object cannot pose as a line of its own.
+struct OneLine<W>(W);
+
+impl<W: Write, F: Fn() -> W> MakeWriter<'_> for OneLine<F> {
+    type Writer = OneLine<W>;
+
+    fn make_writer(&self) -> OneLine<W> {
+        OneLine((self.0)())
+    }
+}
+
+impl<W: Write> Write for OneLine<W> {
+    /// The formatter hands over each line whole.
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(bytes));
+        self.0.write_all(format!("{}\n", Escaped(&text)).as_bytes())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use serde_json::Value;
+    use tracing::{debug, info, info_span};
+
+    use super::*;
+
+    fn logged(format: LogFormat, filter: &str, log: impl FnOnce(&Floods)) -> Vec<String> {
+        let (mut reader, writer) = io::pipe().unwrap();
+        let floods = Floods::default();
+        let writer = move || writer.try_clone().unwrap();
+        let subscriber = subscriber(format, filter.parse().unwrap(), floods.clone(), writer);
+        tracing::subscriber::with_default(subscriber, || {
+            log(&floods);
+            info!("end");
+        });
+        let mut text = Vec::new();
+        while !String::from_utf8_lossy(&text).contains("end") {
+            let mut chunk = [0; 1 << 16];
+            let length = reader.read(&mut chunk).unwrap();
+            text.extend(&chunk[..length]);
+        }
+        let mut lines: Vec<_> = String::from_utf8(text).unwrap().lines().map(Into::into).collect();
+        lines.pop();
+        lines
+    }
+
+    #[test]
+    fn a_flood_becomes_one_summary_and_hides_no_other_line() {
+        let lines = logged(LogFormat::Json, "info", |floods| {
+            let fail = |n| warn!(n, "failed");
+            (0..1000).for_each(fail);
+            warn!("something else");
+            floods.summarise();
+            fail(1000);
+        });
+        let lines: Vec<Value> = lines.iter().map(|l| serde_json::from_str(l).unwrap()).collect();
+        assert_eq!(lines.len(), 23);
+        assert_eq!(lines[20]["message"], "something else");
+        assert_eq!((&lines[21]["count"], &lines[21]["like"]), (&980.into(), &"failed n=20".into()));
+        assert_eq!(lines[22]["n"], 1000);
+    }
+
+    #[test]
+    fn debug_lines_are_all_written_when_asked_for_and_otherwise_none() {
+        let log = |_: &Floods| (0..30).for_each(|n| debug!(n));
+        assert_eq!(logged(LogFormat::Text, "debug", log).len(), 30);
+        assert_eq!(logged(LogFormat::Text, "info", log).len(), 0);
+    }
+
+    #[test]
+    fn text_from_an_object_stays_on_its_line_with_the_span() {
+        for format in [LogFormat::Text, LogFormat::Json] {
+            let lines = logged(format, "info", |_| {
+                let _span = info_span!("reconcile", key = "shop/web").entered();
+                warn!(error = %"a\nb\x1b[2J", "failed: {}", "c\r\nd");
+            });
+            assert_eq!(lines.len(), 1);
+            assert!(lines[0].contains("shop/web") && !lines[0].contains(char::is_control));
+        }
+    }
+}
