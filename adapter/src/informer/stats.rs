@@ -16,6 +16,8 @@ use super::{Store, WatchError};
 pub struct Stats {
     /// Objects in the cache.
     pub objects: usize,
+    /// How many of them are only stubs.
+    pub stubs: usize,
     /// The size of their JSON.
     pub bytes: usize,
     /// Watch events that carried an object.
@@ -90,6 +92,7 @@ impl Counters {
     pub fn read(&self, store: &Store) -> Stats {
         Stats {
             objects: store.len(),
+            stubs: store.0.stubs.load(Relaxed),
             bytes: store.bytes(),
             events: self.events.0.load(Relaxed),
             relists: self.relists.0.load(Relaxed),

@@ -22,6 +22,7 @@ pub(super) struct Tables {
     pub objects: papaya::HashMap<Arc<str>, Entry, ahash::RandomState>,
     pub indexes: papaya::HashMap<String, Arc<Filed>, ahash::RandomState>,
     bytes: AtomicUsize,
+    pub stubs: AtomicUsize,
 }
 
 impl Tables {
@@ -29,6 +30,8 @@ impl Tables {
     pub fn account(&self, old: Option<&Object>, new: Option<&Object>) {
         let size = |object: Option<&Object>| object.map_or(0, |object| object.as_json().len());
         self.bytes.store(self.bytes.load(Relaxed) + size(new) - size(old), Relaxed);
+        let stub = |object: Option<&Object>| usize::from(object.is_some_and(Object::is_stub));
+        self.stubs.store(self.stubs.load(Relaxed) + stub(new) - stub(old), Relaxed);
     }
 }
 

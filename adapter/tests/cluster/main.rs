@@ -1,0 +1,3 @@
+//! Tests on a real API server.
+
+mod informer;

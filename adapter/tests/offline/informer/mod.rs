@@ -1,0 +1,5 @@
+mod cache;
+mod faults;
+mod log;
+mod sharing;
+pub mod stand_in;
