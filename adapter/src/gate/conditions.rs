@@ -1,0 +1,135 @@
+//! `when` and `or` lists, and the owed-work rule for one condition.
+
+use std::{fmt, sync::Arc};
+
+use super::{Condition, Facts, Shut};
+use crate::{BoxError, guard::guarded};
+
+/// What becomes of work when a condition fails to evaluate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FailPolicy {
+    /// That condition lets the work through.
+    #[default]
+    Open,
+    /// That condition holds the work back.
+    Closed,
+}
+
+/// Conditions that hold when all of `when` do, and one of `or` if there are any.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Conditions {
+    when: Vec<Arc<dyn Condition>>,
+    or: Vec<Arc<dyn Condition>>,
+    fail_policy: FailPolicy,
+}
+
+/// Hears of each condition that fails to evaluate.
+pub(crate) type Errors<'a> = &'a dyn Fn(&dyn Condition, BoxError);
+
+/// How one evaluation reads conditions.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading<'a> {
+    /// Whether sentinel tests are waived.
+    pub owed: bool,
+    /// The answer that lets work through: true in a gate, false where conditions shed work.
+    pub permits: bool,
+    /// Whether tests on the object and the clock are waived.
+    pub sentinels_only: bool,
+    pub errors: Errors<'a>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn gate(owed: bool, errors: Errors<'a>) -> Self {
+        Self { owed, permits: true, sentinels_only: false, errors }
+    }
+}
+
+impl Conditions {
+    /// None, which always holds.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a condition that must hold.
+    pub fn when(mut self, condition: impl Condition) -> Self {
+        self.when.push(Arc::new(condition));
+        self
+    }
+
+    /// Adds an alternative: one of those added this way must hold.
+    pub fn or(mut self, condition: impl Condition) -> Self {
+        self.or.push(Arc::new(condition));
+        self
+    }
+
+    /// Sets what a condition that fails to evaluate does to the work.
+    pub fn fail_policy(mut self, policy: FailPolicy) -> Self {
+        self.fail_policy = policy;
+        self
+    }
+
+    pub(crate) fn mentioned(&self) -> impl Iterator<Item = &str> {
+        self.when.iter().chain(&self.or).flat_map(|test| test.sentinels()).map(String::as_str)
+    }
+
+    #[inline]
+    pub(crate) fn check(&self, facts: &Facts<'_>, reading: Reading<'_>) -> Result<(), Shut<'_>> {
+        for condition in &self.when {
+            match self.answer(&**condition, facts, reading) {
+                Some(true) => {}
+                Some(false) => return Err(Shut::When(&**condition)),
+                None => return Err(Shut::Broken(&**condition)),
+            }
+        }
+        let met = |condition: &Arc<_>| self.answer(&**condition, facts, reading) == Some(true);
+        if self.or.is_empty() || self.or.iter().any(met) { Ok(()) } else { Err(Shut::Or(&self.or)) }
+    }
+
+    /// `None` is a failure to evaluate that counts as not met.
+    fn answer(
+        &self,
+        test: &dyn Condition,
+        facts: &Facts<'_>,
+        reading: Reading<'_>,
+    ) -> Option<bool> {
+        let names = test.sentinels();
+        let waived = if names.is_empty() {
+            reading.sentinels_only
+        } else {
+            reading.owed || names.iter().any(|name| facts.sentinel(name).is_none())
+        };
+        if waived {
+            return Some(reading.permits);
+        }
+        match guarded(|| test.holds(facts)).unwrap_or_else(|panic| Err(panic.into())) {
+            Ok(holds) => Some(holds),
+            Err(error) => {
+                (reading.errors)(test, error);
+                (reading.permits == (self.fail_policy == FailPolicy::Open)).then_some(true)
+            }
+        }
+    }
+}
+
+/// Shows a condition in its own words.
+pub(crate) struct Described<'a>(pub &'a dyn Condition);
+
+impl fmt::Display for Described<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.describe(f)
+    }
+}
+
+impl fmt::Debug for Conditions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = |all: &[Arc<dyn Condition>]| -> Vec<_> {
+            all.iter().map(|condition| Described(&**condition).to_string()).collect()
+        };
+        f.debug_struct("Conditions")
+            .field("when", &words(&self.when))
+            .field("or", &words(&self.or))
+            .field("fail_policy", &self.fail_policy)
+            .finish()
+    }
+}

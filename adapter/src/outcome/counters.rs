@@ -1,0 +1,120 @@
+//! One controller's counts.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crossbeam_utils::CachePadded;
+
+use super::{OutcomeKind, Stage};
+
+/// Every pair that occurs.
+const PLACES: [(Stage, OutcomeKind); 11] = [
+    (Stage::WatchGate, OutcomeKind::Filtered),
+    (Stage::Namespace, OutcomeKind::Filtered),
+    (Stage::Ownership, OutcomeKind::Filtered),
+    (Stage::Cache, OutcomeKind::Filtered),
+    (Stage::EnqueueGate, OutcomeKind::Filtered),
+    (Stage::Behaviour, OutcomeKind::Dropped),
+    (Stage::Queue, OutcomeKind::Coalesced),
+    (Stage::Shutdown, OutcomeKind::Filtered),
+    (Stage::ReconcileGate, OutcomeKind::Gated),
+    (Stage::Reconcile, OutcomeKind::Reconciled),
+    (Stage::Reconcile, OutcomeKind::Failed),
+];
+
+/// A snapshot of one controller's counts, all since it was built.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    outcomes: [u64; PLACES.len()],
+    /// Secondary changes that no watch asked for, that led to no key, or that were part of a first list.
+    pub ignored: u64,
+    /// Events admitted though the queue was at its maximum depth.
+    pub over_limit: u64,
+    /// Events that a tier set only to count would have dropped.
+    pub spared: u64,
+    /// Events that paused their watch.
+    pub waited: u64,
+    /// Catch-up runs that were queued.
+    pub catch_ups: u64,
+    /// Conditions that failed to evaluate.
+    pub condition_errors: u64,
+    /// Items that were gated because a later update's sentinels replaced some that would have passed.
+    pub masked: u64,
+    /// Reconciles that panicked.
+    pub panics: u64,
+    /// Reconciles that overran their timeout.
+    pub timeouts: u64,
+    /// Items that failed and will not be retried.
+    pub given_up: u64,
+}
+
+impl Counters {
+    /// Outcomes of one kind, at any stage.
+    pub fn total(&self, kind: OutcomeKind) -> u64 {
+        self.iter().filter(|(_, other, _)| *other == kind).map(|(.., count)| count).sum()
+    }
+
+    /// Outcomes of one kind at one stage.
+    pub fn at(&self, stage: Stage, kind: OutcomeKind) -> u64 {
+        self.iter().find(|place| (place.0, place.1) == (stage, kind)).map_or(0, |place| place.2)
+    }
+
+    /// Each pair of stage and kind that can occur, with its count.
+    pub fn iter(&self) -> impl Iterator<Item = (Stage, OutcomeKind, u64)> + use<> {
+        PLACES.into_iter().zip(self.outcomes).map(|((stage, kind), count)| (stage, kind, count))
+    }
+}
+
+/// What is counted beside outcomes.
+#[derive(Clone, Copy)]
+pub(crate) enum Extra {
+    Ignored,
+    OverLimit,
+    Spared,
+    Waited,
+    CatchUp,
+    ConditionError,
+    Masked,
+    Panic,
+    Timeout,
+    GivenUp,
+}
+
+/// The live counts. Watches and workers write different ones, so each outcome has a cache line of its own.
+#[derive(Default)]
+pub(crate) struct Tally {
+    outcomes: [CachePadded<AtomicU64>; PLACES.len()],
+    extras: [AtomicU64; Extra::GivenUp as usize + 1],
+}
+
+impl Tally {
+    #[inline]
+    pub fn outcome(&self, stage: Stage, kind: OutcomeKind) {
+        let index = stage as usize + usize::from(kind == OutcomeKind::Failed);
+        debug_assert_eq!(PLACES[index], (stage, kind));
+        self.outcomes[index].fetch_add(1, Relaxed);
+    }
+
+    /// Returns the new count.
+    #[inline]
+    pub fn bump(&self, extra: Extra) -> u64 {
+        self.extras[extra as usize].fetch_add(1, Relaxed) + 1
+    }
+
+    pub fn read(&self) -> Counters {
+        let read = |extra: Extra| self.extras[extra as usize].load(Relaxed);
+        Counters {
+            outcomes: self.outcomes.each_ref().map(|count| count.load(Relaxed)),
+            ignored: read(Extra::Ignored),
+            over_limit: read(Extra::OverLimit),
+            spared: read(Extra::Spared),
+            waited: read(Extra::Waited),
+            catch_ups: read(Extra::CatchUp),
+            condition_errors: read(Extra::ConditionError),
+            masked: read(Extra::Masked),
+            panics: read(Extra::Panic),
+            timeouts: read(Extra::Timeout),
+            given_up: read(Extra::GivenUp),
+        }
+    }
+}
