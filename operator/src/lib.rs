@@ -5,6 +5,9 @@
 #[allow(dead_code, unused_imports)]
 mod config;
 
+#[allow(dead_code, unused_imports)]
+mod expr;
+
 #[allow(dead_code)]
 mod text;
 
@@ -16,3 +19,5 @@ mod inspect;
 mod lease;
 #[allow(dead_code)]
 mod observe;
+#[doc(hidden)]
+pub use expr::probe_expressions;

@@ -1,0 +1,165 @@
+//! Templates in Go's syntax: `lex` → `parse` at load, then `eval` for each event.
+//!
+//! They are written here, not taken from a crate, because the ones on offer need the whole object
+//! decoded into a tree of their own before each run. These read fields from the cached bytes.
+
+mod eval;
+pub(super) mod functions;
+pub(super) mod lex;
+pub(super) mod parse;
+mod printf;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use keyq_kube::object::Path;
+
+use self::functions::Function;
+use super::calendar::Calendar;
+use super::value::Value;
+use super::{Enrich, Input, Scope};
+
+/// Text with `{{ actions }}` in it, compiled. Plain text is a template too.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Template {
+    nodes: Arc<[Node]>,
+    /// How many variables it declares.
+    slots: usize,
+    pub(super) uses: Uses,
+}
+
+impl Template {
+    /// Compiles `source`, and checks each name in it against `scope`.
+    pub fn compile(source: &str, scope: &Scope) -> Result<Self, String> {
+        let pieces = lex::lex(source);
+        let template = pieces.and_then(|pieces| parse::parse(pieces, scope))?;
+        scope.allows(&template.uses)?;
+        Ok(template)
+    }
+
+    /// The whole text, if it has no actions.
+    pub fn as_constant(&self) -> Option<&str> {
+        match &self.nodes[..] {
+            [] => Some(""),
+            [Node::Text(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Whether it reads `metadata.managedFields`, which a watch keeps only when asked to.
+    pub fn reads_managed_fields(&self) -> bool {
+        self.uses.managed_fields
+    }
+
+    pub fn reads_children(&self) -> bool {
+        self.uses.children
+    }
+
+    /// The value of its action if it is just one action, else the text that it renders.
+    pub fn evaluate<'a>(&'a self, input: &'a Input<'a>) -> Result<Value<'a>, String> {
+        eval::Run::new(input).template(self)
+    }
+
+    /// The text that it renders. What the object supplies is never read as a template again.
+    pub fn render<'a>(&'a self, input: &'a Input<'a>) -> Result<Cow<'a, str>, String> {
+        self.evaluate(input).map(Value::into_text)
+    }
+}
+
+/// What a template mentions, itself or through notes.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Uses {
+    pub sentinels: Vec<String>,
+    /// The sentinels whose `.from` or `.to` it reads.
+    pub captures: Vec<String>,
+    /// With the function that needs it.
+    pub enrich: Vec<(Enrich, &'static str)>,
+    pub clock: bool,
+    pub object: bool,
+    pub managed_fields: bool,
+    pub children: bool,
+    depth: usize,
+}
+
+impl Uses {
+    pub fn absorb(&mut self, other: &Self) {
+        self.sentinels.extend_from_slice(&other.sentinels);
+        self.captures.extend_from_slice(&other.captures);
+        self.enrich.extend_from_slice(&other.enrich);
+        self.clock |= other.clock;
+        self.object |= other.object;
+        self.children |= other.children;
+        self.managed_fields |= other.managed_fields;
+        self.settle();
+    }
+
+    /// Drops repeats.
+    pub fn settle(&mut self) {
+        fn unique<T: Ord>(list: &mut Vec<T>) {
+            list.sort();
+            list.dedup();
+        }
+        unique(&mut self.sentinels);
+        unique(&mut self.captures);
+        unique(&mut self.enrich);
+    }
+}
+
+#[derive(Debug)]
+enum Node {
+    Text(Box<str>),
+    Print(Expr),
+    /// An assignment, which prints nothing.
+    Run(Expr),
+    /// `if`, or `with` when it moves the dot.
+    Branch {
+        head: Expr,
+        moves_dot: bool,
+        body: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
+    Range {
+        head: Expr,
+        key: Option<usize>,
+        item: Option<usize>,
+        body: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
+    Break,
+    Continue,
+}
+
+#[derive(Debug)]
+enum Expr {
+    Literal(Value<'static>),
+    Dot,
+    Root,
+    Variable(usize),
+    Set(usize, Box<Expr>),
+    Field(Box<Expr>, Path),
+    Sentinel(Box<str>),
+    /// `NAME.from` or `NAME.to`.
+    Capture(Box<str>),
+    Note(Box<str>, Arc<Template>),
+    Clock(Calendar, Option<TimeZone>),
+    Call(Call),
+    /// Each stage gets the value so far as its last argument.
+    Pipe(Box<Expr>, Vec<Call>),
+}
+
+impl Expr {
+    fn literal(&self) -> Option<&Value<'static>> {
+        if let Self::Literal(value) = self { Some(value) } else { None }
+    }
+}
+
+#[derive(Debug)]
+struct Call {
+    function: &'static Function,
+    arguments: Vec<Expr>,
+}
+
+fn located(action: &str, why: &str) -> String {
+    format!("bad template `{}`: {why}", crate::text::excerpt(action))
+}
