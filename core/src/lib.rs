@@ -1,1 +1,61 @@
-//! A lock-free keyed work queue.
+//! A lock-free work queue in which each key runs one item at a time.
+//!
+//! ```
+//! let queue: keyq::Queue<String, u32> = keyq::Queue::new();
+//! queue.add_with("ns/a", 1);
+//! queue.add_with("ns/a", 2); // joins the pending item, and replaces its payload
+//! queue.add_event("ns/a", 3); // an item of its own
+//! queue.shutdown();
+//!
+//! let mut seen = Vec::new();
+//! while let Some(work) = queue.get() {
+//!     seen.push((work.event_id(), work.payload().copied()));
+//!     work.done(); // or retry(); dropping it is a retry too
+//! }
+//! assert_eq!(seen, [(0, Some(2)), (1, Some(3))]);
+//! ```
+//!
+//! # The contract
+//! - **Adds coalesce, events don't.** A key has at most one pending coalescing item. Each
+//!   [`add_event`](Queue::add_event) is handed out once, with its own payload and EventID.
+//! - **One at a time, in order.** A key's items never overlap, and an add during a run gives a later run.
+//! - **Fair.** Ready keys take turns within a [lane](Priority), and no lane starves.
+//! - **Nothing is lost in silence.** [`Work`] without a verdict is retried. An add that is not accepted
+//!   [says so](Added). A shutdown still hands out the backlog.
+//! - **Nobody waits for a stalled thread.** It delays the key that it was touching, and no other.
+//!
+//! # Where to look
+//! | For | See |
+//! |---|---|
+//! | priorities, timers, waiting for capacity | [`Offer`] |
+//! | backoff, debounce, capacity, the clock | [`Builder`] |
+//! | threads, tasks, streams | [`Queue::get`], [`Queue::recv`], [`Queue::stream`] |
+//! | metrics | [`Queue::stats`], [`Queue::timing`] |
+//! | Kubernetes keys and sentinels | [`Workqueue`] |
+//!
+//! # Panics in your code
+//! A panic in a key's `Hash`, `Eq` or `Clone` reaches the caller, and nothing was added. A panic in the
+//! `Drop` of a key or payload that the queue discards, or in a callback of the [`Builder`], is reported
+//! by the panic hook and goes no further. The queue stays whole in every case.
+//!
+//! # Features
+//! - `serde`: `Serialize` for [`Stats`], [`KeyState`], [`Pending`] and the Kubernetes types.
+//! - `tracing`: an event for each retry, each item given up, and the shutdown.
+
+mod api;
+mod parts;
+mod raw;
+mod sync;
+mod workqueue;
+
+pub use api::added::{Added, Pressure, Priority};
+pub use api::builder::{BuildError, Builder};
+pub use api::clock::{Clock, ManualClock};
+pub use api::key::AsKey;
+pub use api::offer::Offer;
+pub use api::queue::Queue;
+pub use api::stats::{KeyState, Leftover, Pending, Stats};
+pub use api::timing::{Histogram, Timing};
+pub use api::wait::WorkStream;
+pub use api::work::Work;
+pub use workqueue::{Gvk, Named, QueueItem, Resource, SentinelNames, Sentinels, Workqueue};

@@ -1,0 +1,159 @@
+//! An add with options.
+
+use std::fmt;
+use std::future::poll_fn;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use super::wait::{Waiting, block_on};
+use crate::raw::{Core, Options};
+use crate::sync::{SeqCst, fence};
+use crate::{Added, AsKey, Pressure, Priority};
+
+/// An add that has not happened yet, from [`Queue::offer`](crate::Queue::offer). Options combine freely.
+///
+/// ```
+/// use keyq::{Priority, Queue};
+///
+/// let queue: Queue<String, u32> = Queue::new();
+/// queue.add("ns/a");
+/// queue.offer("ns/b").payload(7).event().priority(Priority::High).add();
+/// assert_eq!(queue.try_get().unwrap().key(), "ns/b");
+/// ```
+#[must_use = "an offer does nothing until it is added"]
+pub struct Offer<'a, K, P, Q, J = fn(Pressure) -> bool> {
+    core: &'a Core<K, P>,
+    key: Q,
+    payload: Option<P>,
+    options: Options,
+    judge: J,
+}
+
+impl<'a, K, P, Q> Offer<'a, K, P, Q> {
+    #[inline(always)]
+    pub(crate) fn new(core: &'a Core<K, P>, key: Q) -> Self {
+        let judge = |pressure: Pressure| !pressure.at_limit;
+        Self { core, key, payload: None, options: Options::default(), judge }
+    }
+}
+
+impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
+    /// Gives the item a payload. It replaces that of a pending item which this add joins.
+    #[inline(always)]
+    pub fn payload(self, payload: P) -> Self {
+        Self { payload: Some(payload), ..self }
+    }
+
+    /// Makes it an item of its own, with a new EventID.
+    #[inline(always)]
+    pub fn event(mut self) -> Self {
+        self.options.event = true;
+        self
+    }
+
+    /// Chooses the lane. An add never lowers the lane of an item that it joins.
+    pub fn priority(mut self, priority: Priority) -> Self {
+        self.options.lane = priority;
+        self
+    }
+
+    /// Sets bits whose meaning is the caller's. Unlike payloads, they accumulate when adds and timers
+    /// join an item. [`Work::marks`](crate::Work::marks) reads them.
+    pub fn marks(mut self, marks: u8) -> Self {
+        self.options.marks |= marks;
+        self
+    }
+
+    /// Takes no capacity slot, and so is never refused.
+    pub fn force(mut self) -> Self {
+        self.options.force = true;
+        self
+    }
+
+    /// Lets a backoff of this key run its course.
+    pub fn respect_backoff(mut self) -> Self {
+        self.options.patient = true;
+        self
+    }
+
+    /// If the key has nothing pending, spends a token of [`Builder::retry_rate`](crate::Builder::retry_rate)
+    /// and holds the item back until that token is due. Otherwise it spends nothing.
+    pub fn rate_limited(mut self) -> Self {
+        self.options.metered = true;
+        self
+    }
+
+    /// Decides whether a new item may have a slot. `judge` is asked only from the threshold or a limit
+    /// on, and true admits the item even past the limit. Without it, an add is refused at the limit.
+    pub fn admit<F: FnMut(Pressure) -> bool>(self, judge: F) -> Offer<'a, K, P, Q, F> {
+        let Self { core, key, payload, options, .. } = self;
+        Offer { core, key, payload, options, judge }
+    }
+
+    /// Adds it now, or is refused.
+    #[inline(always)]
+    #[allow(clippy::should_implement_trait, reason = "it adds to a queue, not to a number")]
+    pub fn add(mut self) -> Added<P> {
+        self.core.add(&self.key, self.options, self.payload, &mut self.judge)
+    }
+
+    /// Adds it, blocking the thread until there is a slot or the queue is shut down.
+    pub fn add_blocking(mut self) -> Added<P> {
+        let mut waiting = Waiting::new(&self.core.producers);
+        block_on(|waker| self.poll(&mut waiting, waker))
+    }
+
+    /// Adds it, waiting until there is a slot or the queue is shut down.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped before it is ready, nothing was added and the payload is dropped. A
+    /// wake-up that was meant for it goes to another producer.
+    pub async fn add_async(mut self) -> Added<P> {
+        let mut waiting = Waiting::new(&self.core.producers);
+        poll_fn(|context| self.poll(&mut waiting, context.waker())).await
+    }
+
+    fn poll(&mut self, waiting: &mut Waiting<'_>, waker: &Waker) -> Poll<Added<P>> {
+        let (core, options) = (self.core, Options { waits: true, ..self.options });
+        let slept = waiting.has_slept();
+        let added = waiting.poll(waker, || {
+            match core.add(&self.key, options, self.payload.take(), &mut self.judge) {
+                Added::Refused(payload) => self.payload = payload,
+                added => return Some(added),
+            }
+            None
+        });
+        if slept && added.is_ready() {
+            // This add may have left its slot unused, or made an item that the next one can join.
+            fence(SeqCst);
+            core.producers.wake_one();
+        }
+        added
+    }
+
+    /// Sets the key's one timer to fire after `delay`, unless it is set to fire earlier.
+    ///
+    /// A timer fires as a coalescing add with this offer's lane and marks. It carries no payload and
+    /// is no event, so an offer with either is refused and gets its payload back.
+    pub fn add_after(self, delay: Duration) -> Added<P> {
+        self.set_timer(delay, false)
+    }
+
+    /// Like [`Self::add_after`], but replaces the time and the lane of a timer that is set.
+    pub fn move_timer(self, delay: Duration) -> Added<P> {
+        self.set_timer(delay, true)
+    }
+
+    fn set_timer(self, delay: Duration, replace: bool) -> Added<P> {
+        if self.payload.is_some() || self.options.event {
+            return Added::Refused(self.payload);
+        }
+        self.core.set_timer(&self.key, self.options, delay, replace)
+    }
+}
+
+impl<K, P, Q, J> fmt::Debug for Offer<'_, K, P, Q, J> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Offer").field("priority", &self.options.lane).finish_non_exhaustive()
+    }
+}

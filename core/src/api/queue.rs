@@ -1,0 +1,265 @@
+//! The queue's handle.
+
+use std::fmt;
+use std::future::poll_fn;
+use std::hash::Hash;
+use std::ops::Deref;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::builder::Settings;
+use super::wait::{Waiting, block_for};
+use crate::raw::Core;
+use crate::sync::{MODEL, size, thread};
+use crate::{Added, AsKey, Builder, Leftover, Offer, Work, WorkStream};
+
+const ANCHORS: usize = size(16, 1);
+/// How often a worker that finds nothing yields before it sleeps. Most gaps in a busy queue are shorter.
+const YIELDS: usize = if MODEL { 0 } else { 8 };
+
+/// Keeps the core alive for a `Work`. Each seat has its own, so workers share no reference count.
+#[repr(align(128))]
+pub(crate) struct Anchor<K, P>(Arc<Core<K, P>>);
+
+impl<K, P> Deref for Anchor<K, P> {
+    type Target = Core<K, P>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Core<K, P> {
+        &self.0
+    }
+}
+
+/// A work queue with keys `K` and payloads `P`. Clones are handles to the same queue.
+///
+/// The [crate's front page](crate) has the contract. Adding, taking and finishing are lock-free. The
+/// calls that look inside or empty the queue say where they wait.
+pub struct Queue<K, P = ()> {
+    core: Arc<Core<K, P>>,
+    anchors: Arc<[Arc<Anchor<K, P>>; ANCHORS]>,
+}
+
+impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Queue<K, P> {
+    /// An unbounded queue with the default settings.
+    pub fn new() -> Self {
+        Self::with(Settings::default())
+    }
+
+    /// Starts from the default settings.
+    pub fn builder() -> Builder<K, P> {
+        Builder::new()
+    }
+
+    pub(crate) fn with(settings: Settings<K, P>) -> Self {
+        let core = Core::new(settings);
+        let anchors = Arc::new(std::array::from_fn(|_| Arc::new(Anchor(core.clone()))));
+        Self { core, anchors }
+    }
+}
+
+/// # Adding
+impl<K, P> Queue<K, P> {
+    /// Makes sure that `key` runs: it joins the key's pending coalescing item, or makes one.
+    #[inline]
+    pub fn add(&self, key: impl AsKey<K>) -> Added<P> {
+        self.offer(key).add()
+    }
+
+    /// Like [`Self::add`], with a payload that replaces the pending one.
+    #[inline]
+    pub fn add_with(&self, key: impl AsKey<K>, payload: P) -> Added<P> {
+        self.offer(key).payload(payload).add()
+    }
+
+    /// Adds an item of its own, which runs after the key's earlier items.
+    #[inline]
+    pub fn add_event(&self, key: impl AsKey<K>, payload: P) -> Added<P> {
+        self.offer(key).payload(payload).event().add()
+    }
+
+    /// Adds `key` after `delay`. A key has one timer, and the earliest time wins.
+    pub fn add_after(&self, key: impl AsKey<K>, delay: Duration) -> Added<P> {
+        self.offer(key).add_after(delay)
+    }
+
+    /// [Adds](Self::add) each key, and returns those that were not accepted.
+    pub fn add_many<Q: AsKey<K> + Copy>(&self, keys: impl IntoIterator<Item = Q>) -> Vec<Q> {
+        keys.into_iter().filter(|&key| !self.add(key).is_accepted()).collect()
+    }
+
+    /// Starts an add with options.
+    #[inline(always)]
+    pub fn offer<Q: AsKey<K>>(&self, key: Q) -> Offer<'_, K, P, Q> {
+        Offer::new(&self.core, key)
+    }
+
+    /// Cancels the key's timer. Returns whether one was set, which will then not fire.
+    pub fn cancel_timer(&self, key: impl AsKey<K>) -> bool {
+        self.core.cancel_timer(&key)
+    }
+
+    /// Sets the key's count of attempts to zero. A backoff that has begun runs on.
+    pub fn forget(&self, key: impl AsKey<K>) {
+        self.core.reset_attempts(&key);
+    }
+
+    /// Drops the key's pending items, and returns their number. Its timer and its running work stay.
+    ///
+    /// It waits while another thread is in the middle of a call on the same key.
+    pub fn remove(&self, key: impl AsKey<K>) -> usize {
+        self.core.remove(&key)
+    }
+}
+
+/// # Taking
+impl<K, P> Queue<K, P> {
+    /// The next ready item, if there is one.
+    #[inline]
+    pub fn try_get(&self) -> Option<Work<K, P>> {
+        let running = self.core.take()?;
+        let anchor = self.anchors[running.seat_number as usize % ANCHORS].clone();
+        Some(Work::new(running, anchor))
+    }
+
+    /// Up to `most` ready items, each of a different key.
+    pub fn try_get_many(&self, most: usize) -> Vec<Work<K, P>> {
+        std::iter::from_fn(|| self.try_get()).take(most).collect()
+    }
+
+    /// The next item, blocking until there is one. `None` once the queue is shut down and empty.
+    #[inline]
+    pub fn get(&self) -> Option<Work<K, P>> {
+        self.try_get().or_else(|| self.wait_for_work(None))
+    }
+
+    /// Like [`Self::get`], but `None` also after `timeout` of real time.
+    pub fn get_timeout(&self, timeout: Duration) -> Option<Work<K, P>> {
+        self.try_get().or_else(|| self.wait_for_work(Some(timeout)))
+    }
+
+    #[inline(never)]
+    fn wait_for_work(&self, timeout: Option<Duration>) -> Option<Work<K, P>> {
+        // On a busy machine a yield can take a whole time slice, which a timeout has not allowed for.
+        for _ in 0..if timeout.is_none() { YIELDS } else { 0 } {
+            thread::yield_now();
+            if let Some(work) = self.try_get() {
+                return Some(work);
+            }
+        }
+        let mut waiting = Waiting::new(&self.core.workers);
+        block_for(timeout, |waker| waiting.poll(waker, || self.next()))?
+    }
+
+    /// The next item, on any executor. `None` once the queue is shut down and empty.
+    ///
+    /// While work is ready it returns at once, so a loop that never awaits anything else should yield
+    /// to its executor now and then.
+    ///
+    /// # Cancel safety
+    /// No item is taken until the future is ready, and dropping it passes its wake-up on.
+    pub async fn recv(&self) -> Option<Work<K, P>> {
+        let mut waiting = Waiting::new(&self.core.workers);
+        poll_fn(|context| waiting.poll(context.waker(), || self.next())).await
+    }
+
+    /// What repeated calls of [`Self::recv`] give.
+    pub fn stream(&self) -> WorkStream<K, P> {
+        WorkStream::new(self.clone())
+    }
+
+    /// A worker's answer, or `None` if it has to sleep.
+    pub(crate) fn next(&self) -> Option<Option<Work<K, P>>> {
+        let work = self.try_get();
+        if work.is_some() || self.core.is_spent() {
+            return Some(work);
+        }
+        self.core.seats.tidy();
+        None
+    }
+}
+
+/// # Ending
+impl<K, P> Queue<K, P> {
+    /// Refuses further adds, drops the timers and ends every backoff. The backlog is still handed out.
+    pub fn shutdown(&self) {
+        self.core.shutdown();
+    }
+
+    /// Whether the queue is shut down.
+    pub fn is_shut_down(&self) -> bool {
+        self.core.is_shut()
+    }
+
+    /// Shuts down, and blocks until the workers have finished the backlog. False if `timeout` came first.
+    pub fn drain(&self, timeout: Option<Duration>) -> bool {
+        self.shutdown();
+        self.wait_idle(timeout)
+    }
+
+    /// Shuts down, and waits until the workers have finished the backlog.
+    ///
+    /// # Cancel safety
+    /// The first poll shuts the queue down. Dropping the future only ends the wait.
+    pub async fn drain_async(&self) {
+        self.shutdown();
+        self.idle().await;
+    }
+
+    /// Blocks until nothing is pending or running, timers aside. False if `timeout` came first.
+    pub fn wait_idle(&self, timeout: Option<Duration>) -> bool {
+        let mut waiting = Waiting::new(&self.core.drainers);
+        block_for(timeout, |waker| waiting.poll(waker, || self.core.is_idle().then_some(())))
+            .is_some()
+    }
+
+    /// Waits until nothing is pending or running, timers aside.
+    ///
+    /// # Cancel safety
+    /// Dropping the future only ends the wait.
+    pub async fn idle(&self) {
+        let mut waiting = Waiting::new(&self.core.drainers);
+        poll_fn(|context| waiting.poll(context.waker(), || self.core.is_idle().then_some(())))
+            .await;
+    }
+
+    /// Shuts down, and returns the pending items instead of running them: each key's in order.
+    ///
+    /// It waits for calls that other threads have begun, but not for running work.
+    pub fn stop(&self) -> Vec<Leftover<K, P>>
+    where
+        K: Clone,
+    {
+        self.core.stop()
+    }
+
+    #[inline(always)]
+    pub(crate) fn core(&self) -> &Core<K, P> {
+        &self.core
+    }
+}
+
+impl<K, P> Clone for Queue<K, P> {
+    fn clone(&self) -> Self {
+        Self { core: self.core.clone(), anchors: self.anchors.clone() }
+    }
+}
+
+impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Default for Queue<K, P> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+// A panic in user code leaves the queue whole.
+impl<K, P> UnwindSafe for Queue<K, P> {}
+impl<K, P> RefUnwindSafe for Queue<K, P> {}
+
+impl<K, P> fmt::Debug for Queue<K, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Queue")
+            .field("len", &self.len())
+            .field("shut_down", &self.is_shut_down())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,152 @@
+//! Seeing inside the queue.
+
+use std::time::Duration;
+
+use crate::parts::counters::Count;
+use crate::{AsKey, Priority, Queue};
+
+/// The queue's counters, from [`Queue::stats`]. They are exact while no call is under way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "camelCase"))]
+#[non_exhaustive]
+pub struct Stats {
+    /// Pending items, backing off or not.
+    pub pending: usize,
+    /// Pending items in the order of [`Priority::ALL`]: high, normal, low.
+    pub pending_by_lane: [usize; 3],
+    /// Work that has no verdict yet.
+    pub running: usize,
+    /// Timers that are set.
+    pub timers: usize,
+    /// Keys that wait for a backoff.
+    pub backing_off: usize,
+    /// Capacity slots in use: see [`Queue::depth`].
+    pub slots: usize,
+    /// Keys that the queue holds in memory, the cached idle ones included.
+    pub entries: usize,
+    /// Adds and fired timers that made an item.
+    pub adds: u64,
+    /// Adds and fired timers that joined an item.
+    pub coalesced: u64,
+    /// Adds that got no slot.
+    pub refused: u64,
+    /// Items that were put back after a failure.
+    pub retries: u64,
+    /// Items that failed for good.
+    pub given_up: u64,
+    /// Timers that a shutdown dropped.
+    pub timers_dropped: u64,
+}
+
+/// Where one key stands, from [`Queue::state`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "camelCase"))]
+#[non_exhaustive]
+pub struct KeyState {
+    /// Its pending items.
+    pub pending: usize,
+    /// Whether one of its items is running.
+    pub running: bool,
+    /// Whether it waits for a backoff.
+    pub backing_off: bool,
+    /// The time until its timer fires.
+    pub timer: Option<Duration>,
+    /// Its failures since it last succeeded.
+    pub attempts: u32,
+}
+
+/// The identity of a pending item, from [`Queue::dump`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "camelCase"))]
+#[non_exhaustive]
+pub struct Pending<K> {
+    /// Its key.
+    pub key: K,
+    /// Its EventID: 0 for a coalescing item.
+    pub event_id: u64,
+    /// Its lane.
+    pub priority: Priority,
+}
+
+/// An item that never ran, from [`Queue::stop`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Leftover<K, P = ()> {
+    /// Its key.
+    pub key: K,
+    /// Its EventID: 0 for a coalescing item.
+    pub event_id: u64,
+    /// Its payload.
+    pub payload: Option<P>,
+}
+
+/// # Seeing inside
+impl<K, P> Queue<K, P> {
+    /// Reads the rises first, so that a level is never overstated: it stays within the capacity.
+    fn level(&self, rises: &[Count], falls: &[Count]) -> usize {
+        let seats = &self.core().seats;
+        seats.sum(rises).saturating_sub(seats.sum(falls)) as usize
+    }
+
+    /// The pending items, backing off or not. Running work and timers don't count.
+    pub fn len(&self) -> usize {
+        self.level(&Count::MADE, &Count::GONE)
+    }
+
+    /// Whether no item is pending.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The capacity slots in use. It is 0 in a queue with no capacity and no limit per key.
+    pub fn depth(&self) -> usize {
+        self.core().depth()
+    }
+
+    /// A snapshot of the counters. Its cost does not depend on what is pending.
+    pub fn stats(&self) -> Stats {
+        let total = |count| self.core().seats.sum(&[count]);
+        let in_lane =
+            |lane| self.level(&[Count::MADE[lane as usize]], &[Count::GONE[lane as usize]]);
+        Stats {
+            pending: self.len(),
+            pending_by_lane: Priority::ALL.map(in_lane),
+            running: self.level(&[Count::Started], &[Count::Finished]),
+            timers: self.level(&[Count::TimersSet], &[Count::TimersEnded]),
+            backing_off: self.level(&[Count::BackoffsBegun], &[Count::BackoffsEnded]),
+            slots: self.depth(),
+            entries: self.core().entries(),
+            adds: total(Count::Adds),
+            coalesced: total(Count::Coalesced),
+            refused: total(Count::Refused),
+            retries: total(Count::Retries),
+            given_up: total(Count::GivenUp),
+            timers_dropped: total(Count::TimersDropped),
+        }
+    }
+
+    /// Where `key` stands. It waits while another thread is in the middle of a call on that key.
+    pub fn state(&self, key: impl AsKey<K>) -> KeyState {
+        self.core().state_of(&key)
+    }
+
+    /// A copy of the payload of the running item with this identity, or else of the pending one.
+    ///
+    /// It waits as [`Self::state`] does, and takes time in the number of the key's items.
+    pub fn payload(&self, key: impl AsKey<K>, event_id: u64) -> Option<P>
+    where
+        P: Clone + Sync,
+    {
+        self.core().payload_of(&key, event_id)
+    }
+
+    /// The pending items: each key's in order, the keys in no order.
+    ///
+    /// It visits one key at a time while the queue goes on, and waits at each as [`Self::state`] does.
+    pub fn dump(&self) -> Vec<Pending<K>>
+    where
+        K: Clone,
+    {
+        self.core().dump()
+    }
+}

@@ -1,0 +1,188 @@
+//! Lock-free alarms: an inbox in front of a timing wheel that one thread at a time tends.
+//!
+//! Setting or cancelling pushes the alarm to the inbox. Whoever then finds the wheel free tends it
+//! until the inbox is empty; everybody else leaves the work to that thread and goes on.
+//!
+//! An alarm has one owner at its end, chosen by a CAS. If it is cancelled first, the wheel frees it.
+//! If it rings first, the cancel fails, and whoever set it frees it when told of the ringing.
+
+use super::ptr::{ADDRESS, Ptr};
+use super::wheel::{Links, Wheel};
+use crate::sync::{AcqRel, Acquire, AtomicU32, AtomicU64, Cell, Relaxed, UnsafeCell};
+
+/// Later than any deadline.
+pub(crate) const NEVER: u64 = u64::MAX;
+
+// An alarm's state.
+const SENT: u32 = 0;
+const LINKED: u32 = 1;
+const RUNG: u32 = 2;
+const CANCELLED: u32 = 3;
+
+// Beside the inbox pointer.
+const TENDED: u64 = 1;
+/// Somebody wants the time looked at.
+const LOOK: u64 = 2;
+
+/// The list of due alarms keeps this much room between rounds.
+const KEPT_DUE: usize = 4096;
+
+#[repr(align(16))]
+pub(crate) struct Alarm<T> {
+    pub(crate) deadline: u64,
+    owner: T,
+    state: AtomicU32,
+    /// The next alarm in the inbox.
+    below: Cell<Option<Ptr<Self>>>,
+    pub(super) links: Links<T>,
+}
+
+/// What the thread that tends the wheel needs from the queue. None of it may panic.
+pub(crate) trait Bell<T> {
+    /// Whether every alarm is to ring at once.
+    fn closed(&self) -> bool;
+    fn now(&self) -> u64;
+    /// Asks for `tend(true, ..)` at `deadline`.
+    fn wake_at(&self, deadline: u64);
+    fn ring(&self, owner: T, now: u64);
+}
+
+struct Tended<T> {
+    wheel: Wheel<T>,
+    due: Vec<Ptr<Alarm<T>>>,
+}
+
+pub(crate) struct Alarms<T> {
+    inbox: AtomicU64,
+    /// The deadline that the clock was last asked for. Written by the thread that tends.
+    asked: AtomicU64,
+    tended: UnsafeCell<Tended<T>>,
+}
+
+impl<T> Alarms<T> {
+    pub(crate) fn new() -> Self {
+        Self {
+            inbox: AtomicU64::new(0),
+            asked: AtomicU64::new(NEVER),
+            tended: UnsafeCell::new(Tended { wheel: Wheel::new(), due: Vec::new() }),
+        }
+    }
+
+    /// No alarm in the wheel is due before this.
+    #[inline]
+    pub(crate) fn earliest(&self) -> u64 {
+        self.asked.load(Relaxed)
+    }
+
+    /// Sets an alarm. The caller owes a call to [`Self::tend`].
+    pub(crate) fn set(&self, owner: T, deadline: u64) -> Ptr<Alarm<T>> {
+        let (state, below) = (AtomicU32::new(SENT), Cell::new(None));
+        let alarm = Ptr::boxed(Alarm { deadline, owner, state, below, links: Links::new() });
+        self.send(alarm);
+        alarm
+    }
+
+    /// Returns true if `alarm` will not ring. The caller then forgets it, and owes a `tend`.
+    #[must_use]
+    pub(crate) fn cancel(&self, alarm: Ptr<Alarm<T>>) -> bool {
+        let cancel = |state| (state != RUNG).then_some(CANCELLED);
+        let before = alarm.state.fetch_update(AcqRel, Acquire, cancel);
+        if before == Ok(LINKED) {
+            self.send(alarm);
+        }
+        before.is_ok()
+    }
+
+    fn send(&self, alarm: Ptr<Alarm<T>>) {
+        let _ = self.inbox.fetch_update(AcqRel, Relaxed, |inbox| {
+            // SAFETY: the pointer is only followed if it was still the top when the CAS succeeded.
+            alarm.below.set(unsafe { Ptr::from_bits(inbox) });
+            Some(inbox & !ADDRESS | alarm.bits())
+        });
+    }
+
+    /// Empties the inbox into the wheel and, with `look`, rings what is due; or leaves both to the
+    /// thread that is at it already.
+    pub(crate) fn tend(&self, look: bool, bell: &impl Bell<T>)
+    where
+        T: Copy,
+    {
+        let wish = if look { LOOK } else { 0 };
+        let take = |inbox| Some(if inbox & TENDED == 0 { TENDED } else { inbox | wish });
+        let (Ok(mut inbox) | Err(mut inbox)) = self.inbox.fetch_update(AcqRel, Acquire, take);
+        if inbox & TENDED != 0 {
+            return;
+        }
+        inbox |= wish;
+        loop {
+            // SAFETY: this thread set `TENDED`.
+            self.tended.with_mut(|tended| self.round(unsafe { &mut *tended }, inbox, bell));
+            if self.inbox.compare_exchange(TENDED, 0, AcqRel, Acquire).is_ok() {
+                return;
+            }
+            inbox = self.inbox.swap(TENDED, AcqRel);
+        }
+    }
+
+    fn round(&self, tended: &mut Tended<T>, inbox: u64, bell: &impl Bell<T>)
+    where
+        T: Copy,
+    {
+        tended.absorb(inbox);
+        let closed = bell.closed();
+        let mut asked = self.asked.load(Relaxed);
+        if closed || inbox & LOOK != 0 {
+            let now = if closed { NEVER } else { bell.now() };
+            tended.wheel.expire(now, &mut tended.due);
+            for alarm in tended.due.drain(..) {
+                let owner = alarm.owner;
+                // A cancelled alarm comes through the inbox again, and is freed then.
+                if alarm.state.compare_exchange(LINKED, RUNG, AcqRel, Acquire).is_ok() {
+                    bell.ring(owner, now);
+                }
+            }
+            tended.due.shrink_to(KEPT_DUE);
+            asked = NEVER;
+            self.asked.store(tended.wheel.earliest(), Relaxed);
+        }
+        let earliest = tended.wheel.earliest();
+        if earliest < asked {
+            self.asked.store(earliest, Relaxed);
+            bell.wake_at(earliest);
+        }
+    }
+}
+
+impl<T> Tended<T> {
+    fn absorb(&mut self, inbox: u64) {
+        // SAFETY: an alarm in the inbox is freed only here.
+        let mut next = unsafe { Ptr::<Alarm<T>>::from_bits(inbox) };
+        while let Some(alarm) = next {
+            // Read now: once it is `LINKED`, a cancel may send it again.
+            next = alarm.below.get();
+            self.due.push(alarm);
+        }
+        for alarm in self.due.drain(..).rev() {
+            if alarm.state.compare_exchange(SENT, LINKED, AcqRel, Acquire).is_ok() {
+                self.wheel.insert(alarm);
+            } else {
+                self.wheel.remove(alarm);
+                // SAFETY: it is cancelled, so its setter has forgotten it.
+                drop(unsafe { alarm.into_box() });
+            }
+        }
+    }
+}
+
+impl<T> Drop for Alarms<T> {
+    fn drop(&mut self) {
+        self.tended.with_mut(|tended| {
+            // SAFETY: nobody else is left.
+            let tended = unsafe { &mut *tended };
+            tended.absorb(self.inbox.load(Acquire));
+            tended.wheel.expire(NEVER, &mut tended.due);
+            // SAFETY: these never rang, so their setters don't free them.
+            tended.due.drain(..).for_each(|alarm| drop(unsafe { alarm.into_box() }));
+        });
+    }
+}

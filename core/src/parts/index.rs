@@ -1,0 +1,275 @@
+//! A sharded hash index of pointers, which grows and shrinks without a lock.
+//!
+//! Each shard is one table with linear probing. A slot goes from empty to a pointer to a tombstone,
+//! and is never reused. So two threads that insert the same key meet at the same empty slot, and the
+//! loser finds the winner's value.
+//!
+//! To replace a table, a thread freezes every slot, copies the pointers to a private table, and
+//! installs that with one CAS. Whoever meets a frozen slot does the same rather than wait. A slot
+//! keeps the part of the hash that places it, so a copy reads no value.
+
+use crossbeam_utils::CachePadded;
+
+use super::ptr::{ADDRESS, Ptr};
+use super::seats::Pin;
+use crate::sync::{
+    AcqRel, Acquire, AtomicPtr, AtomicU64, AtomicUsize, Relaxed, SeqCst, discard, size,
+};
+
+// A slot, from the top: 19 bits of hash, the frozen bit, and an address without its four zero bits.
+const TAG_BITS: u32 = 19;
+const TAG_SHIFT: u32 = 64 - TAG_BITS;
+const FROZEN: u64 = 1 << 44;
+const EMPTY: u64 = 0;
+const TOMBSTONE: u64 = 1;
+
+pub(crate) const SHARDS: usize = size(64, 1);
+const MIN_SLOTS: usize = size(32, 2);
+/// A table of this size or less is not worth shrinking.
+const SMALL_SLOTS: usize = size(512, 2);
+
+/// The bits of a key's hash that the index uses: the low ones pick the shard, the high ones the slot.
+#[derive(Clone, Copy)]
+pub(crate) struct Hash(pub(crate) u32);
+
+impl Hash {
+    #[inline(always)]
+    fn tag(self) -> u64 {
+        u64::from(self.0 >> (32 - TAG_BITS))
+    }
+
+    #[inline(always)]
+    fn slot_for<T>(self, value: Ptr<T>) -> u64 {
+        self.tag() << TAG_SHIFT | value.bits() >> 4
+    }
+}
+
+struct Table {
+    slots: Box<[AtomicU64]>,
+    /// Slots that were ever filled, and those of them that are tombstones.
+    used: CachePadded<AtomicUsize>,
+    dead: CachePadded<AtomicUsize>,
+}
+
+impl Table {
+    fn holding(live: &[u64]) -> Ptr<Self> {
+        let len = (live.len() * 2 + 1).next_power_of_two().max(MIN_SLOTS);
+        let mut slots = vec![EMPTY; len];
+        for &slot in live {
+            let mut at = home(slot >> TAG_SHIFT, len);
+            while slots[at] != EMPTY {
+                at = (at + 1) & (len - 1);
+            }
+            slots[at] = slot;
+        }
+        Ptr::boxed(Self {
+            slots: slots.into_iter().map(AtomicU64::new).collect(),
+            used: CachePadded::new(AtomicUsize::new(live.len())),
+            dead: CachePadded::default(),
+        })
+    }
+
+    /// Every slot once, in the order in which `hash` looks at them.
+    #[inline(always)]
+    fn probe(&self, hash: Hash) -> impl Iterator<Item = &AtomicU64> {
+        let len = self.slots.len();
+        let home = home(hash.tag(), len);
+        (home..home + len).map(move |at| &self.slots[at & (len - 1)])
+    }
+
+    fn live(&self) -> usize {
+        let dead = self.dead.load(Relaxed);
+        self.used.load(Relaxed).saturating_sub(dead)
+    }
+}
+
+#[inline(always)]
+fn home(tag: u64, len: usize) -> usize {
+    ((tag * len as u64) >> TAG_BITS) as usize
+}
+
+/// # Safety
+/// `slot` was read from an index of `T` under a pin that outlives every use of the result.
+#[inline(always)]
+unsafe fn value_in<T>(slot: u64) -> Option<Ptr<T>> {
+    let address = slot << 4 & ADDRESS;
+    // SAFETY: a value is retired only after its slot in the current table is a tombstone.
+    unsafe { Ptr::from_bits(if address == TOMBSTONE << 4 { 0 } else { address }) }
+}
+
+/// The pointers that it returns are good while the `Pin` passed in is held.
+pub(crate) struct Index<T> {
+    shards: [AtomicPtr<Table>; SHARDS],
+    values: std::marker::PhantomData<Box<T>>,
+}
+
+impl<T> Index<T> {
+    pub(crate) fn new() -> Self {
+        let shards = std::array::from_fn(|_| AtomicPtr::new(Table::holding(&[]).raw()));
+        Self { shards, values: std::marker::PhantomData }
+    }
+
+    #[inline(always)]
+    fn table(&self, shard: usize, _: &Pin<'_>) -> Ptr<Table> {
+        // SAFETY: a shard always has a table, which is retired only after it is replaced.
+        unsafe { Ptr::new(self.shards[shard % SHARDS].load(Acquire)).unwrap_unchecked() }
+    }
+
+    /// The value under `hash` that `matches`.
+    ///
+    /// A frozen table answers too: it was current at some time during the call, and holds every
+    /// value that was in the index then.
+    #[inline(always)]
+    pub(crate) fn find(
+        &self,
+        hash: Hash,
+        matches: impl Fn(&T) -> bool,
+        pin: &Pin<'_>,
+    ) -> Option<Ptr<T>> {
+        let table = self.table(hash.0 as usize, pin);
+        for slot in table.probe(hash) {
+            let slot = slot.load(Acquire);
+            if slot & !FROZEN == EMPTY {
+                break;
+            }
+            if let Some(value) = Self::matching(slot, hash, &matches) {
+                return Some(value);
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn matching(slot: u64, hash: Hash, matches: &impl Fn(&T) -> bool) -> Option<Ptr<T>> {
+        if slot >> TAG_SHIFT != hash.tag() {
+            return None;
+        }
+        // SAFETY: both callers hold a pin.
+        unsafe { value_in::<T>(slot) }.filter(|value| matches(value))
+    }
+
+    /// Inserts `new`, unless a value `matches`. Returns the one that is in the index.
+    pub(crate) fn insert(
+        &self,
+        hash: Hash,
+        new: T,
+        matches: impl Fn(&T) -> bool,
+        pin: &Pin<'_>,
+    ) -> Ptr<T> {
+        let new = Unshared(Ptr::boxed(new));
+        loop {
+            let table = self.table(hash.0 as usize, pin);
+            for slot in table.probe(hash) {
+                let mut seen = slot.load(Acquire);
+                if seen == EMPTY {
+                    match slot.compare_exchange(EMPTY, hash.slot_for(new.0), AcqRel, Acquire) {
+                        Ok(_) => {
+                            let value = std::mem::ManuallyDrop::new(new).0;
+                            if table.used.fetch_add(1, Relaxed) + 1 >= table.slots.len() * 3 / 4 {
+                                self.replace(hash, table, pin);
+                            }
+                            return value;
+                        }
+                        Err(now) => seen = now,
+                    }
+                }
+                if seen == FROZEN {
+                    break;
+                }
+                if let Some(value) = Self::matching(seen, hash, &matches) {
+                    return value;
+                }
+            }
+            self.replace(hash, table, pin);
+        }
+    }
+
+    /// Unlinks `value` and retires it.
+    ///
+    /// # Safety
+    /// `value` is in the index under `hash`, and nobody else removes it.
+    pub(crate) unsafe fn remove(&self, hash: Hash, value: Ptr<T>, pin: &Pin<'_>) {
+        let wanted = hash.slot_for(value);
+        loop {
+            let table = self.table(hash.0 as usize, pin);
+            let slot = table.probe(hash).find(|slot| slot.load(Acquire) & !FROZEN == wanted);
+            if slot.is_some_and(|s| s.compare_exchange(wanted, TOMBSTONE, SeqCst, Acquire).is_ok())
+            {
+                // SAFETY: the slot was not frozen, so no later table gets the pointer.
+                unsafe { pin.retire(value, size_of::<T>()) };
+                let len = table.slots.len();
+                let dead = table.dead.fetch_add(1, Relaxed) + 1;
+                if len > SMALL_SLOTS && dead.is_multiple_of(size(32, 1)) && table.live() < len / 8 {
+                    self.replace(hash, table, pin);
+                }
+                return;
+            }
+            self.replace(hash, table, pin);
+        }
+    }
+
+    /// Returns once `old` is no longer its shard's table.
+    #[cold]
+    fn replace(&self, hash: Hash, old: Ptr<Table>, pin: &Pin<'_>) {
+        let shard = &self.shards[hash.0 as usize % SHARDS];
+        if shard.load(Acquire) != old.raw() {
+            return;
+        }
+        let mut live = Vec::with_capacity(old.live() + 8);
+        for slot in &old.slots {
+            let mut seen = slot.load(Acquire);
+            if seen != TOMBSTONE && seen & FROZEN == 0 {
+                seen = slot.fetch_or(FROZEN, AcqRel);
+            }
+            if seen & !FROZEN > TOMBSTONE {
+                live.push(seen & !FROZEN);
+            }
+        }
+        let new = Table::holding(&live);
+        if shard.compare_exchange(old.raw(), new.raw(), SeqCst, Acquire).is_ok() {
+            // SAFETY: only one thread wins that CAS.
+            unsafe { pin.retire(old, size_of::<Table>() + size_of_val(&*old.slots)) };
+        } else {
+            // SAFETY: the new table was never shared.
+            drop(unsafe { new.into_box() });
+        }
+    }
+
+    /// Calls `visit` on each value that is in `shard` throughout the call, and perhaps on others.
+    pub(crate) fn for_each(&self, shard: usize, pin: &Pin<'_>, visit: impl FnMut(Ptr<T>)) {
+        let table = self.table(shard, pin);
+        // SAFETY: the caller holds the pin.
+        table
+            .slots
+            .iter()
+            .filter_map(|slot| unsafe { value_in(slot.load(Acquire)) })
+            .for_each(visit);
+    }
+
+    pub(crate) fn len(&self, pin: &Pin<'_>) -> usize {
+        (0..SHARDS).map(|shard| self.table(shard, pin).live()).sum()
+    }
+}
+
+/// A value on its way into the index, which is freed if it does not get there.
+struct Unshared<T>(Ptr<T>);
+
+impl<T> Drop for Unshared<T> {
+    fn drop(&mut self) {
+        // SAFETY: no other thread has seen the pointer.
+        discard(unsafe { self.0.into_box() });
+    }
+}
+
+impl<T> Drop for Index<T> {
+    fn drop(&mut self) {
+        for shard in &self.shards {
+            // SAFETY: nobody else is left, and the current table is not retired.
+            let table = unsafe { Box::from_raw(shard.load(Acquire)) };
+            for slot in &table.slots {
+                // SAFETY: each value that is not retired stands in one slot of one current table.
+                discard(unsafe { value_in::<T>(slot.load(Acquire)).map(|value| value.into_box()) });
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Shutdown, and telling sleepers that there is nothing left to wait for.
+//!
+//! A thread that lowers a count fences and then looks for sleepers; a sleeper enters, fences and then
+//! sums the counts. Each sum takes the falls first, so it is zero only if the level truly was.
+
+use super::Core;
+use crate::parts::counters::Count;
+use crate::sync::{SeqCst, fence, fence_after_rmw};
+
+const ENDED: [Count; 4] = [Count::GoneLow, Count::GoneNormal, Count::GoneHigh, Count::Finished];
+const BEGUN: [Count; 4] = [Count::MadeLow, Count::MadeNormal, Count::MadeHigh, Count::Started];
+
+impl<K, P> Core<K, P> {
+    pub(crate) fn shutdown(&self) {
+        let _already = self.shut.swap(true, SeqCst);
+        fence_after_rmw();
+        #[cfg(feature = "tracing")]
+        if !_already {
+            crate::sync::contain(|| tracing::debug!("queue shut down"));
+        }
+        self.producers.wake_all();
+        self.announce();
+        self.tend_alarms(true, &self.seats.pin());
+    }
+
+    /// Whether the queue is shut down and no item is pending, which is final (rule 4).
+    #[inline]
+    pub(crate) fn is_spent(&self) -> bool {
+        self.is_shut() && self.is_level(&Count::GONE, &Count::MADE)
+    }
+
+    /// Whether, at some time during the call, nothing was pending or running.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.is_level(&ENDED, &BEGUN)
+    }
+
+    #[cold]
+    fn is_level(&self, falls: &[Count], rises: &[Count]) -> bool {
+        // Pairs with the fence in `count_made`: an add that missed the shutdown flag is counted here.
+        fence(SeqCst);
+        self.seats.sum(falls) == self.seats.sum(rises)
+    }
+
+    /// For a thread that has counted an item as gone, and fenced.
+    #[inline(always)]
+    pub(super) fn announce(&self) {
+        self.announce_shut();
+        self.announce_idle();
+    }
+
+    #[inline(always)]
+    pub(super) fn announce_shut(&self) {
+        if self.is_spent() {
+            self.workers.wake_all();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn announce_idle(&self) {
+        if self.drainers.any() && self.is_idle() {
+            self.drainers.wake_all();
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! From a ticket to running work.
+
+use super::entry::{Entry, adjust};
+use super::node::{Kind, Node, Note, SLOT};
+use super::state::{FIRST_RUNS, RUNNING, State, TURN};
+use super::turn::Turn;
+use super::{Core, Running};
+use crate::Priority;
+use crate::parts::counters::Count;
+use crate::parts::ptr::Ptr;
+use crate::parts::seats::Pin;
+use crate::sync::fence_after_rmw;
+
+impl<K, P> Core<K, P> {
+    /// Puts out the ticket that the caller owes for `entry`, and wakes a worker for it.
+    #[inline(always)]
+    pub(super) fn schedule(&self, entry: Ptr<Entry<K, P>>, lane: Priority, pin: &Pin<'_>) {
+        self.lanes.push(entry.bits(), lane, pin);
+        self.wake_worker();
+    }
+
+    /// Returns a ticket that was drawn while the entry's turn was taken.
+    pub(super) fn hand_back(&self, entry: Ptr<Entry<K, P>>, lane: Priority, pin: &Pin<'_>) {
+        self.lanes.hand_back(entry.bits(), lane, pin);
+        self.wake_worker();
+    }
+
+    #[inline(always)]
+    fn wake_worker(&self) {
+        // Pairs with the fence of a worker that goes to sleep.
+        fence_after_rmw();
+        self.workers.wake_one();
+    }
+
+    /// Starts the next ready item. The caller owes it a verdict.
+    #[inline(always)]
+    pub(crate) fn take(&self) -> Option<Running<K, P>> {
+        self.take_ready().or_else(|| self.ring_if_due().then(|| self.take_again()).flatten())
+    }
+
+    #[cold]
+    fn take_again(&self) -> Option<Running<K, P>> {
+        self.take_ready()
+    }
+
+    #[inline(always)]
+    fn take_ready(&self) -> Option<Running<K, P>> {
+        let pin = self.seats.pin();
+        let order = self.lanes.order(&pin);
+        loop {
+            let ticket = self.lanes.pop(order, &pin)?;
+            // SAFETY: rule 1; a ticket is never null.
+            let entry = unsafe { Ptr::<Entry<K, P>>::from_bits(ticket).unwrap_unchecked() };
+            let state = entry.state();
+            if state.starting_bare().is_some_and(|next| entry.change(state, next)) {
+                pin.count(Count::Started);
+                pin.seat.counters.bump_fenced(Count::GoneNormal);
+                self.announce_shut();
+                return Some(Running::new(entry, None, Note::default(), 0, &pin));
+            }
+            if let Some(running) = self.take_in_turn(entry, Priority::from_bits(ticket), &pin) {
+                return Some(running);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn take_in_turn(
+        &self,
+        entry: Ptr<Entry<K, P>>,
+        lane: Priority,
+        pin: &Pin<'_>,
+    ) -> Option<Running<K, P>> {
+        let now = self.stopwatch_now();
+        let state = loop {
+            let state = entry.calm_state();
+            if state.has(TURN) {
+                self.tell(entry, Note { lane, ..Note::of(Kind::Ticket) }, pin);
+                return None;
+            }
+            if entry.change(state, state.in_turn()) {
+                break state;
+            }
+        };
+        let mut turn = Turn::new(self, entry, state, pin);
+        turn.open(state);
+        let (node, note) = turn.start(lane, now)?;
+        if let Some(stopwatch) = &self.stopwatch {
+            stopwatch.waited(now.saturating_sub(note.time), pin.number);
+        }
+        Some(Running::new(entry, Some(node), Note { time: now, ..note }, entry.attempts(), pin))
+    }
+}
+
+impl<K, P> Turn<'_, K, P> {
+    /// Uses a ticket of `lane` to start the first item, unless the ticket is void.
+    ///
+    /// Tickets of one lane are alike, and the void ones are older, so they are used up first.
+    #[inline(always)]
+    fn start(&mut self, lane: Priority, now: u64) -> Option<(Ptr<Node<P>>, Note)> {
+        let entry = self.entry;
+        if let Some(extra) = entry.extra().filter(|extra| extra.void[lane as usize].get() != 0) {
+            adjust(&extra.void[lane as usize], -1);
+            return None;
+        }
+        self.ticket = None;
+        let node = entry.items.first()?;
+        if entry.joinable.get() == Some(node) {
+            while !self.withdraw(State::clean) {}
+            entry.joinable.set(None);
+        }
+        self.flags = self.flags.with(RUNNING | FIRST_RUNS);
+        let note = node.note.get();
+        node.note.set(Note { flags: 0, time: now, ..note });
+        self.pin.count(Count::Started);
+        self.count_gone(note.lane, note.has(SLOT));
+        Some((node, note))
+    }
+}
