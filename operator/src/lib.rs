@@ -11,7 +11,7 @@ mod expr;
 #[allow(dead_code)]
 mod text;
 
-pub use config::Diagnostic;
+pub use config::{Config, ConfigError, Diagnostic};
 
 #[allow(dead_code)]
 mod inspect;

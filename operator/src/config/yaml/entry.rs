@@ -33,6 +33,10 @@ impl<'a> Entry<'a> {
         self.place
     }
 
+    pub(crate) fn report(self) -> &'a Report {
+        self.report
+    }
+
     pub(crate) fn error(self, message: impl Display) -> Hint<'a> {
         self.report.error(self.place, message)
     }
@@ -162,12 +166,6 @@ impl<'a> Entry<'a> {
             }
             _ => self.pairs().find(|entry| entry.name == step),
         }
-    }
-
-    /// The deepest value that exists along `path`.
-    pub(crate) fn toward(self, path: &[impl AsRef<str>]) -> Self {
-        let walked = path.iter().try_fold(self, |at, step| at.child(step.as_ref()).ok_or(at));
-        walked.unwrap_or_else(|deepest| deepest)
     }
 
     /// Whether something in here has been reported already as malformed YAML.

@@ -39,6 +39,7 @@ enum Role {
     Required,
     Ignored,
     Refused,
+    Misplaced,
 }
 
 pub(crate) const fn field(name: &'static str, kind: Type, doc: &'static str) -> Field {
@@ -50,9 +51,14 @@ pub(crate) const fn ignored(names: &'static str) -> Field {
     Field { name: names, alias: None, role: Role::Ignored, kind: Type::Any, doc: "" }
 }
 
-/// Fields, separated by spaces, that keyq cannot honour here: each is an error unless it is `false`.
+/// Orkestra fields that would change what runs: each is an error, unless it is `false`.
 pub(crate) const fn refused(names: &'static str, why: &'static str) -> Field {
     Field { name: names, alias: None, role: Role::Refused, kind: Type::Any, doc: why }
+}
+
+/// Fields that keyq has, but not in this block: each is an error.
+pub(crate) const fn misplaced(names: &'static str, why: &'static str) -> Field {
+    Field { name: names, alias: None, role: Role::Misplaced, kind: Type::Any, doc: why }
 }
 
 impl Field {
@@ -81,11 +87,15 @@ pub(crate) struct Shape {
     holds_anchors: bool,
 }
 
-/// Orkestra has these on many blocks, and they mean the same on all of them.
-static EVERYWHERE: [Field; 3] = [
+/// These mean the same wherever they stand, and Orkestra's versions differ on where that is.
+static EVERYWHERE: [Field; 7] = [
     ignored("description"),
+    ignored("location crFiles gateway"),
     refused("external", "keyq makes no calls to outside services; make them in a Rust hook"),
     refused("include", "keyq reads one file; paste the text in, and share it with YAML anchors"),
+    refused("dependsOn", "keyq starts all controllers together, and retries what fails"),
+    refused("validation mutation", "keyq has no admission rules; put them in the CRD's schema"),
+    refused("autoscale", "keyq keeps the number of workers fixed; set `reconciler.workers`"),
 ];
 
 impl Shape {
@@ -132,7 +142,8 @@ impl Shape {
 
     fn define(&self, definitions: &mut Map<String, Value>) -> Value {
         let mut properties = Map::new();
-        for field in self.all().filter(|field| field.role != Role::Refused) {
+        let listed = |field: &&Field| field.is_supported() || field.role == Role::Ignored;
+        for field in self.fields.iter().filter(listed).chain(&EVERYWHERE[..1]) {
             let mut schema = field.kind.schema(definitions);
             if schema.get("$ref").is_some() {
                 // Draft 7 ignores whatever stands beside a reference.
@@ -225,8 +236,14 @@ impl<'a> Entry<'a> {
                 continue;
             }
             match field.role {
+                Role::Misplaced => {
+                    let within = excerpt(self.name());
+                    entry
+                        .error(format_args!("`{name}` is not allowed in `{within}`"))
+                        .help(field.doc);
+                }
                 Role::Refused if entry.scalar() != Some("false") => {
-                    entry.error(format_args!("`{name}` is not supported here")).help(field.doc);
+                    entry.error(format_args!("`{name}` is not supported")).help(field.doc);
                 }
                 Role::Refused | Role::Ignored => {
                     entry.warn(format_args!("`{name}` is ignored: keyq has no use for it"));
@@ -260,6 +277,11 @@ impl<'a> Block<'a> {
         self.fields.iter().copied()
     }
 
+    /// The field read as a block of its own, if it is there.
+    pub(crate) fn block(&self, name: &str, shape: &'static Shape) -> Option<Block<'a>> {
+        self.get(name)?.block(shape)
+    }
+
     /// Whether the field is neither there nor reported as misspelt.
     pub(crate) fn lacks(&self, name: &str) -> bool {
         self.get(name).is_none() && !self.misspelt.contains(&name)
@@ -280,8 +302,7 @@ impl<'a> Block<'a> {
         if for_anchors || name.starts_with("x-") {
             return;
         }
-        let (short, within) = (excerpt(name), excerpt(self.entry.name()));
-        let error = entry.error(format_args!("unknown field `{short}` in `{within}`"));
+        let error = entry.error(format_args!("unknown field `{}`", excerpt(name)));
         if let Some(path) = (1..=4).find_map(|depth| shape.path_to(name, depth)) {
             error.help(format_args!("it belongs under `{path}`"));
         } else if name.contains('\u{a0}') {

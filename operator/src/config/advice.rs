@@ -1,0 +1,64 @@
+//! Warnings about settings that are valid one by one, and surprising together.
+
+use super::controller::Controller;
+use super::diagnostic::Report;
+use super::gates::{Gate, PreReconcile};
+use crate::expr::Condition;
+
+pub(super) fn give(controller: &Controller, report: &Report) {
+    let own_gates = controller.pre_reconciles().flat_map(|pre| [&pre.enqueue, &pre.reconcile]);
+    let gates = own_gates.chain(controller.watches.iter().map(|watch| &watch.gate)).flatten();
+    for gate in gates.filter(|_| controller.tuning.resync.is_none()) {
+        if gate.conditions.iter().any(Condition::uses_clock) {
+            report
+                .warn(gate.place, "this gate tests the clock, and a time window that opens triggers nothing by itself")
+                .help("set `reconciler.resync`, or work that was shut out waits for its object's next event");
+        }
+    }
+
+    for gate in controller.pre_reconciles().filter_map(maskable) {
+        report
+            .warn(
+                gate.place,
+                "this reconcileGate tests sentinels while updates coalesce, so a later update \
+                 (to the status, say) can hide an earlier change",
+            )
+            .help("put the same test on the `enqueueGate`, or set `eventAware: true`");
+    }
+
+    for watch in controller.watches.iter().filter(|watch| watch.key_from.is_none()) {
+        if controller.is_ever_event_aware() {
+            let (watched, primary) = (&watch.selection.kind.name, &controller.selection.kind.name);
+            report
+                .warn(
+                    watch.place,
+                    format_args!(
+                        "with no `keyFrom`, each change to an unowned {watched} goes to every \
+                         {primary}, and under `eventAware` none of those items coalesce"
+                    ),
+                )
+                .help("add `keyFrom`, or narrow the watch with `name` or an `enqueueGate`");
+        }
+    }
+}
+
+/// The reconcile gate, if an update that fails its sentinel tests can replace one that passes.
+fn maskable(pre: &PreReconcile) -> Option<&Gate> {
+    let after =
+        pre.reconcile.as_ref().filter(|gate| !pre.event_aware && gate.named().next().is_some())?;
+    let Some(before) = &pre.enqueue else { return Some(after) };
+
+    let words = |list: &[Condition]| list.iter().map(Condition::to_string).collect::<Vec<_>>();
+    let on_sentinels = |one: &&Condition| !one.sentinels().is_empty();
+    // "One of these" is assured if the enqueue gate asks for one of the same, or of fewer.
+    let narrower = |before: &[String], after: &[String]| {
+        !before.is_empty() && before.iter().all(|one| after.contains(one))
+    };
+    let required = words(&before.conditions.all);
+    let (all, any) = (&after.conditions.all, &after.conditions.any);
+    let assured = (after.sentinels.is_empty() || narrower(&before.sentinels, &after.sentinels))
+        && all.iter().filter(on_sentinels).all(|one| required.contains(&one.to_string()))
+        && (!any.iter().any(|one| on_sentinels(&one))
+            || narrower(&words(&before.conditions.any), &words(any)));
+    (!assured).then_some(after)
+}

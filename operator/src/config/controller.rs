@@ -1,0 +1,230 @@
+//! One entry of `spec.crds`: which objects it takes, its box, and its targets.
+
+use super::diagnostic::Place;
+use super::gates::PreReconcile;
+use super::katalog::Shared;
+use super::kinds::{self, API_TYPES, Kind};
+use super::operator_box::{BASE_BOX, BoxBlocks, OperatorBox, TARGET_BOX};
+use super::queue::Tuning;
+use super::watches::{self, Watch};
+use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
+use super::{advice, names};
+use crate::expr::{Condition, Scope};
+
+const GLOBS: Type = Type::List(&Type::Text);
+pub(super) const ALLOWED: Field =
+    field("allowedNamespaces", GLOBS, "Only namespaces that match one of these globs.");
+pub(super) const RESTRICTED: Field =
+    field("restrictedNamespaces", GLOBS, "No namespace that matches one of these globs.");
+pub(super) const LIFECYCLE: Field = refused(
+    "deletionProtection removeFinalizers ignoreStatusPatch ignoreObservedGeneration",
+    "keyq cannot switch that; a constructor's reconciler has full control",
+);
+
+pub(super) static CONTROLLER: Shape = Shape::new(
+    "controller",
+    &[
+        field("apiTypes", Type::Block(&API_TYPES), "The kind that it reconciles."),
+        field("crdFile", Type::Text, "A file with the CRD, to take the kind from."),
+        field("enabled", Type::Bool, "With false, it is checked but does not run."),
+        field("namespace", Type::Text, "Watch only this namespace."),
+        field("namespaced", Type::Bool, "False for a cluster-scoped kind."),
+        field(
+            "labelSelector",
+            Type::Map(&Type::Scalar),
+            "Watch only objects with all these labels.",
+        ),
+        field(
+            "fieldSelector",
+            Type::Map(&Type::Scalar),
+            "Watch only objects with all these fields.",
+        ),
+        ALLOWED,
+        RESTRICTED,
+        field("enrich", Type::Any, "Live data about children to fetch: pods, events."),
+        field(
+            "operatorBox",
+            Type::Block(&BASE_BOX),
+            "What it lets through, and what it does then.",
+        ),
+        field("serve", Type::Block(&SERVE), "Other boxes, which an object picks by annotation."),
+        ignored("crFiles setup mode endpoints webhooks crossAccess critical workersActive"),
+        ignored("katalogName katalogNamespace katalogDescription katalogVersion"),
+        LIFECYCLE,
+        refused("conversion", "keyq runs no webhooks"),
+        refused("normalize labels", "keyq does not change the objects that it reconciles"),
+        refused("imports", "keyq has no Motifs; write the children out"),
+        refused("enrichAll", "name what you need: `enrich: [pods, events]`"),
+        field("forceConflict", Type::Bool, "Must be true: children are always applied with force."),
+    ],
+);
+
+static SERVE: Shape = Shape::new(
+    "serve",
+    &[
+        field(
+            "target",
+            Type::Either(&[Type::Map(&Type::Block(&TARGET)), Type::Text]),
+            "Boxes by name.",
+        ),
+        ignored("enabled modes include fields labels annotations ignore title category apply"),
+        ignored("matchFields name namespace config tokens clusters"),
+    ],
+);
+
+static TARGET: Shape = Shape::new(
+    "target",
+    &[
+        field(
+            "operatorBox",
+            Type::Block(&TARGET_BOX),
+            "Each block here replaces the base's whole.",
+        ),
+        ignored("primary enabled apply fieldSelector modes include tokens config clusters"),
+    ],
+);
+
+pub(crate) struct Controller {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    pub(crate) enabled: bool,
+    pub(crate) selection: Selection,
+    pub(crate) allowed_namespaces: Vec<String>,
+    pub(crate) restricted_namespaces: Vec<String>,
+    pub(crate) tuning: Tuning,
+    pub(crate) base: OperatorBox,
+    pub(crate) targets: Vec<(String, OperatorBox)>,
+    pub(crate) watches: Vec<Watch>,
+}
+
+/// The objects that the API server is asked for.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Selection {
+    pub(crate) kind: Kind,
+    pub(crate) namespace: Option<String>,
+    pub(crate) labels: Vec<(String, String)>,
+    pub(crate) fields: Vec<(String, String)>,
+}
+
+impl Controller {
+    /// The base box, then each target's.
+    pub(crate) fn boxes(&self) -> impl Iterator<Item = &OperatorBox> {
+        [&self.base].into_iter().chain(self.targets.iter().map(|(_, target)| target))
+    }
+
+    /// Each `preReconcile` that is declared.
+    pub(crate) fn pre_reconciles(&self) -> impl Iterator<Item = &PreReconcile> {
+        self.boxes().filter_map(|one| one.pre_reconcile.as_ref())
+    }
+
+    /// Whether a condition on the primary looks at `managedFields`, which are cut out otherwise.
+    pub(crate) fn reads_managed_fields(&self) -> bool {
+        let gates = self.pre_reconciles().flat_map(|pre| [&pre.enqueue, &pre.reconcile]).flatten();
+        let requeues = self.boxes().filter_map(|one| one.requeue.as_ref());
+        (gates.map(|gate| &gate.conditions))
+            .chain(requeues.map(|requeue| &requeue.conditions))
+            .chain(self.tuning.sheds().map(|shed| &shed.conditions))
+            .any(|conditions| conditions.iter().any(Condition::reads_managed_fields))
+    }
+
+    pub(crate) fn is_ever_event_aware(&self) -> bool {
+        self.pre_reconciles().any(|pre| pre.event_aware)
+    }
+}
+
+pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> {
+    let block = entry.block(&CONTROLLER)?;
+    if entry.name().is_empty() {
+        entry.error("a controller's name is empty").help("name it after its kind");
+    }
+    if let Some(force) = block.get("forceConflict").filter(|force| force.boolean() == Some(false)) {
+        force.error("`forceConflict: false` is not supported").help("keyq always repairs drift");
+    }
+    let blocks = BoxBlocks::base(&block, shared);
+    let scope = Scope::new(&shared.notes);
+    let base = OperatorBox::read(&blocks, None, &scope);
+    let targets: Vec<_> = target_boxes(&block)
+        .map(|(name, own)| (name.to_owned(), OperatorBox::read(&own, Some(&base), &scope)))
+        .collect();
+
+    let globs = |name| {
+        let lists =
+            [block.get(name), blocks.runtime.as_ref().and_then(|runtime| runtime.get(name))];
+        let items = lists.into_iter().flatten().flat_map(Entry::list);
+        items.filter_map(|item| item.parse(names::namespace_glob)).collect()
+    };
+    let mut controller = Controller {
+        name: entry.name().to_owned(),
+        place: entry.place(),
+        enabled: block.get("enabled").and_then(Entry::boolean).unwrap_or(true),
+        selection: selection(&block, shared),
+        allowed_namespaces: globs("allowedNamespaces"),
+        restricted_namespaces: globs("restrictedNamespaces"),
+        tuning: Tuning::default(),
+        watches: watches::read(&blocks, base.sentinels(), &scope),
+        base,
+        targets,
+    };
+    // The queue is shared by all targets, so its conditions may name any of their sentinels.
+    let declared: Vec<_> = controller.boxes().flat_map(OperatorBox::sentinels).cloned().collect();
+    if let Some(reconciler) = &blocks.reconciler {
+        controller.tuning = Tuning::read(reconciler, &super::gates::scope_with(&scope, &declared));
+    }
+    if controller.enabled {
+        advice::give(&controller, entry.report());
+    }
+    Some(controller)
+}
+
+fn target_boxes<'a>(controller: &Block<'a>) -> impl Iterator<Item = (&'a str, BoxBlocks<'a>)> {
+    let targets = controller.block("serve", &SERVE).and_then(|serve| serve.get("target"));
+    // A lone name is Orkestra's way to name the base box.
+    let targets = targets.filter(|targets| !targets.is_scalar()).map(Entry::entries);
+    let blocks =
+        |target: Entry<'a>| Some((target.name(), BoxBlocks::target(&target.block(&TARGET)?)));
+    targets.into_iter().flatten().filter_map(blocks)
+}
+
+fn selection(block: &Block<'_>, shared: &Shared<'_>) -> Selection {
+    let mut kind = kinds::primary(block, shared.folder).unwrap_or_default();
+    kind.cluster_scoped |= block.get("namespaced").and_then(Entry::boolean) == Some(false);
+    type Check = fn(&str) -> Result<String, String>;
+    let selector = |name, key: Check, value: Check| {
+        let pair = |entry: Entry<'_>| {
+            let key = key(entry.name()).map_err(|why| entry.error(why)).ok();
+            let value = if entry.is_null() { Some(String::new()) } else { entry.parse(value) };
+            key.zip(value)
+        };
+        let Some(map) = block.get(name) else { return Vec::new() };
+        if !map.is_map() {
+            return map.mismatch("a map such as `{app: web}`").unwrap_or_default();
+        }
+        // Kubernetes' own spelling of the same thing.
+        let nested = map.child("matchLabels").filter(|nested| nested.is_map());
+        let flat = map
+            .entries()
+            .into_iter()
+            .filter(|entry| nested.is_none() || entry.name() != "matchLabels");
+        let mut pairs: Vec<_> =
+            flat.chain(nested.into_iter().flat_map(Entry::entries)).filter_map(pair).collect();
+        // Equal selectors share a watch, whatever their order.
+        pairs.sort();
+        pairs
+    };
+    Selection {
+        namespace: namespace(block, &kind),
+        labels: selector("labelSelector", names::label_key, names::label_value),
+        fields: selector("fieldSelector", names::field_key, |text| Ok(text.to_owned())),
+        kind,
+    }
+}
+
+/// The `namespace` of a controller or a watch. An empty one means all.
+pub(super) fn namespace(block: &Block<'_>, kind: &Kind) -> Option<String> {
+    let entry = block.get("namespace").filter(|entry| entry.scalar() != Some(""))?;
+    if kind.cluster_scoped {
+        entry.warn(format_args!("`namespace` is ignored: {kind} is cluster-scoped"));
+        return None;
+    }
+    entry.parse(names::namespace)
+}

@@ -1,0 +1,84 @@
+//! Kubernetes' rules for names. What passes them is safe in a URL or a selector as it stands.
+
+use crate::text::excerpt;
+
+type Checked = Result<String, String>;
+
+fn check(text: &str, valid: bool, what: &str, rule: &str) -> Checked {
+    match valid {
+        true => Ok(text.to_owned()),
+        false => Err(format!("`{}` is not {what}: {rule}", excerpt(text))),
+    }
+}
+
+/// Letters and digits, with `inner` allowed between them.
+fn is_word(text: &str, inner: &str, longest: usize) -> bool {
+    let plain = |c: char| c.is_ascii_alphanumeric();
+    text.len() <= longest
+        && text.starts_with(plain)
+        && text.ends_with(plain)
+        && text.chars().all(|c| plain(c) || inner.contains(c))
+}
+
+fn is_lowercase_word(text: &str, inner: &str, longest: usize) -> bool {
+    is_word(text, inner, longest) && !text.contains(|c: char| c.is_ascii_uppercase())
+}
+
+pub(super) fn namespace(text: &str) -> Checked {
+    let rule = "use up to 63 lower-case letters, digits and dashes";
+    check(text, is_lowercase_word(text, "-", 63), "a namespace", rule)
+}
+
+pub(super) fn namespace_glob(text: &str) -> Checked {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-*?".contains(c);
+    let rule = "use lower-case letters, digits, dashes, `*` and `?`, with one pattern to an item";
+    check(text, !text.is_empty() && text.chars().all(allowed), "a namespace pattern", rule)
+}
+
+pub(super) fn object(text: &str) -> Checked {
+    let valid =
+        !text.contains(|c: char| "/%".contains(c) || c.is_control()) && !text.contains("{{");
+    check(text, valid, "an object's name", "it takes no namespace, `%` or template")
+}
+
+pub(super) fn group(text: &str) -> Checked {
+    let valid = text.is_empty() || is_lowercase_word(text, "-.", 253);
+    check(text, valid, "an API group", "use a domain in lower case, without the version")
+}
+
+pub(super) fn version(text: &str) -> Checked {
+    check(text, is_lowercase_word(text, "-", 63), "an API version", "write it like v1 or v2beta1")
+}
+
+pub(super) fn kind(text: &str) -> Checked {
+    check(text, is_word(text, "-", 63), "a kind", "write it as in a manifest, like ConfigMap")
+}
+
+pub(super) fn plural(text: &str) -> Checked {
+    check(
+        text,
+        is_lowercase_word(text, "-", 63),
+        "a plural",
+        "write it in lower case, like configmaps",
+    )
+}
+
+pub(super) fn label_key(text: &str) -> Checked {
+    let (prefix, name) = text.split_once('/').unwrap_or(("a", text));
+    let valid = is_lowercase_word(prefix, "-.", 253) && is_word(name, "-_.", 63);
+    check(text, valid, "a label's key", "write it like app or example.com/app")
+}
+
+pub(super) fn label_value(text: &str) -> Checked {
+    let rule = "use up to 63 letters and digits, with `-`, `_` or `.` between them";
+    check(text, text.is_empty() || is_word(text, "-_.", 63), "a label's value", rule)
+}
+
+pub(super) fn field_key(text: &str) -> Checked {
+    check(text, is_word(text, "-_.", 253), "a field", "write it like metadata.name")
+}
+
+pub(super) fn sentinel(text: &str) -> Checked {
+    let rule = "use letters and digits, with `_` or `-` between them";
+    check(text, is_word(text, "-_", 63), "a sentinel's name", rule)
+}

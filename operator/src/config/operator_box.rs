@@ -1,0 +1,237 @@
+//! An `operatorBox`: the base's, or a target's.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::conditions::{self, Conditions};
+use super::controller::{ALLOWED, LIFECYCLE, RESTRICTED};
+use super::gates::{self, Declared, PRE_RECONCILE, PreReconcile};
+use super::katalog::Shared;
+use super::queue::{QUEUE, period};
+use super::watches::{OBSERVE, WATCH};
+use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, refused};
+use crate::expr::{Scope, Template, parse_duration};
+
+const PRE: Field = field("preReconcile", Type::Block(&PRE_RECONCILE), "Sentinels and gates.");
+const ON_CREATE: Field = field("onCreate", Type::Any, "Children to create when they are absent.");
+const ON_RECONCILE: Field = field("onReconcile", Type::Any, "Children to keep in step.");
+const ON_DELETE: Field = field("onDelete", Type::Any, "Children to create before the object goes.");
+const STATUS: Field = field("status", Type::Any, "Fields to write to the object's status.");
+const EMITS: Field = field("emit", Type::Block(&EMIT), "Another place for `status`.");
+const FINALIZERS: Field = field("finalizers", Type::List(&Type::Text), "Finalizers to hold.");
+const HOOKS: Field = field("hooks", Type::Any, "A Rust hook to run beside the templates.");
+const CONSTRUCTOR: Field = field("constructor", Type::Any, "A Rust reconciler to run alone.");
+const DEFAULT: Field = field("default", Type::Bool, "False when a constructor takes over.");
+const TIMEOUT: Field = field("timeout", Type::Duration, "Fail a reconcile that takes longer.");
+const REQUEUES: Field = field("requeue", Type::Block(&REQUEUE), "Run again after a success.");
+const NOT_IN_BOX: Field = refused(
+    "cross providers rollback rollBackOnError when or anyOf",
+    "keyq has nothing like it; use a gate, a secondary watch or a Rust hook",
+);
+const NOT_IN_RECONCILER: Field =
+    refused("profile imports remote normalize", "write the settings and children out in full");
+const BASE_ONLY: &str = "all targets share the controller's; set it in the base `operatorBox`";
+
+pub(super) static BASE_BOX: Shape = Shape::new(
+    "operatorBox",
+    &[
+        field("reconciler", Type::Block(&RECONCILER), "Workers, queue and Rust code.")
+            .alias("reconcile"),
+        PRE,
+        field("observe", Type::Block(&OBSERVE), "Other objects that should wake a primary."),
+        field("watch", Type::List(&Type::Block(&WATCH)), "Another place for `observe.watch`."),
+        field("runtime", Type::Block(&RUNTIME), "Another place for finalizers and namespaces."),
+        FINALIZERS,
+        ON_CREATE,
+        ON_RECONCILE,
+        ON_DELETE,
+        STATUS,
+        EMITS,
+        NOT_IN_BOX,
+    ],
+);
+
+pub(super) static TARGET_BOX: Shape = Shape::new(
+    "targetBox",
+    &[
+        field("reconciler", Type::Block(&TARGET_RECONCILER), "Rust code, requeue and timeout.")
+            .alias("reconcile"),
+        PRE,
+        ON_CREATE,
+        ON_RECONCILE,
+        ON_DELETE,
+        STATUS,
+        EMITS,
+        misplaced("workers resync queue observe watch runtime finalizers", BASE_ONLY),
+        NOT_IN_BOX,
+    ],
+);
+
+static RECONCILER: Shape = Shape::new(
+    "reconciler",
+    &[
+        field("workers", Type::Int, "How many objects are reconciled at once."),
+        TIMEOUT,
+        field("maxPerSecond", Type::Number, "Start no more reconciles than this."),
+        field("resync", Type::Duration, "Reconcile every object this often, in the low lane."),
+        REQUEUES,
+        field("queue", Type::Block(&QUEUE), "Depth, retries and debouncing."),
+        HOOKS,
+        DEFAULT,
+        CONSTRUCTOR,
+        ON_CREATE,
+        ON_RECONCILE,
+        ON_DELETE,
+        NOT_IN_RECONCILER,
+    ],
+);
+
+static TARGET_RECONCILER: Shape = Shape::new(
+    "targetReconciler",
+    &[
+        TIMEOUT,
+        REQUEUES,
+        HOOKS,
+        DEFAULT,
+        CONSTRUCTOR,
+        ON_CREATE,
+        ON_RECONCILE,
+        ON_DELETE,
+        misplaced("workers resync queue maxPerSecond", BASE_ONLY),
+        NOT_IN_RECONCILER,
+    ],
+);
+
+static RUNTIME: Shape = Shape::new(
+    "runtime",
+    &[
+        FINALIZERS,
+        ALLOWED,
+        RESTRICTED,
+        LIFECYCLE,
+        refused(
+            "cleanup rollback",
+            "keyq never deletes or rolls back the object that it reconciles",
+        ),
+    ],
+);
+
+static EMIT: Shape = Shape::new("emit", &[STATUS, ignored("events")]);
+
+static REQUEUE: Shape = Shape::new(
+    "requeue",
+    &[
+        field("after", Type::Text, "A duration, or a template that gives one.").required(),
+        conditions::WHEN,
+        conditions::OR,
+        conditions::FAIL_POLICY,
+    ],
+);
+
+/// A box's blocks, found wherever one of Orkestra's layouts puts them.
+#[derive(Default)]
+pub(crate) struct BoxBlocks<'a> {
+    pub(super) top: Option<Block<'a>>,
+    pub(super) reconciler: Option<Block<'a>>,
+    pub(super) runtime: Option<Block<'a>>,
+    emit: Option<Block<'a>>,
+    /// What applies unless the box says otherwise.
+    outer: Vec<(&'static str, Entry<'a>)>,
+}
+
+impl<'a> BoxBlocks<'a> {
+    pub(super) fn base(controller: &Block<'a>, shared: &Shared<'a>) -> Self {
+        let mut blocks = Self::within(controller.block("operatorBox", &BASE_BOX), &RECONCILER);
+        blocks.outer.extend(shared.finalizers.map(|entry| ("finalizers", entry)));
+        blocks.outer.extend(controller.get("enrich").map(|entry| ("enrich", entry)));
+        blocks
+    }
+
+    pub(super) fn target(target: &Block<'a>) -> Self {
+        Self::within(target.block("operatorBox", &TARGET_BOX), &TARGET_RECONCILER)
+    }
+
+    fn within(top: Option<Block<'a>>, reconciler: &'static Shape) -> Self {
+        let inner = |name, shape| top.as_ref()?.block(name, shape);
+        Self {
+            reconciler: inner("reconciler", reconciler),
+            runtime: inner("runtime", &RUNTIME),
+            emit: inner("emit", &EMIT),
+            outer: Vec::new(),
+            top,
+        }
+    }
+
+    /// The block called `name`. Giving it in two places is an error.
+    pub(crate) fn get(&self, name: &str) -> Option<Entry<'a>> {
+        let places = [&self.top, &self.reconciler, &self.runtime, &self.emit];
+        let mut found = places.into_iter().flatten().filter_map(|block| block.get(name));
+        let Some(first) = found.next() else {
+            return self.outer.iter().find(|(outer, _)| *outer == name).map(|(_, entry)| *entry);
+        };
+        for again in found {
+            let line = first.place().line;
+            again
+                .error(format_args!("`{name}` is also given on line {line}"))
+                .help("keep one of the two");
+        }
+        Some(first)
+    }
+}
+
+/// What one box declares. In a target, `None` stands for the base's.
+pub(crate) struct OperatorBox {
+    pub(crate) pre_reconcile: Option<PreReconcile>,
+    pub(crate) requeue: Option<Requeue>,
+    /// `Some(None)` is a timeout that has been switched off.
+    pub(crate) timeout: Option<Option<Duration>>,
+}
+
+pub(crate) struct Requeue {
+    pub(crate) after: After,
+    pub(crate) conditions: Conditions,
+}
+
+pub(crate) enum After {
+    Never,
+    Fixed(Duration),
+    Template { source: String, compiled: Arc<Template> },
+}
+
+impl OperatorBox {
+    pub(super) fn read(blocks: &BoxBlocks<'_>, base: Option<&Self>, scope: &Scope) -> Self {
+        let pre_reconcile =
+            blocks.get("preReconcile").and_then(|pre| PreReconcile::read(pre, scope));
+        let effective =
+            pre_reconcile.as_ref().or(base.and_then(|base| base.pre_reconcile.as_ref()));
+        let scope = gates::scope_with(scope, effective.map_or(&[], |pre| &pre.sentinels));
+        if let (Some(_), Some(constructor)) = (blocks.get("hooks"), blocks.get("constructor")) {
+            constructor
+                .error("both `hooks` and `constructor` are given")
+                .help("keep one of the two");
+        }
+        Self {
+            requeue: blocks.get("requeue").and_then(|entry| requeue(entry, &scope)),
+            timeout: blocks.get("timeout").map(period),
+            pre_reconcile,
+        }
+    }
+
+    /// The sentinels that this box itself declares.
+    pub(crate) fn sentinels(&self) -> &[Declared] {
+        self.pre_reconcile.as_ref().map_or(&[], |pre| &pre.sentinels)
+    }
+}
+
+fn requeue(entry: Entry<'_>, scope: &Scope) -> Option<Requeue> {
+    let block = entry.block(&REQUEUE)?;
+    let conditions = Conditions::read(&block, scope);
+    let after = block.get("after")?.parse(|text| match text {
+        "" => Ok(After::Never),
+        _ if text.contains("{{") => Template::compile(text, scope)
+            .map(|compiled| After::Template { source: text.to_owned(), compiled: compiled.into() }),
+        _ => parse_duration(text)
+            .map(|after| if after.is_zero() { After::Never } else { After::Fixed(after) }),
+    })?;
+    Some(Requeue { after, conditions })
+}

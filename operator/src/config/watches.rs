@@ -1,0 +1,214 @@
+//! `observe`: secondary watches, and Kubernetes Events.
+
+use std::collections::HashMap;
+
+use super::controller::{self, Selection};
+use super::diagnostic::Place;
+use super::gates::{Declared, ENQUEUE_GATE, Gate};
+use super::kinds::Kind;
+use super::names;
+use super::operator_box::BoxBlocks;
+use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
+use crate::expr::Scope;
+use crate::text::excerpt;
+
+pub(crate) const CHANGES: [&str; 3] = ["create", "update", "delete"];
+
+const NAMESPACE: Field = field("namespace", Type::Text, "Watch only this namespace.");
+const NAME: Field = field("name", Type::Text, "Watch only the object with this name.");
+const ON: Field =
+    field("on", Type::List(&Type::OneOf(&CHANGES)), "Which changes count. All by default.");
+const KEY: Field = field(
+    "keyFrom",
+    Type::Block(&KEY_FROM),
+    "Which primary to wake. By default its owners, else all.",
+);
+const GATE: Field = field("enqueueGate", Type::Block(&ENQUEUE_GATE), "Tests the watched object.");
+
+pub(super) static OBSERVE: Shape = Shape::new(
+    "observe",
+    &[
+        field("watch", Type::List(&Type::Block(&WATCH)), "Kinds whose changes wake a primary."),
+        field("events", Type::Map(&Type::Block(&EVENT)), "Kubernetes Events that wake a primary."),
+        super::yaml::refused(
+            "cross",
+            "keyq reads no other controller's objects; do that in a Rust hook",
+        ),
+    ],
+);
+
+pub(super) static WATCH: Shape = Shape::new(
+    "watch",
+    &[
+        field("apiVersion", Type::Text, "As in a manifest.").required(),
+        field("kind", Type::Text, "As in a manifest.").required(),
+        NAMESPACE,
+        NAME,
+        ON,
+        KEY,
+        GATE,
+        ignored("index"),
+    ],
+);
+
+static EVENT: Shape = Shape::new(
+    "event",
+    &[
+        field("reason", Type::Text, "Only Events with this reason."),
+        field("action", Type::Text, "Only Events with this action."),
+        field("type", Type::Text, "Normal or Warning."),
+        field("reportingController", Type::Text, "Only Events from this controller."),
+        field("reportingInstance", Type::Text, "Only Events from this instance of it."),
+        field("regarding", Type::Block(&REFERENCE), "Only Events about such an object."),
+        field("related", Type::Block(&REFERENCE), "Only Events with such a second object."),
+        NAMESPACE,
+        NAME,
+        ON,
+        KEY,
+        GATE,
+    ],
+);
+
+static REFERENCE: Shape = Shape::new(
+    "reference",
+    &[
+        field("apiVersion", Type::Text, "The object's apiVersion."),
+        field("kind", Type::Text, "Its kind."),
+        field("name", Type::Text, "Its name."),
+        field("namespace", Type::Text, "Its namespace."),
+    ],
+);
+
+static KEY_FROM: Shape = Shape::new(
+    "keyFrom",
+    &[
+        field("label", Type::Text, "A label of the watched object that holds the primary's name."),
+        field("name", Type::Text, "The name of one fixed primary."),
+        field("namespace", Type::Text, "That primary's namespace."),
+    ],
+);
+
+pub(crate) struct Watch {
+    pub(super) place: Place,
+    pub(crate) selection: Selection,
+    pub(crate) name: Option<String>,
+    /// Some of [`CHANGES`], or none for all.
+    pub(crate) on: Vec<&'static str>,
+    pub(crate) key_from: Option<KeyFrom>,
+    pub(crate) gate: Option<Gate>,
+    /// Set for an entry of `observe.events`: the fields that must match, such as `regarding.kind`.
+    pub(crate) events: Option<Vec<(String, String)>>,
+}
+
+pub(crate) enum KeyFrom {
+    Label(String),
+    Name { name: String, namespace: Option<String> },
+}
+
+pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope) -> Vec<Watch> {
+    let Some(top) = &blocks.top else { return Vec::new() };
+    let observe = top.block("observe", &OBSERVE);
+    let observed = |name| observe.as_ref()?.get(name);
+    let usable = Declared::with_built_in(declared);
+    let mut watches = Vec::new();
+
+    let mut items: Vec<_> =
+        [observed("watch"), top.get("watch")].into_iter().flatten().flat_map(Entry::list).collect();
+    items.sort_by_key(|item| (item.place().line, item.place().column));
+    let mut lines = HashMap::new();
+    for block in items.into_iter().filter_map(|item| item.block(&WATCH)) {
+        let kind = Kind::of_watch(&block);
+        let watch = common(&block, kind.clone().unwrap_or_default(), &usable, scope);
+        let Some(kind) = kind else { continue };
+        let identity = (kind.to_string(), watch.selection.namespace.clone(), watch.name.clone());
+        if let Some(line) = lines.insert(identity, watch.place.line) {
+            (block.entry().error(format_args!(
+                "duplicate watch: line {line} already watches these {kind} objects"
+            )))
+            .help("merge the two, or give each its own `namespace` or `name`");
+        }
+        watches.push(watch);
+    }
+
+    for entry in observed("events").map(Entry::entries).unwrap_or_default() {
+        let Some(block) = entry.block(&EVENT) else { continue };
+        let mut watch = common(&block, Kind::new("", "v1", "Event"), &usable, scope);
+        let matched = event_fields(&block);
+        if matched.is_empty() && watch.name.is_none() && watch.gate.is_none() {
+            entry
+                .warn(format_args!("`{}` matches every Event", excerpt(entry.name())))
+                .help("give it a `reason`");
+        }
+        watch.events = Some(matched);
+        watches.push(watch);
+    }
+    watches
+}
+
+fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> Watch {
+    let on = block.get("on").map(Entry::list).unwrap_or_default();
+    let namespace = controller::namespace(block, &kind);
+    Watch {
+        place: block.entry().place(),
+        selection: Selection { kind, namespace, ..Selection::default() },
+        name: filled(block, "name").and_then(|name| name.parse(names::object)),
+        on: on.into_iter().filter_map(|item| Some(CHANGES[item.one_of(&CHANGES)?])).collect(),
+        key_from: block.block("keyFrom", &KEY_FROM).as_ref().and_then(key_from),
+        gate: block
+            .block("enqueueGate", &ENQUEUE_GATE)
+            .and_then(|gate| Gate::read(&gate, usable, scope)),
+        events: None,
+    }
+}
+
+/// A field, unless it is absent or empty text.
+fn filled<'a>(block: &Block<'a>, name: &str) -> Option<Entry<'a>> {
+    block.get(name).filter(|entry| entry.scalar() != Some(""))
+}
+
+fn key_from(block: &Block<'_>) -> Option<KeyFrom> {
+    const HELP: &str =
+        "give `label` to read the primary's name from a label, or `name` for one fixed primary";
+    let namespace = filled(block, "namespace");
+    match (filled(block, "label"), filled(block, "name")) {
+        (Some(label), None) => {
+            if let Some(namespace) = namespace {
+                namespace
+                    .warn("`namespace` is ignored beside `label`")
+                    .help("the primary is looked for in the watched object's namespace");
+            }
+            return label.parse(names::label_key).map(KeyFrom::Label);
+        }
+        (None, Some(name)) => {
+            let namespace = namespace.and_then(|namespace| namespace.parse(names::namespace));
+            return Some(KeyFrom::Name { name: name.parse(names::object)?, namespace });
+        }
+        (Some(_), Some(_)) => {
+            block.entry().error("`keyFrom` has both `label` and `name`").help(HELP)
+        }
+        (None, None) => block.entry().error("`keyFrom` has neither `label` nor `name`").help(HELP),
+    }
+    None
+}
+
+fn event_fields(block: &Block<'_>) -> Vec<(String, String)> {
+    let mut matched = Vec::new();
+    let mut add = |path: String, entry: Entry<'_>| {
+        matched.extend(
+            entry.text().filter(|text| !text.is_empty()).map(|text| (path, text.to_owned())),
+        );
+    };
+    for (name, entry) in block.fields() {
+        match name {
+            "reason" | "action" | "type" | "reportingController" | "reportingInstance" => {
+                add(name.into(), entry)
+            }
+            "regarding" | "related" => {
+                let Some(reference) = entry.block(&REFERENCE) else { continue };
+                reference.fields().for_each(|(part, entry)| add(format!("{name}.{part}"), entry));
+            }
+            _ => {}
+        }
+    }
+    matched
+}
