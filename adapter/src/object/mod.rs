@@ -19,6 +19,7 @@ mod json;
 pub(crate) mod layout;
 mod path;
 pub(crate) mod scan;
+mod stops;
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
@@ -271,5 +272,15 @@ impl fmt::Debug for Object {
             .field("uid", &self.uid())
             .field("resource_version", &self.resource_version())
             .finish_non_exhaustive()
+    }
+}
+
+impl keyq::Named for Object {
+    fn namespace(&self) -> Option<&str> {
+        self.namespace()
+    }
+
+    fn name(&self) -> &str {
+        self.name()
     }
 }

@@ -5,6 +5,8 @@
 
 use std::{borrow::Cow, ops::Range};
 
+use super::stops::{Window, next_stop};
+
 /// Where the grammar was broken.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Syntax {
@@ -39,8 +41,11 @@ impl<'a> Scanner<'a> {
     pub fn value(&mut self) -> Scan<Range<usize>> {
         let first = self.peek()?;
         let start = self.at;
-        let end =
-            if first == b'"' { string(self.bytes, start + 1) } else { value(self.bytes, start) };
+        let end = if first == b'"' {
+            string(self.bytes, start + 1, next_stop)
+        } else {
+            value(self.bytes, start)
+        };
         self.at = end.map_err(|(at, expected)| self.fault(at, expected))?;
         Ok(start..self.at)
     }
@@ -57,13 +62,13 @@ impl<'a> Scanner<'a> {
     pub fn name(&mut self) -> Scan<Cow<'a, [u8]>> {
         self.expect(b'"', NAME)?;
         let start = self.at;
-        let plain = plain_run(self.bytes, start);
+        let plain = next_stop(self.bytes, start);
         let name = if self.bytes.get(plain) == Some(&b'"') {
             self.at = plain + 1;
             Cow::Borrowed(&self.bytes[start..plain])
         } else {
-            self.at =
-                string(self.bytes, plain).map_err(|(at, expected)| self.fault(at, expected))?;
+            self.at = string(self.bytes, plain, next_stop)
+                .map_err(|(at, expected)| self.fault(at, expected))?;
             let text = String::from_utf8_lossy(&self.bytes[start..self.at - 1]);
             Cow::Owned(unescape(&text).into_owned().into_bytes())
         };
@@ -136,33 +141,11 @@ fn token(bytes: &[u8], mut at: usize) -> Option<(u8, usize)> {
     }
 }
 
-/// The offset of the next quote, backslash or control character, or the end. Looks at eight bytes at a time.
+/// `at` is inside the string, and `next_stop` is [`next_stop`] or its equal.
 #[inline(always)]
-fn plain_run(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    while let Some(word) = bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(*word);
-        // Flipping bit 1 moves the quote (0x22) to 0x20, next to the control characters, so that one subtraction
-        // finds both. A borrow can mark a byte wrongly, but only above one that is rightly marked.
-        let low = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
-        let backslash = (word ^ (ONES * b'\\' as u64)).wrapping_sub(ONES);
-        let found = (low | backslash) & !word & (ONES << 7);
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-    }
-    while bytes.get(at).is_some_and(|&byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
-        at += 1;
-    }
-    at
-}
-
-/// `at` is inside the string.
-#[inline(always)]
-fn string(bytes: &[u8], mut at: usize) -> Step {
+fn string(bytes: &[u8], mut at: usize, mut next_stop: impl FnMut(&[u8], usize) -> usize) -> Step {
     loop {
-        at = plain_run(bytes, at);
+        at = next_stop(bytes, at);
         match bytes.get(at) {
             Some(b'"') => return Ok(at + 1),
             Some(b'\\') => match bytes.get(at + 1) {
@@ -220,11 +203,18 @@ fn value(bytes: &[u8], mut at: usize) -> Step {
     let mut open = 1_u64;
     let mut outer = Vec::new();
     let mut named = false;
+    let mut window = Window::EMPTY;
     macro_rules! next {
         () => {{
-            let byte;
-            (byte, at) = token(bytes, at).ok_or((bytes.len(), ""))?;
-            byte
+            match bytes.get(at) {
+                Some(&byte) if byte > b' ' => byte,
+                _ => {
+                    std::hint::cold_path();
+                    let byte;
+                    (byte, at) = token(bytes, at).ok_or((bytes.len(), ""))?;
+                    byte
+                }
+            }
         }};
     }
     loop {
@@ -232,7 +222,7 @@ fn value(bytes: &[u8], mut at: usize) -> Step {
             if next!() != b'"' {
                 return Err((at, NAME));
             }
-            at = string(bytes, at + 1)?;
+            at = string(bytes, at + 1, |bytes, at| window.next_stop(bytes, at))?;
             if next!() != b':' {
                 return Err((at, "`:`"));
             }
@@ -240,7 +230,7 @@ fn value(bytes: &[u8], mut at: usize) -> Step {
         }
         let first = next!();
         if first == b'"' {
-            at = string(bytes, at + 1)?;
+            at = string(bytes, at + 1, |bytes, at| window.next_stop(bytes, at))?;
         } else if first == b'{' || first == b'[' {
             at += 1;
             // In ASCII each closing bracket is two after its opening one.
