@@ -15,6 +15,10 @@ impl BuildError {
         Self(cause.into())
     }
 
+    pub(crate) fn undeclared(sentinel: &str) -> Self {
+        Self(format!("the sentinel {sentinel:?} is not declared"))
+    }
+
     pub(crate) fn within(self, place: impl fmt::Display) -> Self {
         Self(format!("{place}: {}", self.0))
     }

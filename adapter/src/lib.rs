@@ -1,9 +1,9 @@
 //! Kubernetes informer, gates and workers on the keyq work queue.
 
 #![forbid(unsafe_code)]
-#![allow(dead_code, unused_imports)] // Until the pipeline that joins the layers is there.
 
 pub mod behaviour;
+pub mod clock;
 pub mod gate;
 pub mod informer;
 pub mod object;
@@ -13,12 +13,17 @@ pub mod secondary;
 pub mod sentinel;
 pub mod target;
 
+mod enqueue;
 mod error;
 mod guard;
-mod interim;
+mod pipeline;
+mod workers;
 
+pub use enqueue::Intake;
 pub use error::{BoxError, BuildError};
-pub use interim::{SentinelNames, Sentinels};
+pub use keyq::Sentinels;
+pub use pipeline::{Pipeline, PipelineBuilder, Stopped};
+pub use workers::Ownership;
 #[doc(no_inline)]
 pub use {
     behaviour::{Behaviour, Shed},

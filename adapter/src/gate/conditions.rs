@@ -69,6 +69,11 @@ impl Conditions {
         self
     }
 
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.when.is_empty() && self.or.is_empty()
+    }
+
     pub(crate) fn mentioned(&self) -> impl Iterator<Item = &str> {
         self.when.iter().chain(&self.or).flat_map(|test| test.sentinels()).map(String::as_str)
     }

@@ -85,12 +85,17 @@ impl Gate {
         self.check(facts, reading).is_ok()
     }
 
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.sentinels.is_empty() && self.conditions.is_empty()
+    }
+
     pub(crate) fn mentioned(&self) -> impl Iterator<Item = &str> {
         self.sentinels.iter().map(String::as_str).chain(self.conditions.mentioned())
     }
 }
 
-pub(crate) fn log_error(condition: &dyn Condition, error: crate::BoxError) {
+fn log_error(condition: &dyn Condition, error: crate::BoxError) {
     tracing::warn!(condition = %Described(condition), %error, "a condition failed to evaluate");
 }
 

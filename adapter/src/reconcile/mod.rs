@@ -6,7 +6,7 @@ use std::{fmt, sync::Arc, time::Duration};
 
 pub use schedule::{Backoff, Requeue};
 
-use crate::{BoxError, Cause, Sentinels, object::Object};
+use crate::{BoxError, Cause, Sentinels, informer::Store, object::Object};
 
 /// Brings the world in line with one object. Any `Fn(Request) -> impl Future` with the right output is one.
 ///
@@ -38,6 +38,7 @@ pub struct Request {
     pub(crate) cause: Cause,
     pub(crate) event_id: u64,
     pub(crate) attempts: u32,
+    pub(crate) watched: Option<Arc<[Store]>>,
 }
 
 impl Request {
@@ -80,6 +81,11 @@ impl Request {
     /// Failures since the resource last succeeded.
     pub fn attempts(&self) -> u32 {
         self.attempts
+    }
+
+    /// The cache of a secondary watch, by the order in which they were added. A pipeline that is fed by hand has none.
+    pub fn watched(&self, watch: usize) -> Option<&Store> {
+        self.watched.as_ref()?.get(watch)
     }
 }
 

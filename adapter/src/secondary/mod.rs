@@ -19,7 +19,7 @@ pub(crate) use keys::Keys;
 
 use crate::{
     Gate,
-    informer::{Change, Source},
+    informer::{Change, Index, Source},
     object::Object,
 };
 
@@ -70,6 +70,7 @@ type Mapper = dyn Fn(&Object, &mut Vec<String>) + Send + Sync;
 pub struct Watch {
     pub(crate) source: Source,
     pub(crate) gate: Gate,
+    pub(crate) indexes: Vec<Index>,
     name: Option<String>,
     on: Vec<On>,
     route: Route,
@@ -80,7 +81,15 @@ impl Watch {
     /// Every change to the objects of `source`.
     pub fn new(source: Source) -> Self {
         let on = vec![On::Create, On::Update, On::Delete];
-        Self { source, gate: Gate::new(), name: None, on, route: Route::Default, events: None }
+        Self {
+            source,
+            gate: Gate::new(),
+            indexes: Vec::new(),
+            name: None,
+            on,
+            route: Route::Default,
+            events: None,
+        }
     }
 
     /// Only objects of this name.
@@ -122,6 +131,12 @@ impl Watch {
     /// Only the Kubernetes Events that match.
     pub fn events(self, events: EventMatch) -> Self {
         Self { events: Some(events), ..self }
+    }
+
+    /// Adds an index to its cache, which a reconciler reads through [`Request::watched`](crate::Request::watched).
+    pub fn index(mut self, index: Index) -> Self {
+        self.indexes.push(index);
+        self
     }
 
     /// What it watches.

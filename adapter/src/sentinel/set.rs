@@ -1,10 +1,11 @@
 //! The sentinels that one box or one watch declares.
 
-use super::{Sentinel, text};
-use crate::{BuildError, SentinelNames, Sentinels, object::Object};
+use keyq::SentinelNames;
 
-/// One bit each, in the queue's payload.
-const MOST: usize = u64::BITS as usize;
+use super::{Sentinel, text};
+use crate::{BuildError, Sentinels, object::Object};
+
+const MOST: usize = SentinelNames::MAX;
 
 /// Declared sentinels, ready to be computed together.
 #[derive(Clone)]
@@ -58,8 +59,7 @@ impl SentinelSet {
         for (index, sentinel) in self.declared.iter().enumerate() {
             if let Some(path) = sentinel.captured_path().filter(|_| bits >> index & 1 == 1) {
                 for (side, object) in [("from", old), ("to", new)] {
-                    let name = format!("{}.{side}", sentinel.name());
-                    sentinels.insert(name, text(object.get(path)).into_owned());
+                    sentinels.insert(format!("{}.{side}", sentinel.name()), text(object.get(path)));
                 }
             }
         }

@@ -1,0 +1,186 @@
+//! The way in. It alone knows both where an event came from and the configuration, and so picks the identity.
+//!
+//! ```text
+//! primary ───┐
+//!            ├─► namespace filter ─► effective box ─► enqueue gate ─► behaviour ─► identity ─► queue
+//! secondary ─┘   (this file)                                          (pressure.rs)
+//! ```
+
+mod namespaces;
+mod pressure;
+mod primary;
+mod secondary;
+
+use keyq::{Added, Priority};
+pub(crate) use namespaces::Namespaces;
+pub(crate) use pressure::Pressure;
+pub(crate) use secondary::Secondary;
+
+use crate::{
+    Cause, Sentinels,
+    object::Object,
+    outcome::Why,
+    pipeline::{Engine, Marks, Passage, Payload, Subject, Uid},
+    target::EffectiveBox,
+};
+
+/// What became of a change that was handed to a [`Pipeline`](crate::Pipeline).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Intake {
+    /// It is queued, or has had its outcome.
+    Taken,
+    /// No watch asks for it, or it leads to no key. It is counted, and has no outcome.
+    Ignored,
+    /// The queue is full and set to wait. The event is kept, and goes in when an item is handed out. Feed nothing more
+    /// from this watch until then.
+    Paused,
+}
+
+/// One event for one primary, on its way to the queue.
+struct Arrival<'a> {
+    cause: Cause,
+    sentinels: Sentinels,
+    marks: Marks,
+    lane: Priority,
+    /// It takes no slot, and so is never shed.
+    forced: bool,
+    respects_backoff: bool,
+    /// The version before an update that must not end a backoff if only its status differs.
+    status_only_since: Option<&'a Object>,
+    /// An item of its own.
+    event: bool,
+}
+
+impl Arrival<'_> {
+    #[inline]
+    fn new(cause: Cause, sentinels: Sentinels) -> Self {
+        let owed = cause != Cause::Update && sentinels.is_empty();
+        Self {
+            cause,
+            sentinels,
+            marks: if owed { Marks::of(cause) } else { Marks::default() },
+            lane: Priority::Normal,
+            forced: false,
+            respects_backoff: false,
+            status_only_since: None,
+            event: false,
+        }
+    }
+
+    fn detached(self) -> Arrival<'static> {
+        let Self { cause, sentinels, marks, lane, forced, respects_backoff, event, .. } = self;
+        Arrival {
+            cause,
+            sentinels,
+            marks,
+            lane,
+            forced,
+            respects_backoff,
+            status_only_since: None,
+            event,
+        }
+    }
+
+    #[inline]
+    fn subject<'a>(&'a self, key: &'a str) -> Subject<'a> {
+        Subject::event(key, self.cause, &self.sentinels)
+    }
+}
+
+impl Engine {
+    /// Whether this replica takes work for the key now.
+    #[inline]
+    fn check_open(&self, key: &str) -> Result<(), Why<'static>> {
+        if self.is_stopping() {
+            Err(Why::ShuttingDown)
+        } else if self.owns(key) {
+            Ok(())
+        } else {
+            Err(Why::NotOwned)
+        }
+    }
+
+    /// The common path of creates, updates and secondary events. `cached` says that `primary` was read from the
+    /// store, and so may be overtaken by its watch.
+    #[inline]
+    fn admit(
+        &self,
+        primary: &Object,
+        effective: &EffectiveBox,
+        mut arrival: Arrival<'_>,
+        cached: bool,
+    ) -> Intake {
+        let key = primary.key();
+        if let Err(why) = self.namespaces.check(primary) {
+            self.report(arrival.subject(key), why);
+            return Intake::Taken;
+        }
+        let facts = self.facts(primary, &arrival.sentinels);
+        match self.take_gate(&effective.enqueue_gate, &facts, &mut arrival.marks, cached) {
+            Passage::Open => {}
+            Passage::Shut(shut) => {
+                self.report(arrival.subject(key), Why::EnqueueGate(shut));
+                return Intake::Taken;
+            }
+            Passage::Stale => return self.admit_cached(key, arrival),
+        }
+        if effective.can_mask
+            && !arrival.marks.is_owed()
+            && effective.reconcile_gate.sentinels_pass(&facts)
+        {
+            arrival.marks |= Marks::WOULD_PASS;
+        }
+        arrival.event = effective.event_aware;
+        arrival.forced |= primary.is_deleting();
+        self.submit(primary, arrival)
+    }
+
+    /// The common path, for an event that knows only its primary's key.
+    fn admit_cached(&self, key: &str, arrival: Arrival<'_>) -> Intake {
+        let found = self.check_open(key).and_then(|()| self.store.get(key).ok_or(Why::NoPrimary));
+        match found {
+            Ok(primary) => self.admit(&primary, self.boxes.of(&primary), arrival, true),
+            Err(why) => {
+                self.report(arrival.subject(key), why);
+                Intake::Taken
+            }
+        }
+    }
+
+    /// Gives the queue an arrival, and reports its outcome if it made no item. False if `judge` turned it away.
+    #[inline]
+    fn offer(
+        &self,
+        primary: &Object,
+        arrival: &Arrival<'_>,
+        mut judge: impl FnMut(keyq::Pressure) -> bool,
+    ) -> bool {
+        let key = primary.key();
+        let mut offer =
+            self.queue.offer((key, self.gvk)).marks(arrival.marks.0).priority(arrival.lane);
+        // Without sentinels of its own, owed work leaves those of the item that it joins.
+        let replaces = arrival.cause == Cause::Update && self.has_sentinels;
+        if arrival.event || replaces || !arrival.sentinels.is_empty() {
+            let sentinels = arrival.sentinels.clone();
+            offer =
+                offer.payload(Payload { sentinels, uid: Uid::of(primary), cause: arrival.cause });
+        }
+        if arrival.event {
+            offer = offer.event();
+        }
+        if arrival.forced {
+            offer = offer.force();
+        }
+        if arrival.respects_backoff {
+            offer = offer.respect_backoff();
+        }
+        match offer.admit(&mut judge).add() {
+            Added::Refused(_) => return false,
+            Added::Coalesced => self.report(arrival.subject(key), Why::Joined),
+            Added::ShutDown(_) => self.report(arrival.subject(key), Why::ShuttingDown),
+            _ => {}
+        }
+        true
+    }
+}

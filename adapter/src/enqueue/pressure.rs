@@ -1,0 +1,191 @@
+//! A deep queue: shedding, catching up and pausing a watch.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Mutex,
+        atomic::{
+            AtomicBool, AtomicU64,
+            Ordering::{Relaxed, SeqCst},
+            fence,
+        },
+    },
+};
+
+use tokio::sync::Notify;
+
+use super::{Arrival, Intake};
+use crate::{
+    Behaviour, Cause, Condition,
+    behaviour::Verdict,
+    guard::lock,
+    object::Object,
+    outcome::{Extra, Why},
+    pipeline::{Engine, Ledger, Marks},
+};
+
+/// Queue behaviour, with what it has yet to make good.
+pub(crate) struct Pressure {
+    max_depth: usize,
+    behaviour: Behaviour,
+    catch_up_below: Option<usize>,
+    /// The resources that lost events, each with its turn.
+    lost: Ledger<Option<u64>>,
+    turns: AtomicU64,
+    /// The events whose watches are paused: one change of each watch at most.
+    held: Mutex<VecDeque<(Object, Arrival<'static>)>>,
+    holding: AtomicBool,
+    room: Notify,
+}
+
+impl Pressure {
+    pub fn new(max_depth: usize, behaviour: Behaviour) -> Self {
+        Self {
+            max_depth,
+            catch_up_below: behaviour.catch_up_below(max_depth),
+            behaviour,
+            lost: Ledger::new(),
+            turns: AtomicU64::new(0),
+            held: Mutex::default(),
+            holding: AtomicBool::new(false),
+            room: Notify::new(),
+        }
+    }
+
+    pub fn cancel_catch_up(&self, key: &str) {
+        self.lost.take(key);
+    }
+
+    /// Ends when no event is held.
+    pub async fn room(&self) {
+        loop {
+            let room = self.room.notified();
+            if !self.holding.load(SeqCst) {
+                return;
+            }
+            room.await;
+        }
+    }
+}
+
+impl Engine {
+    /// The last steps of every way in: behaviour, then the queue.
+    #[inline]
+    pub(super) fn submit(&self, primary: &Object, mut arrival: Arrival<'_>) -> Intake {
+        let (key, pressure, debt) = (primary.key(), &self.pressure, arrival.marks.owed());
+        if let Some(old) = arrival.status_only_since {
+            arrival.respects_backoff = self.must_respect_backoff(old, primary);
+        }
+        // A coalescing add does all that a catch-up would. Taking the debt first means that a later drop is never lost.
+        let turn = if arrival.event { None } else { pressure.lost.take(key) };
+        if turn.is_some() {
+            arrival.marks |= Marks::of(Cause::CatchUp);
+        }
+        let mut judged = None;
+        let accepted = self.offer(primary, &arrival, |keyq::Pressure { depth, .. }| {
+            let errors = |test: &dyn Condition, error| self.condition_failed(key, test, error);
+            let facts = self.facts(primary, &arrival.sentinels);
+            let verdict = pressure.behaviour.judge(
+                depth,
+                pressure.max_depth,
+                &facts,
+                debt.is_owed(),
+                &errors,
+            );
+            judged = Some((verdict, depth));
+            matches!(verdict, Verdict::Admit | Verdict::Spare)
+        });
+        match judged {
+            Some((verdict, depth)) if accepted => self.admitted_deep(verdict, depth),
+            Some((Verdict::Drop(percent), depth)) => {
+                let (max_depth, catch_up) = (pressure.max_depth, pressure.catch_up_below.is_some());
+                self.report(
+                    arrival.subject(key),
+                    Why::Shed { depth, max_depth, percent, catch_up },
+                );
+                self.shed(key, turn, debt);
+            }
+            _ if accepted => {}
+            _ => return self.hold(primary, arrival),
+        }
+        Intake::Taken
+    }
+
+    fn admitted_deep(&self, verdict: Verdict, depth: usize) {
+        let (controller, max_depth) = (&self.name, self.pressure.max_depth);
+        if verdict == Verdict::Spare {
+            self.tally.bump(Extra::Spared);
+        }
+        if depth >= max_depth {
+            let times = self.tally.bump(Extra::OverLimit);
+            if times.is_power_of_two() {
+                tracing::warn!(
+                    controller,
+                    depth,
+                    max_depth,
+                    times,
+                    "the queue is past maxDepth, and grows"
+                );
+            }
+        }
+    }
+
+    fn shed(&self, key: &str, turn: Option<u64>, debt: Marks) {
+        let pressure = &self.pressure;
+        if pressure.catch_up_below.is_some() {
+            let next_turn = || turn.unwrap_or_else(|| pressure.turns.fetch_add(1, Relaxed));
+            pressure.lost.edit(key, |turn| _ = turn.get_or_insert_with(next_turn));
+            self.relieve();
+        } else if debt.is_owed() {
+            self.debts.edit(key, |left| *left |= debt);
+        }
+    }
+
+    fn hold(&self, primary: &Object, arrival: Arrival<'_>) -> Intake {
+        let pressure = &self.pressure;
+        self.tally.bump(Extra::Waited);
+        let mut held = lock(&pressure.held);
+        held.push_back((primary.clone(), arrival.detached()));
+        pressure.holding.store(true, SeqCst);
+        drop(held);
+        self.relieve();
+        if pressure.holding.load(SeqCst) { Intake::Paused } else { Intake::Taken }
+    }
+
+    /// Lets in what waits for a lower depth. It follows each take, and each drop or hold.
+    #[inline]
+    pub(crate) fn relieve(&self) {
+        let pressure = &self.pressure;
+        if pressure.max_depth == 0 {
+            return;
+        }
+        // Pairs with itself: a worker sees what was just put aside, or the watch sees the slot that was just freed.
+        fence(SeqCst);
+        if pressure.holding.load(SeqCst) {
+            self.let_in_held();
+        }
+        if !pressure.lost.is_empty()
+            && pressure.catch_up_below.is_some_and(|low| self.queue.depth() < low)
+        {
+            let mut lost = pressure.lost.drain();
+            lost.sort_unstable_by_key(|(_, turn)| *turn);
+            for (key, _) in lost {
+                self.tally.bump(Extra::CatchUp);
+                self.revisit(&key, Cause::CatchUp);
+            }
+        }
+    }
+
+    fn let_in_held(&self) {
+        let pressure = &self.pressure;
+        let mut held = lock(&pressure.held);
+        while let Some((primary, arrival)) = held.front() {
+            if !self.offer(primary, arrival, |now| !now.at_limit || self.is_stopping()) {
+                return;
+            }
+            held.pop_front();
+        }
+        pressure.holding.store(false, SeqCst);
+        pressure.room.notify_waiters();
+    }
+}

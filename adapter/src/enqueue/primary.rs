@@ -1,0 +1,123 @@
+//! Changes to the primary, and the runs that the pipeline asks for by itself.
+
+use std::sync::LazyLock;
+
+use keyq::Priority;
+
+use super::{Arrival, Intake};
+use crate::{
+    Cause, Sentinels,
+    informer::Change,
+    object::{Meta, Object, Path, equivalent},
+    pipeline::{Engine, GraveState, Subject, Uid},
+};
+
+impl Engine {
+    #[inline]
+    pub(crate) fn primary(&self, change: &Change) -> Intake {
+        let (object, cause) = match change {
+            Change::Create { new, .. } => (new, Cause::Create),
+            Change::Update { new, .. } => (new, Cause::Update),
+            Change::Delete { last } => return self.deleted(last),
+        };
+        if let Err(why) = self.check_open(object.key()) {
+            self.report(Subject::event(object.key(), cause, &Sentinels::new()), why);
+            return Intake::Taken;
+        }
+        let effective = self.boxes.of(object);
+        let arrival = match change {
+            Change::Update { old, new } => Arrival {
+                status_only_since: (!self.rules.status_ends_backoff).then_some(old),
+                ..Arrival::new(cause, effective.sentinels.compute(old, new))
+            },
+            Change::Create { initial: true, .. } => in_bulk(cause, object),
+            _ => Arrival::new(cause, Sentinels::new()),
+        };
+        self.admit(object, effective, arrival, false)
+    }
+
+    /// Keeps an object that the cache is about to lose, so that its events still find it.
+    pub(crate) fn leaving(&self, last: &Object) {
+        if self.rules.reconcile_gone {
+            self.graves.bury(last, GraveState::Leaving);
+        }
+    }
+
+    fn deleted(&self, last: &Object) -> Intake {
+        let key = last.key();
+        let mut arrival = Arrival { forced: true, ..Arrival::new(Cause::Delete, Sentinels::new()) };
+        self.forget(key);
+        if let Err(why) = self.check_open(key).and_then(|()| self.namespaces.check(last)) {
+            // The events that a shutdown still runs need the object.
+            if !self.is_stopping() {
+                self.graves.close(key, Uid::of(last), GraveState::Leaving, false);
+            }
+            self.report(arrival.subject(key), why);
+            return Intake::Taken;
+        }
+        arrival.event = self.boxes.of(last).event_aware;
+        if self.rules.reconcile_gone {
+            let state = if arrival.event { GraveState::Event } else { GraveState::Coalescing };
+            self.graves.bury(last, state);
+        }
+        if !arrival.event {
+            // The next uid starts with no backoff. An event ahead in the queue keeps its own until it ends.
+            self.queue.forget((key, self.gvk));
+        }
+        self.submit(last, arrival)
+    }
+
+    /// Queues a cached object as its first list would have.
+    pub(crate) fn adopt(&self, key: &str) {
+        if let Some(object) = self.store.get(key) {
+            self.admit_cached(key, in_bulk(Cause::Create, &object));
+        }
+    }
+
+    /// A resync or a catch-up: coalescing, past the enqueue gate, and for this replica's own objects only.
+    pub(crate) fn revisit(&self, key: &str, cause: Cause) {
+        let ours =
+            |object: &Object| self.check_open(key).is_ok() && self.namespaces.check(object).is_ok();
+        let Some(object) = self.store.get(key).filter(ours) else { return };
+        let arrival = in_bulk(cause, &object);
+        let arrival = match cause {
+            Cause::Resync => Arrival { respects_backoff: true, ..arrival },
+            _ => Arrival { lane: Priority::Low, ..arrival },
+        };
+        self.submit(&object, arrival);
+    }
+
+    /// Whether an update must leave a backoff alone: a reconciler that reports its failure in the status would
+    /// otherwise retry itself at once, for ever.
+    #[inline]
+    pub(super) fn must_respect_backoff(&self, old: &Object, new: &Object) -> bool {
+        self.retrying.contains(new.key()) && only_status_differs(old, new)
+    }
+}
+
+/// One of many at once. It waits in the low lane, unless somebody is plainly waiting for it.
+fn in_bulk(cause: Cause, object: &Object) -> Arrival<'static> {
+    let lane = if object.is_deleting() || lags(object) { Priority::Normal } else { Priority::Low };
+    Arrival { lane, forced: true, ..Arrival::new(cause, Sentinels::new()) }
+}
+
+fn lags(object: &Object) -> bool {
+    static OBSERVED: LazyLock<Path> =
+        LazyLock::new(|| Path::from_segments(["status", "observedGeneration"]));
+    let observed = || object.get(&OBSERVED)?.as_i64();
+    object.generation().is_some_and(|generation| observed().is_some_and(|seen| seen < generation))
+}
+
+fn only_status_differs(old: &Object, new: &Object) -> bool {
+    use Meta::*;
+    let same = |field| equivalent(old.meta(field), new.meta(field));
+    let body = |object| {
+        Object::root(object).entries().filter(|(key, _)| key != "status" && key != "metadata")
+    };
+    let covers = |one, other: &Object| {
+        body(one).all(|(key, value)| equivalent(Some(value), other.root().get(&key)))
+    };
+    [Labels, Annotations, Finalizers, OwnerReferences, DeletionTimestamp].into_iter().all(same)
+        && (new.meta(Generation).is_some() && same(Generation)
+            || covers(old, new) && covers(new, old))
+}

@@ -1,0 +1,95 @@
+//! Changes to watched objects, on their way to the common path.
+
+use std::sync::Mutex;
+
+use super::{Arrival, Intake};
+use crate::{
+    BuildError, Builtin, Cause, Condition, Sentinels, Watch,
+    gate::Reading,
+    guard::lock,
+    informer::Change,
+    outcome::{Extra, Why},
+    pipeline::Engine,
+    secondary::Keys,
+    sentinel::SentinelSet,
+    target::Boxes,
+};
+
+/// A [`Watch`] with the sentinels that its gate names.
+pub(crate) struct Secondary {
+    pub watch: Watch,
+    pub sentinels: SentinelSet,
+    /// Only this watch's task takes it.
+    keys: Mutex<Keys>,
+}
+
+impl Secondary {
+    pub fn new(watch: Watch, boxes: &Boxes) -> Result<Self, BuildError> {
+        let mut named = Vec::<crate::Sentinel>::new();
+        for name in watch.gate.mentioned() {
+            if named.iter().all(|earlier| earlier.name() != name) {
+                let declared = boxes.all().iter().find_map(|one| one.sentinels.get(name)).cloned();
+                let found = declared.or_else(|| Builtin::from_name(name).map(Into::into));
+                named.push(found.ok_or_else(|| BuildError::undeclared(name))?);
+            }
+        }
+        Ok(Self { watch, sentinels: SentinelSet::new(named)?, keys: Mutex::default() })
+    }
+}
+
+impl Engine {
+    pub(crate) fn secondary(&self, index: usize, change: &Change) -> Intake {
+        // Nothing runs before every list is in, and then every primary does: a listed object is no news.
+        let news = !matches!(change, Change::Create { initial: true, .. });
+        let intake = match self.secondaries.get(index) {
+            Some(secondary) if news && secondary.watch.wants(change) => {
+                let mut keys = std::mem::take(&mut *lock(&secondary.keys));
+                keys.resolve(&secondary.watch, change, &self.source, &self.store);
+                let intake = self.fan_out(secondary, change, &keys);
+                *lock(&secondary.keys) = keys;
+                intake
+            }
+            _ => Intake::Ignored,
+        };
+        if intake == Intake::Ignored {
+            self.tally.bump(Extra::Ignored);
+        }
+        intake
+    }
+
+    /// A secondary event without sentinels, from outside any watch.
+    pub(crate) fn trigger(&self, key: &str) -> Intake {
+        self.admit_cached(key, Arrival::new(Cause::Watch, Sentinels::new()))
+    }
+
+    fn fan_out(&self, secondary: &Secondary, change: &Change, keys: &Keys) -> Intake {
+        if keys.iter().next().is_none() {
+            return Intake::Ignored;
+        }
+        let (watched, deleted) = (change.object(), matches!(change, Change::Delete { .. }));
+        let sentinels = match change {
+            Change::Update { old, new } => secondary.sentinels.compute(old, new),
+            _ => Sentinels::new(),
+        };
+        let errors =
+            |test: &dyn Condition, error| self.condition_failed(watched.key(), test, error);
+        let gate = if deleted || watched.is_deleting() {
+            Ok(())
+        } else {
+            let reading = Reading::gate(sentinels.is_empty(), &errors);
+            secondary.watch.gate.check(&self.facts(watched, &sentinels), reading)
+        };
+        let mut intake = Intake::Taken;
+        for key in keys.iter() {
+            let arrival =
+                Arrival { forced: deleted, ..Arrival::new(Cause::Watch, sentinels.clone()) };
+            if let Err(shut) = gate {
+                let (kind, watched) = (secondary.watch.source.kind_name(), watched.key());
+                self.report(arrival.subject(key), Why::WatchGate { kind, watched, shut });
+            } else if self.admit_cached(key, arrival) == Intake::Paused {
+                intake = Intake::Paused;
+            }
+        }
+        intake
+    }
+}

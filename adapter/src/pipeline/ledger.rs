@@ -1,0 +1,105 @@
+//! What is remembered about a few keys, beside the queue.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+};
+
+use ahash::RandomState;
+
+use crate::guard::lock;
+
+const SHARDS: usize = 32;
+
+/// A shard keeps this much room however empty it is.
+const KEPT_ROOM: usize = 64;
+
+/// A map that is nearly always empty, and then costs one load to consult. A default value is an absent one.
+pub(crate) struct Ledger<V> {
+    len: AtomicUsize,
+    hasher: RandomState,
+    shards: [Mutex<HashMap<Box<str>, V, RandomState>>; SHARDS],
+}
+
+/// A value that a [`Ledger`] can hold.
+pub(crate) trait Entry: Default {
+    fn is_blank(&self) -> bool;
+}
+
+impl<T> Entry for Option<T> {
+    fn is_blank(&self) -> bool {
+        self.is_none()
+    }
+}
+
+impl<T> Entry for Vec<T> {
+    fn is_blank(&self) -> bool {
+        self.is_empty()
+    }
+}
+
+impl<V: Entry> Ledger<V> {
+    pub fn new() -> Self {
+        Self { len: AtomicUsize::new(0), hasher: RandomState::new(), shards: Default::default() }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len.load(SeqCst) == 0
+    }
+
+    #[inline]
+    pub fn take(&self, key: &str) -> V {
+        if self.is_empty() { V::default() } else { self.edit(key, std::mem::take) }
+    }
+
+    #[inline]
+    pub fn contains(&self, key: &str) -> bool {
+        !self.is_empty() && self.edit(key, |value| !value.is_blank())
+    }
+
+    pub fn edit<T>(&self, key: &str, edit: impl FnOnce(&mut V) -> T) -> T {
+        let mut shard = lock(&self.shards[self.hasher.hash_one(key) as usize % SHARDS]);
+        let Some(value) = shard.get_mut(key) else {
+            let mut value = V::default();
+            let output = edit(&mut value);
+            if !value.is_blank() {
+                shard.insert(key.into(), value);
+                self.len.fetch_add(1, SeqCst);
+            }
+            return output;
+        };
+        let output = edit(value);
+        if value.is_blank() {
+            shard.remove(key);
+            self.len.fetch_sub(1, SeqCst);
+            if shard.capacity() > KEPT_ROOM.max(shard.len() * 8) {
+                shard.shrink_to_fit();
+            }
+        }
+        output
+    }
+
+    /// Takes every lock, so it sees each edit that came before.
+    pub fn keys(&self) -> Vec<Box<str>> {
+        self.shards
+            .iter()
+            .flat_map(|shard| lock(shard).keys().cloned().collect::<Vec<_>>())
+            .collect()
+    }
+
+    pub fn drain(&self) -> Vec<(Box<str>, V)> {
+        let mut all = Vec::new();
+        for shard in &self.shards {
+            let mut shard = lock(shard);
+            if !shard.is_empty() {
+                self.len.fetch_sub(shard.len(), SeqCst);
+                all.extend(std::mem::take(&mut *shard));
+            }
+        }
+        all
+    }
+}

@@ -1,0 +1,91 @@
+//! A pipeline's life on tokio, and its end.
+
+use std::{future::pending, sync::atomic::Ordering::SeqCst, time::Duration};
+
+use tokio::{task::JoinSet, time::Instant};
+
+use super::{Pipeline, Shared};
+use crate::{
+    Reconciler,
+    guard::lock,
+    informer::Informer,
+    workers::{Pool, resync},
+};
+
+/// A deadline further off than this is none.
+const FAR: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
+
+/// How a [`Pipeline::run`] ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stopped {
+    /// Whether running work and pending events all ended before the deadline.
+    pub drained: bool,
+    /// The items that were still running or pending.
+    pub left: usize,
+}
+
+impl Pipeline {
+    /// Starts its watches, waits until all have synced, and reconciles until it is [shut down](Self::shutdown).
+    ///
+    /// # Cancel safety
+    /// Dropping the future cancels the running reconciles. Their items go back to the queue, for another `run`.
+    pub async fn run(&self, reconciler: impl Reconciler) -> Stopped {
+        let Shared { engine, running, clock, workers, interval, .. } = &*self.0;
+        self.informers().iter().for_each(Informer::start);
+        let mut chores = JoinSet::new();
+        chores.spawn(clock.clone().drive());
+
+        let mut deadline = self.0.deadline.subscribe();
+        tokio::select! {
+            biased;
+            () = self.synced() => {}
+            _ = deadline.wait_for(Option::is_some) => return self.cut_short(),
+        }
+        if let Some(period) = self.0.resync {
+            chores.spawn(resync(engine.clone(), period));
+        }
+        let mut pool =
+            Pool::start(engine.clone(), running.clone(), reconciler, *workers, *interval);
+        loop {
+            let current = *deadline.borrow_and_update();
+            let overdue = async {
+                let Some(current) = current else { return pending().await };
+                tokio::time::sleep_until(current).await;
+            };
+            tokio::select! {
+                biased;
+                () = pool.ended() => return Stopped { drained: true, left: 0 },
+                _ = deadline.changed() => {}
+                () = overdue => break,
+            }
+        }
+        let stopped = self.cut_short();
+        pool.abort().await;
+        stopped
+    }
+
+    /// Stops intake, and gives running work, pending events and pending deletes `grace` to finish. Then
+    /// [`run`](Self::run) cancels what is left and returns. Other coalescing work is left to the next first list, and
+    /// what fails meanwhile is not retried.
+    ///
+    /// Another call can only bring the deadline nearer, so one with no grace stops at once.
+    pub fn shutdown(&self, grace: Duration) {
+        let engine = &self.0.engine;
+        engine.stopping.store(true, SeqCst);
+        lock(&self.0.subscriptions).clear();
+        // An event that paused its watch was observed, so it runs too.
+        engine.relieve();
+        engine.queue.shutdown();
+        let new = Instant::now() + grace.min(FAR);
+        self.0
+            .deadline
+            .send_modify(|deadline| *deadline = Some(deadline.map_or(new, |old| old.min(new))));
+    }
+
+    fn cut_short(&self) -> Stopped {
+        let stats = self.queue_stats();
+        let left = stats.pending + stats.running;
+        Stopped { drained: left == 0, left }
+    }
+}

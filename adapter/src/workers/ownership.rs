@@ -1,0 +1,79 @@
+//! Sharing keys with other replicas.
+
+use std::sync::Arc;
+
+use tokio::sync::Notify;
+
+use crate::pipeline::Ledger;
+
+/// Says which keys are this replica's, for leader election and sharding. Any `Fn(&str) -> bool` is one.
+///
+/// Events for other keys are filtered, though the cache follows them. When the answer changes, tell the pipeline:
+/// [`adopt`](crate::Pipeline::adopt) after gaining keys, [`released`](crate::Pipeline::released) after losing them.
+pub trait Ownership: Send + Sync + 'static {
+    /// It is asked for each event, and again as the last step before each reconcile.
+    fn owns(&self, key: &str) -> bool;
+}
+
+impl<F: Fn(&str) -> bool + Send + Sync + 'static> Ownership for F {
+    fn owns(&self, key: &str) -> bool {
+        self(key)
+    }
+}
+
+/// The keys being reconciled, each with the means to cut its run off.
+///
+/// A worker enters its key *before* it asks who owns it. So whoever gives a key up and then finds it absent here knows
+/// that no run of it can start.
+pub(crate) struct Running {
+    runs: Ledger<Vec<Arc<Notify>>>,
+    ended: Notify,
+}
+
+/// One entry, until it is dropped.
+pub(crate) struct Entered<'a> {
+    running: &'a Running,
+    key: String,
+    abort: Arc<Notify>,
+}
+
+impl Running {
+    pub fn new() -> Self {
+        Self { runs: Ledger::new(), ended: Notify::new() }
+    }
+
+    pub fn enter(&self, key: &str) -> Entered<'_> {
+        let abort = Arc::new(Notify::new());
+        self.runs.edit(key, |runs| runs.push(abort.clone()));
+        Entered { running: self, key: key.into(), abort }
+    }
+
+    pub fn abort(&self, keys: impl Fn(&str) -> bool) {
+        for key in self.runs.keys().iter().filter(|key| keys(key)) {
+            self.runs.edit(key, |runs| runs.iter().for_each(|run| run.notify_one()));
+        }
+    }
+
+    pub async fn none_of(&self, keys: impl Fn(&str) -> bool) {
+        loop {
+            let ended = self.ended.notified();
+            if !self.runs.keys().iter().any(|key| keys(key)) {
+                return;
+            }
+            ended.await;
+        }
+    }
+}
+
+impl Entered<'_> {
+    pub async fn aborted(&self) {
+        self.abort.notified().await;
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        self.running.runs.edit(&self.key, |runs| runs.retain(|run| !Arc::ptr_eq(run, &self.abort)));
+        self.running.ended.notify_waiters();
+    }
+}
