@@ -32,6 +32,9 @@ struct Slot {
     waker: UnsafeCell<Option<Waker>>,
 }
 
+// SAFETY: the waker is written only by a thread that has the slot to itself, and `Waker` is `Sync`.
+unsafe impl Sync for Slot {}
+
 #[derive(Default)]
 struct Block {
     used: AtomicU32,
