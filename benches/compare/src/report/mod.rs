@@ -1,0 +1,166 @@
+//! Figures as tables for a terminal, and as the page and chart under `docs/`.
+
+mod chart;
+mod page;
+mod table;
+
+pub use page::publish;
+
+use crate::catalog::{self, Workload};
+use crate::figure::{Figure, find, show};
+use crate::target::times;
+use table::Table;
+
+/// Everything, for a terminal: a row for each subject, then the targets.
+pub fn text(figures: &[Figure]) -> String {
+    let workloads = catalog::workloads();
+    let mut text = String::new();
+    for workload in workloads.iter().filter(|workload| measured(workload, figures)) {
+        text += &format!(
+            "{}: {}\n{}\n",
+            workload.name,
+            workload.what,
+            subjects(workload, figures).text()
+        );
+    }
+    text + &targets(&workloads, figures).text()
+}
+
+fn measured(workload: &Workload, figures: &[Figure]) -> bool {
+    figures.iter().any(|figure| figure.workload == workload.name)
+}
+
+/// A metric in words.
+fn title<'a>(workload: &Workload, metric: &'a str) -> &'a str {
+    match metric {
+        "ns" if workload.shown.contains(&"events-per-cpu-s") => "CPU per event",
+        "ns" if workload.name.starts_with("timers") => "time to set one",
+        "ns" => "time per add",
+        "finished" => "finished of offered",
+        "cpu-ns" => "CPU, set to finished",
+        "late-p99-ns" => "lateness, p99",
+        "p999-ns" => "one add, p99.9",
+        "idle-p50-ns" => "idle producer, p50",
+        "busy-p50-ns" => "busy producer, p50",
+        "bytes-per-key" => "heap per key",
+        "kept-bytes" => "heap kept",
+        "events-per-cpu-s" => "events per CPU-second",
+        "peak-rss-bytes" => "peak RSS",
+        "updates-per-s" => "updates per second",
+        "reconciles-ahead" => "reconciles ahead of it",
+        "object-cpu-ns" => "CPU per listed object",
+        "object-bytes" => "RSS per object",
+        "update-cpu-ns" => "CPU per update",
+        "wait-p99-ns" => "wait, p99",
+        "hop-ns" => "cache-line hop",
+        other => other,
+    }
+}
+
+/// The median, and the least and greatest run.
+fn cell(figures: &[Figure], workload: &Workload, subject: &str, metric: &str) -> String {
+    let Some(figure) = find(figures, workload.name, subject, metric) else { return String::new() };
+    let [median, min, max] =
+        [figure.median, figure.min, figure.max].map(|value| show(metric, value));
+    match find(figures, workload.name, subject, "offered") {
+        Some(offered) if metric == "finished" => {
+            format!("{median} of {}", show(metric, offered.median))
+        }
+        _ if metric == "reconciles-ahead"
+            && figure.median >= harness::operator::RESTART_PATIENCE as f64 =>
+        {
+            format!("over {}", harness::operator::RESTART_PATIENCE)
+        }
+        _ if min == max => median,
+        _ => {
+            let unit = median.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+            let [min, max] = match [&min, &max].map(|end| end.strip_suffix(unit)) {
+                [Some(min), Some(max)] if unit.starts_with(' ') => [min, max],
+                _ => [min.as_str(), max.as_str()],
+            };
+            format!("{median} ({min}–{max})")
+        }
+    }
+}
+
+/// How many times as much of a metric a peer needs as keyq does.
+fn lead(figures: &[Figure], workload: &Workload, peer: &str, metric: &str) -> Option<f64> {
+    let median =
+        |subject| find(figures, workload.name, subject, metric).map(|figure| figure.median);
+    Some(median(peer)? / median(workload.ours())?)
+        .filter(|ratio| !peer.starts_with("keyq") && ratio.is_finite())
+}
+
+/// The metric that sums a workload up, of which less is better.
+fn headline(workload: &Workload) -> &'static str {
+    if workload.shown[0] == "events-per-cpu-s" { "ns" } else { workload.shown[0] }
+}
+
+fn subjects(workload: &Workload, figures: &[Figure]) -> Table {
+    let metrics = || workload.shown.iter().chain(&["hop-ns"]);
+    let mut header: Vec<String> = metrics().map(|metric| title(workload, metric).into()).collect();
+    header.insert(0, "subject".into());
+    header.insert(2, "keyq's lead".into());
+    let mut table = Table::new(header);
+    for subject in &workload.subjects {
+        let mut row: Vec<String> =
+            metrics().map(|metric| cell(figures, workload, subject.name, metric)).collect();
+        if row.iter().any(|cell| !cell.is_empty()) {
+            let counted = workload.name != "restart";
+            let lead =
+                lead(figures, workload, subject.name, headline(workload)).filter(|_| counted);
+            row.insert(0, subject.name.into());
+            row.insert(2, lead.map(times).unwrap_or_default());
+            table.push(row);
+        }
+    }
+    table
+}
+
+fn targets(workloads: &[Workload], figures: &[Figure]) -> Table {
+    let mut table = Table::new(
+        ["workload", "figure", "target", "measured", "result"].map(String::from).to_vec(),
+    );
+    for workload in workloads {
+        for target in &workload.targets {
+            if let Some(verdict) = target.judge(workload, figures) {
+                let (name, figure) =
+                    (format!("`{}`", workload.name), title(workload, target.metric).into());
+                let result = if verdict.met { "met" } else { "**MISS**" };
+                table.push(vec![name, figure, verdict.wanted, verdict.measured, result.into()]);
+            }
+        }
+    }
+    table
+}
+
+/// Every cost for which some peer's median is below keyq's.
+fn losses(workloads: &[Workload], figures: &[Figure]) -> Table {
+    let mut table =
+        Table::new(["workload", "figure", "best peer", "keyq needs"].map(String::from).to_vec());
+    for workload in workloads {
+        let shown = workload
+            .shown
+            .iter()
+            .map(|metric| if *metric == "events-per-cpu-s" { "ns" } else { metric });
+        for metric in shown.filter(|metric| !["finished", "updates-per-s"].contains(metric)) {
+            let leads = workload
+                .subjects
+                .iter()
+                .filter_map(|peer| Some((peer, lead(figures, workload, peer.name, metric)?)));
+            if let Some((peer, lead)) =
+                leads.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|best| best.1 < 1.0)
+            {
+                let needs =
+                    if lead > 0.0 { format!("{:.2}× as much", 1.0 / lead) } else { "more".into() };
+                table.push(vec![
+                    format!("`{}`", workload.name),
+                    title(workload, metric).into(),
+                    peer.name.into(),
+                    needs,
+                ]);
+            }
+        }
+    }
+    table
+}

@@ -1,0 +1,1 @@
+//! keyq's operators as subjects.
