@@ -79,12 +79,12 @@ pub fn wake_on_tokio(plan: &Plan) -> Outcome {
     let runtime = tokio::runtime::Runtime::new().map_err(|error| error.to_string())?;
     let shared = Arc::new((Keyq::new(false), Probe::new(plan)));
     let (for_worker, for_producer) = (shared.clone(), shared.clone());
-    let worker = async move {
+    let worker = runtime.spawn(async move {
         let (subject, probe) = &*for_worker;
         while let Some(work) = subject.queue.recv().await {
             finish(work, &mut |taken| probe.receive(taken.key));
         }
-    };
+    });
     runtime.spawn(async move {
         let (subject, probe) = &*for_producer;
         for round in 0..probe.rounds() {
@@ -94,6 +94,6 @@ pub fn wake_on_tokio(plan: &Plan) -> Outcome {
         tokio::time::sleep(PAUSE).await;
         subject.close();
     });
-    runtime.block_on(worker);
+    runtime.block_on(worker).map_err(|error| error.to_string())?;
     shared.1.outcome()
 }
