@@ -2,8 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+mod cli;
+mod compile;
 #[allow(dead_code, unused_imports)]
 mod config;
+mod replay;
 
 #[allow(dead_code, unused_imports)]
 mod expr;
@@ -11,7 +14,9 @@ mod expr;
 #[allow(dead_code)]
 mod text;
 
+pub use cli::Operator;
 pub use config::{Config, ConfigError, Diagnostic};
+pub use replay::{Replay, ReplayError, Summary};
 
 #[allow(dead_code)]
 mod inspect;

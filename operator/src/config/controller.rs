@@ -1,7 +1,7 @@
 //! One entry of `spec.crds`: which objects it takes, its box, and its targets.
 
 use super::diagnostic::Place;
-use super::gates::PreReconcile;
+use super::gates::{Declared, PreReconcile};
 use super::katalog::Shared;
 use super::kinds::{self, API_TYPES, Kind};
 use super::operator_box::{BASE_BOX, BoxBlocks, OperatorBox, TARGET_BOX};
@@ -117,7 +117,7 @@ impl Controller {
         self.boxes().filter_map(|one| one.pre_reconcile.as_ref())
     }
 
-    /// Whether a condition on the primary looks at `managedFields`, which are cut out otherwise.
+    /// Whether a sentinel or condition on the primary looks at `managedFields`, which are cut out otherwise.
     pub(crate) fn reads_managed_fields(&self) -> bool {
         let gates = self.pre_reconciles().flat_map(|pre| [&pre.enqueue, &pre.reconcile]).flatten();
         let requeues = self.boxes().filter_map(|one| one.requeue.as_ref());
@@ -125,6 +125,7 @@ impl Controller {
             .chain(requeues.map(|requeue| &requeue.conditions))
             .chain(self.tuning.sheds().map(|shed| &shed.conditions))
             .any(|conditions| conditions.iter().any(Condition::reads_managed_fields))
+            || self.boxes().flat_map(OperatorBox::sentinels).any(Declared::reads_managed_fields)
     }
 
     pub(crate) fn is_ever_event_aware(&self) -> bool {

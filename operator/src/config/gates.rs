@@ -121,6 +121,11 @@ impl Declared {
         Self { name: name.to_owned(), changed: None, from: None, to: None, capture: false }
     }
 
+    pub(super) fn reads_managed_fields(&self) -> bool {
+        self.name == Builtin::ManagedFieldsChanged.name()
+            || self.changed.as_ref().is_some_and(Path::reads_managed_fields)
+    }
+
     /// All that are built in, and the custom ones among `declared`.
     pub(super) fn with_built_in(declared: &[Self]) -> Vec<Self> {
         let custom = declared.iter().filter(|one| Builtin::from_name(&one.name).is_none());

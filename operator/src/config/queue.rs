@@ -181,9 +181,7 @@ impl Tuning {
         let in_queue = |name| queue.as_ref()?.get(name);
         Self {
             workers: reconciler.get("workers").and_then(workers),
-            max_per_second: (reconciler.get("maxPerSecond"))
-                .and_then(|rate| number_in(rate, 0.0.., "0 or more"))
-                .filter(|&rate| rate > 0.0),
+            max_per_second: reconciler.get("maxPerSecond").and_then(rate),
             resync: reconciler.get("resync").and_then(period),
             max_depth: in_queue("maxDepth").and_then(count),
             behaviour: queue.as_ref().and_then(|queue| behaviour(queue, scope)),
@@ -192,6 +190,11 @@ impl Tuning {
             backoff: in_queue("retryBackoff").and_then(backoff).unwrap_or_default(),
         }
     }
+}
+
+fn rate(entry: Entry<'_>) -> Option<f64> {
+    entry.number().filter(|&rate| rate != 0.0)?;
+    number_in(entry, 0.000_001.., "0 for no limit, or at least 0.000001")
 }
 
 fn workers(entry: Entry<'_>) -> Option<usize> {

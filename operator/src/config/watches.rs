@@ -9,7 +9,7 @@ use super::kinds::Kind;
 use super::names;
 use super::operator_box::BoxBlocks;
 use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
-use crate::expr::Scope;
+use crate::expr::{Condition, Scope};
 use crate::text::excerpt;
 
 pub(crate) const CHANGES: [&str; 3] = ["create", "update", "delete"];
@@ -96,6 +96,7 @@ pub(crate) struct Watch {
     pub(crate) on: Vec<&'static str>,
     pub(crate) key_from: Option<KeyFrom>,
     pub(crate) gate: Option<Gate>,
+    pub(crate) reads_managed_fields: bool,
     /// Set for an entry of `observe.events`: the fields that must match, such as `regarding.kind`.
     pub(crate) events: Option<Vec<(String, String)>>,
 }
@@ -148,15 +149,21 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
 fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> Watch {
     let on = block.get("on").map(Entry::list).unwrap_or_default();
     let namespace = controller::namespace(block, &kind);
+    let gate =
+        block.block("enqueueGate", &ENQUEUE_GATE).and_then(|gate| Gate::read(&gate, usable, scope));
+    let reads_managed_fields = |gate: &Gate| {
+        let named = |one: &&Declared| gate.named().any(|name| *name == one.name);
+        gate.conditions.iter().any(Condition::reads_managed_fields)
+            || usable.iter().filter(named).any(Declared::reads_managed_fields)
+    };
     Watch {
         place: block.entry().place(),
         selection: Selection { kind, namespace, ..Selection::default() },
         name: filled(block, "name").and_then(|name| name.parse(names::object)),
         on: on.into_iter().filter_map(|item| Some(CHANGES[item.one_of(&CHANGES)?])).collect(),
         key_from: block.block("keyFrom", &KEY_FROM).as_ref().and_then(key_from),
-        gate: block
-            .block("enqueueGate", &ENQUEUE_GATE)
-            .and_then(|gate| Gate::read(&gate, usable, scope)),
+        reads_managed_fields: gate.as_ref().is_some_and(reads_managed_fields),
+        gate,
         events: None,
     }
 }

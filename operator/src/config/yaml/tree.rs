@@ -91,8 +91,8 @@ pub(crate) fn parse(input: impl Read, report: &Report) -> Option<Vec<Document>> 
             Ok((event, span)) => builder.take(event, place(&span.start)),
             Err(error) => {
                 let place = place(error.marker());
-                let line = text.lines().nth(place.line.saturating_sub(1)).unwrap_or_default();
-                Err(Fault(place, format!("not valid YAML: {}", error.info()), syntax_help(line)))
+                let help = syntax_help(&text, place.line);
+                Err(Fault(place, format!("not valid YAML: {}", error.info()), help))
             }
         };
         if let Err(Fault(place, message, help)) = built {
@@ -109,10 +109,17 @@ fn place(marker: &Marker) -> Place {
 
 const QUOTE_TEMPLATE: &str = "put quotes around a value that holds `{{ … }}`";
 
-fn syntax_help(line: &str) -> &'static str {
-    let indent = &line[..line.len() - line.trim_start().len()];
-    if indent.contains(|c| c != ' ') {
-        "indent with plain spaces only"
+const PLAIN_SPACES: &str = "replace the no-break spaces with plain ones";
+
+fn syntax_help(text: &str, number: usize) -> &'static str {
+    let [above, line] =
+        [2, 1].map(|back| text.lines().nth(number.saturating_sub(back)).unwrap_or_default());
+    if line.starts_with("```") {
+        "remove the Markdown fence around the YAML"
+    } else if line.contains('\u{a0}') || above.contains('\u{a0}') {
+        PLAIN_SPACES
+    } else if line.trim_start_matches(' ').starts_with('\t') {
+        "indent with spaces, not tabs"
     } else if line.contains(": {{") || line.contains("- {{") {
         QUOTE_TEMPLATE
     } else {
@@ -204,6 +211,15 @@ impl Builder {
         if self.mangled && text.contains(char::REPLACEMENT_CHARACTER) {
             let message = format!("`{}` is not valid UTF-8", excerpt(&text));
             self.faults.push(Fault(at, message, "save the file as UTF-8"));
+        }
+        // Text pasted from a web page or a word processor would otherwise just never match.
+        if style == ScalarStyle::Plain && text.starts_with(['“', '‘', '„']) {
+            let message =
+                format!("`{}` starts with a curly quote, which YAML takes as text", excerpt(&text));
+            self.faults.push(Fault(at, message, "use straight quotes"));
+        } else if style == ScalarStyle::Plain && text.trim_matches('\u{a0}').len() < text.len() {
+            let message = format!("`{}` has a no-break space at one end", excerpt(&text));
+            self.faults.push(Fault(at, message, PLAIN_SPACES));
         }
         let plain = match tag.and_then(Tag::core_suffix) {
             Some("int" | "float" | "bool" | "null") => true,

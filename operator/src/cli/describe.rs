@@ -1,0 +1,304 @@
+//! What a controller does and what it costs, in words, for `keyq check`.
+
+use std::fmt::{Display, Write};
+
+use anstyle::Style;
+
+use crate::config::conditions::Conditions;
+use crate::config::controller::{Controller, Selection};
+use crate::config::gates::{Declared, Gate, PreReconcile};
+use crate::config::operator_box::{After, OperatorBox};
+use crate::config::queue::{Response, Shed, Tuning};
+use crate::config::watches::{KeyFrom, Watch};
+use crate::expr::format_duration as time;
+use crate::text::{Escaped, counted};
+
+/// Labelled lines under a heading.
+struct Page {
+    text: String,
+    indent: usize,
+}
+
+impl Page {
+    fn line(&mut self, label: &str, words: impl Display) {
+        let (indent, width) = (self.indent, 18 - self.indent);
+        let _ = writeln!(self.text, "{:indent$}{label:width$}{}", "", Escaped(&words.to_string()));
+    }
+}
+
+pub(super) fn controller(controller: &Controller) -> String {
+    let bold = Style::new().bold();
+    let heading = format!("{bold}{}{bold:#}", Escaped(&controller.name));
+    if !controller.enabled {
+        return format!("{heading}: disabled\n");
+    }
+    let mut page = Page { text: format!("{heading}\n"), indent: 2 };
+    let mut watched = selection(&controller.selection);
+    for (words, globs) in [
+        ("only in", &controller.allowed_namespaces),
+        ("never in", &controller.restricted_namespaces),
+    ] {
+        if !globs.is_empty() {
+            watched += &format!("; {words} {}", globs.join(", "));
+        }
+    }
+    page.line("watches", watched);
+    for watch in &controller.watches {
+        page.line("also watches", secondary(watch, &controller.selection.kind.name));
+    }
+    if controller.base.pre_reconcile.is_none() {
+        page.line("identity", COALESCING);
+    }
+    operator_box(&mut page, &controller.base);
+    tuning(&mut page, &controller.tuning);
+    for (name, own) in &controller.targets {
+        let replaced = own.pre_reconcile.as_ref().map(|_| "; no sentinel or gate is inherited");
+        page.line(
+            "target",
+            format_args!("{name}: as above, except as follows{}", replaced.unwrap_or_default()),
+        );
+        page.indent = 4;
+        operator_box(&mut page, own);
+        page.indent = 2;
+    }
+    costs(&mut page, controller);
+    page.text
+}
+
+fn selection(selection: &Selection) -> String {
+    let Selection { kind, namespace, labels, fields } = selection;
+    let mut words = match namespace {
+        Some(namespace) => format!("{kind} in the namespace {namespace}"),
+        None if kind.cluster_scoped => format!("{kind} across the cluster"),
+        None => format!("{kind} in all namespaces"),
+    };
+    for (what, pairs) in [("labels", labels), ("fields", fields)] {
+        if !pairs.is_empty() {
+            let pairs: Vec<_> = pairs.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            words += &format!(", with the {what} {}", pairs.join(", "));
+        }
+    }
+    words
+}
+
+fn secondary(watch: &Watch, primary: &str) -> String {
+    let mut words = selection(&watch.selection);
+    if let Some(name) = &watch.name {
+        words += &format!(", named {name}");
+    }
+    for (field, value) in watch.events.iter().flatten() {
+        words += &format!(", {field} {value}");
+    }
+    if !watch.on.is_empty() {
+        words += &format!(", on {}", watch.on.join(" and "));
+    }
+    if let Some(own) = &watch.gate {
+        words += &format!(", if {}", gate(own));
+    }
+    words
+        + "; wakes "
+        + &match &watch.key_from {
+            Some(KeyFrom::Label(label)) => format!("the {primary} named by its label {label}"),
+            Some(KeyFrom::Name { name, namespace: Some(namespace) }) => {
+                format!("{namespace}/{name}")
+            }
+            Some(KeyFrom::Name { name, namespace: None }) => format!("the {primary} {name}"),
+            None => format!("the {primary} that owns it, or else every {primary}"),
+        }
+}
+
+const COALESCING: &str = "coalescing: events that wait for one object become one run";
+
+fn operator_box(page: &mut Page, own: &OperatorBox) {
+    if let Some(pre) = &own.pre_reconcile {
+        pre_reconcile(page, pre);
+    }
+    match own.timeout {
+        Some(Some(timeout)) => {
+            page.line("timeout", format_args!("a run fails after {}", time(timeout)))
+        }
+        Some(None) => page.line("timeout", "none"),
+        None => {}
+    }
+    if let Some(requeue) = &own.requeue {
+        let again =
+            |after: &str| format!("{after} after each success{}", provided(&requeue.conditions));
+        page.line(
+            "requeue",
+            match &requeue.after {
+                After::Never => "never".into(),
+                After::Fixed(after) => again(&time(*after)),
+                After::Template { source, .. } => again(source),
+            },
+        );
+    }
+}
+
+fn pre_reconcile(page: &mut Page, pre: &PreReconcile) {
+    page.line(
+        "identity",
+        match pre.event_aware {
+            true => "event-aware: each event gets its own run, in order, with its own sentinels",
+            false => COALESCING,
+        },
+    );
+    if !pre.sentinels.is_empty() {
+        page.line("sentinels", pre.sentinels.iter().map(sentinel).collect::<Vec<_>>().join(", "));
+    }
+    for (label, verb, own) in [
+        ("enqueue gate", "queues an event", &pre.enqueue),
+        ("reconcile gate", "runs an item", &pre.reconcile),
+    ] {
+        if let Some(own) = own {
+            let owed =
+                own.named().next().map(|_| "; sentinels never hold back a create or a retry");
+            page.line(label, format_args!("{verb} if {}{}", gate(own), owed.unwrap_or_default()));
+        }
+    }
+}
+
+fn sentinel(declared: &Declared) -> String {
+    let Some(path) = &declared.changed else { return declared.name.clone() };
+    let end =
+        |word, value: &Option<String>| value.as_ref().map(|value| format!(" {word} {value:?}"));
+    let (from, to) = (
+        end("from", &declared.from).unwrap_or_default(),
+        end("to", &declared.to).unwrap_or_default(),
+    );
+    let capture = if declared.capture { ", values captured" } else { "" };
+    format!("{} ({path} changes{from}{to}{capture})", declared.name)
+}
+
+fn gate(gate: &Gate) -> String {
+    let listed = gate.sentinels.join(" or ");
+    match (listed.is_empty(), gate.conditions.is_empty()) {
+        (true, _) => gate.conditions.to_string(),
+        (false, true) => listed,
+        (false, false) => format!("{listed}, and {}", gate.conditions),
+    }
+}
+
+fn provided(conditions: &Conditions) -> String {
+    if conditions.is_empty() { String::new() } else { format!(" if {conditions}") }
+}
+
+fn tuning(page: &mut Page, tuning: &Tuning) {
+    let rate = tuning.max_per_second.map(|rate| format!(", starting at most {rate} runs a second"));
+    page.line("workers", format_args!("{}{}", tuning.workers(), rate.unwrap_or_default()));
+    if let Some((quiet, max)) = tuning.debounce {
+        page.line(
+            "debounce",
+            format_args!("waits for {} of quiet, and {} at most", time(quiet), time(max)),
+        );
+    }
+    let backoff = &tuning.backoff;
+    let end = backoff
+        .max_attempts
+        .map(|most| format!("gives up after {}", counted(most as u64, "attempt")));
+    page.line(
+        "retries",
+        format_args!(
+            "after {}, growing {}× up to {}; {}",
+            time(backoff.initial),
+            backoff.multiplier,
+            time(backoff.max),
+            end.as_deref().unwrap_or("never gives up")
+        ),
+    );
+    if let Some(threshold) = tuning.failure_threshold {
+        page.line(
+            "health",
+            format_args!("degraded once {} in a row fail", counted(threshold as u64, "object")),
+        );
+    }
+
+    let Some(depth) = tuning.max_depth else {
+        return page.line("queue", "has no limit, and drops nothing");
+    };
+    let Some(behaviour) = tuning.behaviour.as_ref().filter(|_| tuning.sheds().next().is_some())
+    else {
+        return page.line(
+            "queue",
+            format_args!("logs and counts from a depth of {depth}, and drops nothing"),
+        );
+    };
+    let shed = |shed: &Shed| {
+        let what = match shed.response {
+            Response::Drop => "drops new events",
+            Response::Count => "counts new events, and admits them",
+            Response::Wait => "pauses the watch",
+        };
+        format!("{what}{}", provided(&shed.conditions))
+    };
+    if let Some((percent, own)) = &behaviour.on_threshold {
+        page.line("queue", format_args!("from {percent}% of {depth}, {}", shed(own)));
+    }
+    if let Some(own) = &behaviour.on_limit {
+        page.line("queue", format_args!("from a depth of {depth}, {}", shed(own)));
+    }
+    if tuning.sheds().any(|shed| shed.response == Response::Drop) {
+        page.line(
+            "catch-up",
+            match behaviour.catch_up {
+                true => "an object that lost events runs once when there is room",
+                false => "off: an object that lost events stays stale until its next one",
+            },
+        );
+    }
+}
+
+fn costs(page: &mut Page, controller: &Controller) {
+    let (primary, tuning) = (&controller.selection.kind.name, &controller.tuning);
+    let mut cost = |words: String| page.line("cost", words);
+    let mut watches = vec![&controller.selection];
+    for watch in &controller.watches {
+        if !watches.contains(&&watch.selection) {
+            watches.push(&watch.selection);
+        }
+    }
+    let plural =
+        if watches.len() == 1 { "1 watch".into() } else { format!("{} watches", watches.len()) };
+    cost(format!("{plural} on the API server, with every object seen kept in memory"));
+
+    let bounded =
+        tuning.sheds().any(|shed| shed.response != Response::Count && shed.conditions.is_empty());
+    cost(match (controller.is_ever_event_aware(), bounded) {
+        (false, _) => format!("at most one waiting item for each {primary}"),
+        (true, true) => {
+            "one waiting item and one run for each event, up to the queue's limit".into()
+        }
+        (true, false) => "one waiting item and one run for each event; a slow reconciler lets the \
+            queue grow without bound, unless `behaviour` drops or waits"
+            .into(),
+    });
+    let declared = || controller.boxes().flat_map(OperatorBox::sentinels);
+    if let Some(most) =
+        controller.boxes().map(|one| one.sentinels().len()).max().filter(|&most| most > 0)
+    {
+        let captured = declared()
+            .any(|one| one.capture)
+            .then_some("; captured values are copied into the item");
+        cost(format!(
+            "{} on each update{}",
+            counted(most as u64, "comparison"),
+            captured.unwrap_or_default()
+        ));
+    }
+    if controller.reads_managed_fields()
+        || controller.watches.iter().any(|watch| watch.reads_managed_fields)
+    {
+        cost("managedFields stay in the cache, which can double an object's size".into());
+    }
+    for watch in controller.watches.iter().filter(|watch| watch.key_from.is_none()) {
+        let kind = &watch.selection.kind.name;
+        cost(format!(
+            "one change to a {kind} that no {primary} owns fans out to every cached {primary}"
+        ));
+    }
+    if let Some(resync) = tuning.resync {
+        cost(format!("a resync runs every {primary} once in {}, in the low lane", time(resync)));
+    }
+    if tuning.sheds().any(|shed| shed.response == Response::Wait) {
+        cost("its watches are its own, not shared, because `wait` may pause them".into());
+    }
+}

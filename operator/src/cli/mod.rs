@@ -1,0 +1,168 @@
+//! The `keyq` command line.
+
+mod describe;
+mod print;
+mod progress;
+mod replay;
+mod run;
+mod table;
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::text::{Escaped, counted};
+use crate::{Config, ConfigError};
+
+const EXAMPLES: &str = "\
+Examples:
+  keyq check operator.yaml                 find every error, and see what it would do
+  keyq replay operator.yaml events.json    try it on a recording, with no cluster
+  keyq run operator.yaml                   run it on the current kubeconfig's cluster
+
+Exit status: 0 if all went well, 1 for a bad configuration or input, 2 for bad usage.";
+
+/// Kubernetes operators from YAML, on a lock-free work queue
+#[derive(Parser)]
+#[command(name = "keyq", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List every error in a configuration, or say what each controller does and costs
+    #[command(after_help = "Example:\n  keyq check operator.yaml")]
+    Check {
+        /// The configuration file, or - for standard input
+        config: PathBuf,
+    },
+    /// Run recorded events through a configuration, with no cluster
+    Replay(replay::Arguments),
+    /// Run the operator on the cluster of the current kubeconfig
+    Run(run::Arguments),
+    /// Print a JSON Schema of the configuration, for editors
+    #[command(after_help = "Example:\n  keyq schema > keyq.schema.json\n\n\
+        Then start the configuration with:\n  # yaml-language-server: $schema=keyq.schema.json")]
+    Schema,
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(keyq completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The `keyq` command line, for a binary of your own.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     keyq_operator::Operator::new().main()
+/// }
+/// ```
+#[derive(Debug, Default)]
+#[non_exhaustive]
+#[must_use]
+pub struct Operator {}
+
+impl Operator {
+    /// The operator that the `keyq` binary is.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Does what the process's arguments ask. It starts its own tokio runtime when it needs one,
+    /// so call it from a plain `fn main`.
+    pub fn main(self) -> ExitCode {
+        match self.execute(Arguments::parse().command) {
+            Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+            Err(Failure::Message(text)) => {
+                tell(text);
+                ExitCode::FAILURE
+            }
+        }
+    }
+
+    fn execute(self, command: Command) -> Result<(), Failure> {
+        match command {
+            Command::Check { config } => check(&config),
+            Command::Replay(arguments) => replay::replay(&arguments),
+            Command::Run(arguments) => run::run(&arguments),
+            Command::Schema => Ok(writeln!(io::stdout(), "{:#}", Config::schema())?),
+            Command::Completions { shell } => completions(shell),
+        }
+    }
+}
+
+/// Why a command ends early.
+pub(crate) enum Failure {
+    /// Whoever was reading has seen enough, which is no error.
+    ClosedPipe,
+    /// Ready to print.
+    Message(String),
+}
+
+impl Failure {
+    pub(crate) fn message(cause: impl Display) -> Self {
+        let red = anstyle::AnsiColor::Red.on_default().bold();
+        Self::Message(format!("{red}error{red:#}: {}", Escaped(&cause.to_string())))
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::message(error),
+        }
+    }
+}
+
+impl From<ConfigError> for Failure {
+    fn from(error: ConfigError) -> Self {
+        let errors = error.diagnostics().iter().filter(|one| one.is_error()).count();
+        Self::Message(format!("{error:#}\n{} found", counted(errors as u64, "error")))
+    }
+}
+
+/// Writes a line to standard error, with its colours only on a terminal.
+fn tell(text: impl Display) {
+    // If this fails, there is nowhere left to say so.
+    let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Loads a configuration and prints its warnings.
+pub(crate) fn load(path: &Path) -> Result<Config, Failure> {
+    let config =
+        if is_stdin(path) { Config::read("<stdin>", io::stdin()) } else { Config::load(path) }?;
+    config.warnings().iter().for_each(|warning| tell(format_args!("{warning:#}")));
+    Ok(config)
+}
+
+fn check(path: &Path) -> Result<(), Failure> {
+    let config = load(path)?;
+    let mut output = anstream::stdout().lock();
+    for controller in &config.declared {
+        writeln!(output, "{}", describe::controller(controller))?;
+    }
+    let controllers = counted(config.controllers().count() as u64, "controller");
+    let name = if is_stdin(path) { "<stdin>".into() } else { path.to_string_lossy() };
+    Ok(writeln!(output, "{} is valid: {controllers}", Escaped(&name))?)
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+    let name = program.file_stem().map_or("keyq".into(), |name| name.to_string_lossy());
+    // The generator panics if it cannot write, so it gets a buffer.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), name, &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}

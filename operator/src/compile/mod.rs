@@ -1,0 +1,119 @@
+//! Turns a checked configuration into the adapter's plain Rust values. Nothing here can fail.
+
+mod gates;
+mod watches;
+
+use std::sync::Arc;
+
+use keyq_kube::informer::Source;
+use keyq_kube::{Backoff, Behaviour, Pipeline, PipelineBuilder, Requeue, Shed, Target};
+
+use crate::config::controller::{Controller, Selection};
+use crate::config::operator_box::{self, After, OperatorBox};
+use crate::config::queue::{self, Response, Tuning};
+use crate::expr::{Input, parse_duration};
+
+/// A controller's pipeline, ready for a cluster or a recording to feed.
+pub(crate) fn builder(controller: &Controller) -> PipelineBuilder {
+    let mut primary = source(&controller.selection);
+    if controller.reads_managed_fields() {
+        primary = primary.keep_managed_fields();
+    }
+    let mut builder = Pipeline::builder(&controller.name, primary)
+        .allowed_namespaces(controller.allowed_namespaces.iter().cloned())
+        .restricted_namespaces(controller.restricted_namespaces.iter().cloned());
+    let base = &controller.base;
+    builder = set(
+        builder,
+        base.pre_reconcile.as_ref().map(gates::pre_reconcile),
+        PipelineBuilder::pre_reconcile,
+    );
+    builder = set(builder, base.requeue.as_ref().map(requeue), PipelineBuilder::requeue);
+    builder = set(builder, base.timeout.flatten(), PipelineBuilder::timeout);
+    for (name, own) in &controller.targets {
+        builder = builder.target(name, target(own));
+    }
+    builder = controller.watches.iter().map(watches::watch).fold(builder, PipelineBuilder::watch);
+    tune(builder, &controller.tuning)
+}
+
+/// Calls a builder's method if there is a value for it.
+fn set<B, T>(builder: B, value: Option<T>, method: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => method(builder, value),
+        None => builder,
+    }
+}
+
+pub(crate) fn source(selection: &Selection) -> Source {
+    let join = |pairs: &[(String, String)]| {
+        // Only a field's value can hold these: a label's was checked at load.
+        let escape =
+            |value: &str| value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        let terms: Vec<_> =
+            pairs.iter().map(|(key, value)| format!("{key}={}", escape(value))).collect();
+        (!terms.is_empty()).then(|| terms.join(","))
+    };
+    let mut source = Source::kind(selection.kind.api_version(), &selection.kind.name);
+    source = set(source, selection.kind.plural.as_ref(), Source::plural);
+    source = set(source, selection.namespace.as_ref(), Source::namespace);
+    source = set(source, join(&selection.labels), Source::labels);
+    set(source, join(&selection.fields), Source::fields)
+}
+
+fn target(own: &OperatorBox) -> Target {
+    let mut target = Target::new();
+    target =
+        set(target, own.pre_reconcile.as_ref().map(gates::pre_reconcile), Target::pre_reconcile);
+    target = set(target, own.requeue.as_ref().map(requeue), Target::requeue);
+    set(
+        target,
+        own.timeout.map(|timeout| timeout.unwrap_or(std::time::Duration::MAX)),
+        Target::timeout,
+    )
+}
+
+fn requeue(requeue: &operator_box::Requeue) -> Requeue {
+    let after = match &requeue.after {
+        After::Never => Requeue::after_with(|_| Ok(None)),
+        After::Fixed(after) => Requeue::after(*after),
+        After::Template { compiled, .. } => {
+            let template = Arc::clone(compiled);
+            Requeue::after_with(move |facts| match template.render(&Input::new(facts))?.trim() {
+                "" => Ok(None),
+                text => Ok(Some(parse_duration(text)?)),
+            })
+        }
+    };
+    after.conditions(gates::conditions(&requeue.conditions))
+}
+
+fn tune(mut builder: PipelineBuilder, tuning: &Tuning) -> PipelineBuilder {
+    builder = set(builder, tuning.max_per_second, PipelineBuilder::max_per_second);
+    builder = set(builder, tuning.resync, PipelineBuilder::resync);
+    builder = set(builder, tuning.max_depth, PipelineBuilder::max_depth);
+    builder = set(builder, tuning.behaviour.as_ref().map(behaviour), PipelineBuilder::behaviour);
+    builder = set(builder, tuning.failure_threshold, PipelineBuilder::failure_threshold);
+    builder = set(builder, tuning.debounce, |builder, (quiet, max)| builder.debounce(quiet, max));
+    let queue::Backoff { initial, max, multiplier, jitter, max_attempts } = tuning.backoff;
+    let mut backoff = Backoff::new(initial, max).multiplier(multiplier);
+    backoff = set(backoff, jitter, Backoff::jitter);
+    backoff = set(backoff, max_attempts, |backoff, attempts| backoff.max_attempts(attempts as u32));
+    builder.workers(tuning.workers()).retry_backoff(backoff)
+}
+
+fn behaviour(declared: &queue::Behaviour) -> Behaviour {
+    let shed = |shed: &queue::Shed| {
+        let response = match shed.response {
+            Response::Drop => Shed::drop(),
+            Response::Count => Shed::count(),
+            Response::Wait => Shed::wait(),
+        };
+        response.conditions(gates::conditions(&shed.conditions))
+    };
+    let mut behaviour = Behaviour::new().catch_up(declared.catch_up);
+    if let Some((percent, declared)) = &declared.on_threshold {
+        behaviour = behaviour.on_threshold(*percent, shed(declared));
+    }
+    set(behaviour, declared.on_limit.as_ref().map(shed), Behaviour::on_limit)
+}

@@ -1,0 +1,50 @@
+//! Secondary watches.
+
+use keyq_kube::{EventMatch, KeyFrom, On, Reference, Watch};
+
+use super::{gates, set, source};
+use crate::config::watches;
+
+pub(super) fn watch(declared: &watches::Watch) -> Watch {
+    let mut source = source(&declared.selection);
+    if declared.reads_managed_fields {
+        source = source.keep_managed_fields();
+    }
+    let mut watch = Watch::new(source);
+    watch = set(watch, declared.name.as_ref(), Watch::name);
+    if !declared.on.is_empty() {
+        watch = watch.on(declared.on.iter().map(|&change| match change {
+            "create" => On::Create,
+            "update" => On::Update,
+            _ => On::Delete,
+        }));
+    }
+    let key_from = declared.key_from.as_ref().map(|key_from| match key_from {
+        watches::KeyFrom::Label(label) => KeyFrom::Label(label.clone()),
+        watches::KeyFrom::Name { name, namespace } => {
+            KeyFrom::Name { name: name.clone(), namespace: namespace.clone() }
+        }
+    });
+    watch = set(watch, key_from, Watch::key_from);
+    watch = set(watch, declared.gate.as_ref().map(gates::gate), Watch::gate);
+    set(watch, declared.events.as_deref().map(event_match), Watch::events)
+}
+
+fn event_match(fields: &[(String, String)]) -> EventMatch {
+    let field = |name: &str| fields.iter().find(|(path, _)| path == name).map(|(_, value)| value);
+    let reference = |name: &str| {
+        let part = |part| field(&format!("{name}.{part}"));
+        let mut reference = set(Reference::new(), part("apiVersion"), Reference::api_version);
+        reference = set(reference, part("kind"), Reference::kind);
+        reference = set(reference, part("name"), Reference::name);
+        reference = set(reference, part("namespace"), Reference::namespace);
+        fields.iter().any(|(path, _)| path.starts_with(name)).then_some(reference)
+    };
+    let mut events = set(EventMatch::new(), field("reason"), EventMatch::reason);
+    events = set(events, field("action"), EventMatch::action);
+    events = set(events, field("type"), EventMatch::event_type);
+    events = set(events, field("reportingController"), EventMatch::reporting_controller);
+    events = set(events, field("reportingInstance"), EventMatch::reporting_instance);
+    events = set(events, reference("regarding"), EventMatch::regarding);
+    set(events, reference("related"), EventMatch::related)
+}

@@ -1,0 +1,145 @@
+//! Feeds each controller's pipeline, and is the one worker that they share.
+
+use std::io;
+use std::sync::mpsc::{self, Receiver};
+
+use keyq_kube::informer::Change;
+use keyq_kube::object::Object;
+use keyq_kube::{Action, Intake, Outcome, Pipeline};
+
+use super::frames::Fault;
+use super::reader::Event;
+use super::server::Watched;
+use super::{Cause, Record, Replay, ReplayError, Stop, Summary};
+use crate::compile;
+
+pub(super) struct Player<'a, F> {
+    controllers: Vec<Playing<'a>>,
+    keep_managed_fields: bool,
+    hold_after: Option<u64>,
+    outcomes: Receiver<(usize, Record)>,
+    show: F,
+    pub(super) summary: &'a mut Summary,
+}
+
+struct Playing<'a> {
+    pipeline: Pipeline,
+    /// The primary watch, then the secondary ones.
+    watches: Vec<Watched<'a>>,
+}
+
+impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
+    pub(super) fn new(
+        replay: &Replay<'a>,
+        summary: &'a mut Summary,
+        show: F,
+    ) -> Result<Self, ReplayError> {
+        let (sender, outcomes) = mpsc::channel();
+        let mut controllers = Vec::new();
+        let mut keep_managed_fields = false;
+        for (index, controller) in replay.config.controllers().enumerate() {
+            let secondary = controller.watches.iter().map(|watch| &watch.selection);
+            let watches: Vec<_> =
+                [&controller.selection].into_iter().chain(secondary).map(Watched::new).collect();
+            let sender = sender.clone();
+            let builder =
+                compile::builder(controller).frozen_at(replay.now).reconcile_gone(true).observer(
+                    move |outcome: &Outcome<'_>| drop(sender.send((index, Record::new(outcome)))),
+                );
+            keep_managed_fields |=
+                builder.sources().iter().any(|source| source.keeps_managed_fields());
+            let pipeline = builder
+                .build(watches[0].cache.store())
+                .map_err(|error| ReplayError(Cause::Build(error)))?;
+            summary.add_controller(&controller.name);
+            controllers.push(Playing { pipeline, watches });
+        }
+        Ok(Self {
+            controllers,
+            keep_managed_fields,
+            hold_after: replay.hold_after,
+            outcomes,
+            show,
+            summary,
+        })
+    }
+
+    pub(super) fn play(&mut self, event: &Event) -> Result<(), Stop> {
+        let unreadable = |error| Fault {
+            line: event.line,
+            message: format!("not a Kubernetes object: {error}"),
+        };
+        let mut object = Object::parse(&event.json).map_err(unreadable)?;
+        if !self.keep_managed_fields {
+            object = object.without_managed_fields();
+        }
+        self.summary.events += 1;
+        let (mut watched, mut changed, mut taken) = (false, false, false);
+        for controller in 0..self.controllers.len() {
+            for watch in 0..self.controllers[controller].watches.len() {
+                let changes = self.controllers[controller].watches[watch].receive(event, &object);
+                watched |= changes.is_some();
+                for change in changes.into_iter().flatten() {
+                    changed = true;
+                    taken |= self.enqueue(controller, watch, &change)?;
+                }
+            }
+            if self.hold_after.is_none_or(|first| self.summary.events <= first) {
+                self.work_off(controller)?;
+            }
+        }
+        match (watched, changed, taken) {
+            (false, ..) => self.summary.count_unwatched(&event.api_version, &event.kind),
+            (_, false, _) => self.summary.repeats += 1,
+            (_, _, false) => self.summary.keyless += 1,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Whether the change led to a key.
+    fn enqueue(&mut self, controller: usize, watch: usize, change: &Change) -> io::Result<bool> {
+        let pipeline = &self.controllers[controller].pipeline;
+        let flow = match watch.checked_sub(1) {
+            None => pipeline.primary(change),
+            Some(secondary) => pipeline.secondary(secondary, change),
+        };
+        self.show_outcomes()?;
+        if flow == Intake::Paused {
+            self.hold_after = None;
+            self.work_off_all()?;
+        }
+        Ok(flow != Intake::Ignored)
+    }
+
+    fn work_off(&mut self, controller: usize) -> io::Result<()> {
+        loop {
+            let ran = self.controllers[controller].pipeline.step(|_| Ok(Action::done()));
+            self.show_outcomes()?;
+            if !ran {
+                return Ok(());
+            }
+        }
+    }
+
+    fn work_off_all(&mut self) -> io::Result<()> {
+        (0..self.controllers.len()).try_for_each(|controller| self.work_off(controller))
+    }
+
+    fn show_outcomes(&mut self) -> io::Result<()> {
+        self.outcomes.try_iter().try_for_each(|(controller, record)| {
+            self.summary.count(controller, &record);
+            (self.show)(record)
+        })
+    }
+
+    /// Ends the hold, if there is one.
+    pub(super) fn finish(mut self) -> io::Result<()> {
+        self.work_off_all()?;
+        for counters in self.controllers.iter().map(|controller| controller.pipeline.counters()) {
+            self.summary.unevaluated += counters.condition_errors;
+            self.summary.masked += counters.masked;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! One outcome, as `replay` and `run` print it.
+
+use std::io::{self, Write};
+
+use keyq_kube::Sentinels;
+use keyq_kube::{Outcome, OutcomeKind};
+use serde::{Serialize, Serializer};
+
+/// The fields, their names and their order are the format of `--output json`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Record {
+    #[serde(serialize_with = "kind")]
+    pub(crate) outcome: OutcomeKind,
+    pub(crate) resource: String,
+    pub(crate) key: String,
+    pub(crate) event_id: u64,
+    pub(crate) cause: &'static str,
+    pub(crate) sentinels: Sentinels,
+    pub(crate) reason: String,
+}
+
+fn kind<S: Serializer>(kind: &OutcomeKind, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(kind.as_str())
+}
+
+impl Record {
+    pub(crate) fn new(outcome: &Outcome<'_>) -> Self {
+        Self {
+            outcome: outcome.kind,
+            resource: outcome.controller.to_owned(),
+            key: outcome.key.to_owned(),
+            event_id: outcome.event_id,
+            cause: outcome.cause.as_str(),
+            sentinels: outcome.sentinels.clone(),
+            reason: outcome.reason.to_string(),
+        }
+    }
+
+    pub(crate) fn write_json(&self, output: &mut impl Write) -> io::Result<()> {
+        serde_json::to_writer(&mut *output, self)?;
+        output.write_all(b"\n")
+    }
+}

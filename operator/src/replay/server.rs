@@ -1,0 +1,65 @@
+//! The API server's part: which recorded events one watch would have been sent.
+
+use keyq_kube::informer::{Cache, Changes};
+use keyq_kube::object::{Object, Path};
+
+use super::reader::Event;
+use crate::config::controller::Selection;
+
+pub(super) struct Watched<'a> {
+    selection: &'a Selection,
+    api_version: String,
+    fields: Vec<(Path, &'a str)>,
+    pub(super) cache: Cache,
+}
+
+impl<'a> Watched<'a> {
+    pub(super) fn new(selection: &'a Selection) -> Self {
+        let fields = selection.fields.iter();
+        Self {
+            selection,
+            api_version: selection.kind.api_version(),
+            fields: fields
+                .map(|(key, value)| (Path::from_segments(key.split('.')), &**value))
+                .collect(),
+            cache: Cache::new(),
+        }
+    }
+
+    /// Writes the event to the cache, if this watch would have been sent it.
+    pub(super) fn receive(&mut self, event: &Event, object: &Object) -> Option<Changes> {
+        if !self.is_kind_of(event) {
+            return None;
+        }
+        match (self.selects(object), event.deleted) {
+            (true, false) => Some(self.cache.put(object.clone())),
+            (true, true) => Some(self.cache.remove(object.clone())),
+            // To a watch, an object that stops matching is deleted, as it last matched.
+            (false, _) => self.cache.store().get(object.key()).map(|last| self.cache.remove(last)),
+        }
+    }
+
+    fn is_kind_of(&self, event: &Event) -> bool {
+        // The server offers every Event through both of these.
+        let events = |api_version: &str| ["v1", "events.k8s.io/v1"].contains(&api_version);
+        event.kind == self.selection.kind.name
+            && (event.api_version == self.api_version
+                || (event.kind == "Event"
+                    && events(&event.api_version)
+                    && events(&self.api_version)))
+    }
+
+    fn selects(&self, object: &Object) -> bool {
+        let Selection { namespace, labels, .. } = self.selection;
+        let field = |(path, wanted): &(Path, &str)| match object.get(path) {
+            Some(found) => found.text() == *wanted,
+            // A zero value is left out of the JSON, but a selector still sees it.
+            None => wanted.is_empty() || (*wanted == "false" && self.selection.kind.is_built_in()),
+        };
+        namespace.as_deref().is_none_or(|wanted| object.namespace() == Some(wanted))
+            && labels
+                .iter()
+                .all(|(key, wanted)| object.label(key).is_some_and(|found| found == **wanted))
+            && self.fields.iter().all(field)
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests on a real API server. See `scripts/cluster`.
+
+#![cfg(feature = "cli")]
+
+mod run;

@@ -1,0 +1,12 @@
+//! Tests that need no cluster.
+
+#![cfg(feature = "cli")]
+
+mod behaviour;
+mod check;
+mod command;
+mod files;
+mod gates;
+mod pages;
+mod support;
+mod watches;
