@@ -9,6 +9,7 @@ pub mod informer;
 pub mod object;
 pub mod outcome;
 pub mod reconcile;
+pub mod runtime;
 pub mod secondary;
 pub mod sentinel;
 pub mod target;

@@ -1,6 +1,6 @@
 //! A watch's task: list, watch from the list's version, and after a failure pause and take up from the last version.
 
-use std::{hash::BuildHasher, pin::pin, time::Duration};
+use std::{hash::BuildHasher, pin::pin, sync::Arc, time::Duration};
 
 use kube::runtime::watcher::InitialListStrategy;
 use tokio::time::{Instant, sleep};
@@ -281,21 +281,31 @@ impl Driver {
     }
 }
 
+/// A user's own backoff.
+pub(crate) trait Pauses: Send + Sync {
+    fn next(&self) -> Duration;
+    fn reset(&self);
+}
+
 /// Pauses that double, each shortened by up to a quarter so that replicas do not come back together.
 pub(super) struct Backoff {
     initial: Duration,
     max: Duration,
     current: Duration,
+    custom: Option<Arc<dyn Pauses>>,
 }
 
 impl Backoff {
     pub fn new(source: &Source) -> Self {
         let (initial, max) = source.backoff;
         let [initial, max] = [initial, max].map(|pause| pause.max(Duration::from_millis(1)));
-        Self { initial, max, current: initial }
+        Self { initial, max, current: initial, custom: source.pauses.clone() }
     }
 
     pub fn next(&mut self) -> Duration {
+        if let Some(custom) = &self.custom {
+            return custom.next();
+        }
         let pause = self.current;
         self.current = pause.saturating_mul(2).min(self.max);
         pause - pause / 1024 * u32::from(std::hash::RandomState::new().hash_one(()) as u8)
@@ -303,5 +313,6 @@ impl Backoff {
 
     fn reset(&mut self) {
         self.current = self.initial;
+        self.custom.iter().for_each(|custom| custom.reset());
     }
 }

@@ -16,7 +16,7 @@ use tokio::{
 use tracing::Instrument;
 
 use super::{
-    Index, Source, Stats, Store, Subscriber,
+    Cache, Index, Source, Stats, Store, Subscriber,
     driver::{Backoff, Driver},
     error::{Fault, Stage},
     event::Page,
@@ -30,12 +30,23 @@ use super::{
 pub struct Informers {
     client: Client,
     all: Arc<Mutex<Vec<Weak<Shared>>>>,
+    maker: Option<Arc<Maker>>,
 }
+
+type Maker = Mutex<dyn FnMut(Source) -> Informer + Send>;
 
 impl Informers {
     /// No watches yet.
     pub fn new(client: Client) -> Self {
-        Self { client, all: Arc::default() }
+        Self { client, all: Arc::default(), maker: None }
+    }
+
+    /// Shares nothing, and leaves each watch to `maker`: in the drop-in, each `Api` brings its own client.
+    pub(crate) fn made_by(
+        client: Client,
+        maker: impl FnMut(Source) -> Informer + Send + 'static,
+    ) -> Self {
+        Self { maker: Some(Arc::new(Mutex::new(maker))), ..Self::new(client) }
     }
 
     /// The client that they use.
@@ -48,6 +59,9 @@ impl Informers {
     /// Until it is started, a watch widens to keep what any of its sources needs. After that, a source that needs the
     /// body or the managed fields that it lacks gets a second watch.
     pub fn informer(&self, source: Source) -> Informer {
+        if let Some(maker) = &self.maker {
+            return lock(maker)(source);
+        }
         let mut all = lock(&self.all);
         all.retain(|shared| shared.strong_count() > 0);
         let mut informers = all.iter().filter_map(Weak::upgrade).map(Informer);
@@ -94,8 +108,13 @@ impl Drop for State {
 impl Informer {
     /// A watch of its own, not yet started.
     pub fn new(client: Client, source: Source) -> Self {
+        Self::with_cache(client, source, Cache::new())
+    }
+
+    /// For a cache whose store was handed out before the source was settled.
+    pub(crate) fn with_cache(client: Client, source: Source, cache: Cache) -> Self {
         let (commands, receiver) = mpsc::unbounded_channel();
-        let sink = Sink::new(receiver, source.whole_only.clone());
+        let sink = Sink::new(cache, receiver, source.whole_only.clone());
         let endpoint = Endpoint::new(client, source);
         Self(Arc::new(Shared {
             source: endpoint.source.clone(),
@@ -253,6 +272,6 @@ impl fmt::Debug for Informers {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -32,6 +32,11 @@ pub use sink::{Flow, Subscriber};
 pub use source::Source;
 pub use stats::Stats;
 pub use store::Store;
+pub(crate) use {
+    driver::Pauses,
+    error::{Fault, Stage},
+    store::Foreign,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/watches.md")]

@@ -73,8 +73,12 @@ pub(super) struct Sink {
 }
 
 impl Sink {
-    pub fn new(commands: mpsc::UnboundedReceiver<Command>, whole_only: Option<KeyTest>) -> Self {
-        let (mut cache, mourners) = (Cache::new(), Arc::<Mutex<Subscribers>>::default());
+    pub fn new(
+        mut cache: Cache,
+        commands: mpsc::UnboundedReceiver<Command>,
+        whole_only: Option<KeyTest>,
+    ) -> Self {
+        let mourners = Arc::<Mutex<Subscribers>>::default();
         let shared = mourners.clone();
         cache.on_leaving(move |last| {
             for (_, subscriber) in shared.lock().unwrap_or_else(PoisonError::into_inner).iter() {

@@ -2,6 +2,8 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use kube::{Resource, core::ApiResource, runtime::watcher};
 
+use super::Pauses;
+
 pub(super) type KeyTest = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 
 /// What to watch, and how.
@@ -27,6 +29,8 @@ pub struct Source {
     pub(super) whole_only: Option<KeyTest>,
     pub(super) patience: Duration,
     pub(super) backoff: (Duration, Duration),
+    /// In place of `backoff`.
+    pub(crate) pauses: Option<Arc<dyn Pauses>>,
 }
 
 /// How much of each object is kept. A watch can serve everyone who wants no more than it keeps.
@@ -60,6 +64,7 @@ impl Source {
             whole_only: None,
             patience: Duration::from_secs(60),
             backoff: (Duration::from_millis(200), Duration::from_secs(30)),
+            pauses: None,
         }
     }
 

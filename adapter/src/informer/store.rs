@@ -23,6 +23,15 @@ pub(super) struct Tables {
     pub indexes: papaya::HashMap<String, Arc<Filed>, ahash::RandomState>,
     bytes: AtomicUsize,
     pub stubs: AtomicUsize,
+    /// If set, the objects are there and not here.
+    foreign: Option<Box<dyn Foreign>>,
+}
+
+/// Objects that somebody else keeps: the store of a controller whose input is a stream.
+pub(crate) trait Foreign: Send + Sync {
+    fn get(&self, key: &str) -> Option<Object>;
+    fn list(&self) -> Vec<Object>;
+    fn len(&self) -> usize;
 }
 
 impl Tables {
@@ -48,19 +57,29 @@ pub(super) struct Filed {
 }
 
 impl Store {
+    pub(crate) fn foreign(objects: impl Foreign + 'static) -> Self {
+        Self(Arc::new(Tables { foreign: Some(Box::new(objects)), ..Tables::default() }))
+    }
+
     /// The object under `namespace/name`, or `name` for cluster scope.
     pub fn get(&self, key: &str) -> Option<Object> {
-        self.0.objects.pin().get(key).map(|entry| entry.object.clone())
+        match &self.0.foreign {
+            None => self.0.objects.pin().get(key).map(|entry| entry.object.clone()),
+            Some(foreign) => foreign.get(key),
+        }
     }
 
     /// Whether there is an object under this key.
     pub fn contains(&self, key: &str) -> bool {
-        self.0.objects.pin().contains_key(key)
+        self.0.foreign.as_ref().map_or_else(
+            || self.0.objects.pin().contains_key(key),
+            |foreign| foreign.get(key).is_some(),
+        )
     }
 
     /// The number of objects.
     pub fn len(&self) -> usize {
-        self.0.objects.len()
+        self.0.foreign.as_ref().map_or_else(|| self.0.objects.len(), |foreign| foreign.len())
     }
 
     /// The size of their JSON.
@@ -75,12 +94,18 @@ impl Store {
 
     /// Every object, in no order.
     pub fn list(&self) -> Vec<Object> {
-        self.0.objects.pin().values().map(|entry| entry.object.clone()).collect()
+        match &self.0.foreign {
+            None => self.0.objects.pin().values().map(|entry| entry.object.clone()).collect(),
+            Some(foreign) => foreign.list(),
+        }
     }
 
     /// Every key, in no order.
     pub fn keys(&self) -> Vec<Arc<str>> {
-        self.0.objects.pin().keys().cloned().collect()
+        match &self.0.foreign {
+            None => self.0.objects.pin().keys().cloned().collect(),
+            Some(foreign) => foreign.list().iter().map(|object| object.key().into()).collect(),
+        }
     }
 
     /// The objects that the named [`Index`] files under `value`, in key order; `None` if there is no such index.

@@ -1,3 +1,4 @@
 //! Tests on a real API server.
 
+mod drop_in;
 mod informer;

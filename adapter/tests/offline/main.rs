@@ -1,4 +1,5 @@
 //! Tests that need no cluster.
 
+mod drop_in;
 mod informer;
 mod object;

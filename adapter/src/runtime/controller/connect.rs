@@ -1,0 +1,161 @@
+//! From a controller's settings to a pipeline on its watches.
+
+use std::{
+    fmt::Debug,
+    hash::Hash,
+    sync::{Arc, Mutex, atomic::Ordering::Relaxed},
+    time::Duration,
+};
+
+use futures::TryFuture;
+use kube::{Resource, runtime::watcher};
+use serde::de::DeserializeOwned;
+
+use super::{
+    Controller, Error, OwnWatch,
+    bridge::{Job, Jobs, Typed},
+    stores::reference,
+    triggers::SharedBackoff,
+};
+use crate::{
+    BuildError, Cause, Pipeline, PipelineBuilder, Stage,
+    guard::lock,
+    informer::{
+        self, Cache, Change, Fault, Flow, Informer, Informers, Source, Subscriber, Subscription,
+        WatchError,
+    },
+};
+
+pub(super) struct Connected {
+    pub pipeline: Pipeline,
+    pub typed: Typed,
+    /// The facade's own. There are none if every input is a stream.
+    pub subscriptions: Arc<Mutex<Vec<Subscription>>>,
+}
+
+impl<K> Controller<K>
+where
+    K: Clone + Resource + DeserializeOwned + Debug + Send + Sync + 'static,
+    K::DynamicType: Eq + Hash + Clone,
+{
+    pub(super) fn connect<Fut>(
+        &mut self,
+        jobs: &Jobs<K, Fut>,
+        backoff: Option<SharedBackoff>,
+    ) -> Result<Connected, BuildError>
+    where
+        Fut: TryFuture<Error: Send> + Send + 'static,
+    {
+        let builder = self.builder(jobs.clone());
+        let subscriptions = Arc::<Mutex<Vec<Subscription>>>::default();
+        let (kept, managed_fields) = (subscriptions.clone(), self.managed_fields);
+        let errors: Arc<dyn Subscriber> = Arc::new(Errors(jobs.clone()));
+        let informer =
+            move |client, mut source: Source, cache, first: Option<Arc<dyn Subscriber>>| {
+                source.pauses = backoff.clone().map(|backoff| Arc::new(backoff) as _);
+                let source = if managed_fields { source.keep_managed_fields() } else { source };
+                let informer = Informer::with_cache(client, source, cache);
+                lock(&kept).extend(
+                    first.into_iter().chain([errors.clone()]).map(|one| informer.subscribe(one)),
+                );
+                informer
+            };
+        let mut related = std::mem::take(&mut self.related).into_iter();
+
+        let Some(OwnWatch { client, cache, feeder }) = self.own.take() else {
+            let more_watches = builder.sources().len() > 1 + related.len();
+            let pipeline = builder.build(self.cache.clone())?;
+            if let Some(what) =
+                self.needs_own_watch.or(more_watches.then_some("a watch added through `configure`"))
+            {
+                return Err(BuildError::new(format!(
+                    "{what} needs the controller's own watch: use `Controller::new`, not a stream"
+                )));
+            }
+            for ((client, watch), handler) in related.zip(pipeline.handlers().into_iter().skip(1)) {
+                informer(client, watch.source().clone(), Cache::new(), Some(handler)).start();
+            }
+            return Ok(Connected { pipeline, typed: Typed::Store, subscriptions });
+        };
+
+        let feeder = self.reader_wanted.load(Relaxed).then_some(feeder);
+        let typed = if feeder.is_some() { Typed::Either } else { Typed::Cache };
+        let mut primary = Some((cache, feeder));
+        // The pipeline asks for the primary's watch first, and then for the others in their order.
+        let informers = Informers::made_by(client.clone(), move |source| match primary.take() {
+            Some((cache, feeder)) => informer(client.clone(), source, cache, feeder),
+            None => informer(
+                related.next().map_or_else(|| client.clone(), |(own, _)| own),
+                source,
+                Cache::new(),
+                None,
+            ),
+        });
+        Ok(Connected { pipeline: builder.connect(&informers)?, typed, subscriptions })
+    }
+
+    /// The settings under which a pipeline behaves as kube's controller does, and then the user's.
+    fn builder<Fut>(&mut self, jobs: Jobs<K, Fut>) -> PipelineBuilder
+    where
+        Fut: TryFuture<Error: Send> + Send + 'static,
+    {
+        let dyntype = self.dyntype.clone();
+        let mut builder = Pipeline::builder(K::plural(&self.dyntype), self.source.clone())
+            .pre_reconcile(self.pre_reconcile.clone())
+            .replace_timers(true)
+            .status_ends_backoff(true)
+            .observer(move |outcome| {
+                // kube hears nothing of a primary's deletion, and reports any other trigger for an object that is gone.
+                if outcome.stage == Stage::Cache && outcome.cause != Cause::Delete {
+                    let gone = reference::<K>(outcome.key, dyntype.clone());
+                    report(&jobs, Error::ObjectNotFound(Box::new(gone.erase())));
+                }
+            });
+        builder = match self.config.concurrency {
+            0 => builder.unbounded(),
+            workers => builder.workers(workers.into()),
+        };
+        if !self.config.debounce.is_zero() {
+            builder = builder.debounce(self.config.debounce, Duration::MAX);
+        }
+        builder =
+            self.related.iter().fold(builder, |builder, (_, watch)| builder.watch(watch.clone()));
+        self.edits.drain(..).fold(builder, |builder, edit| edit(builder))
+    }
+}
+
+pub(super) fn report<K: Resource, Fut: TryFuture>(
+    jobs: &Jobs<K, Fut>,
+    error: Error<Fut::Error, watcher::Error>,
+) {
+    _ = jobs.send(Job::Yield(Err(error)));
+}
+
+/// Passes on a watch's errors as those of kube's watcher.
+struct Errors<K: Resource, Fut: TryFuture<Error: 'static>>(Jobs<K, Fut>);
+
+impl<K, Fut> Subscriber for Errors<K, Fut>
+where
+    K: Resource + Send + Sync + 'static,
+    Fut: TryFuture<Error: Send> + Send + 'static,
+{
+    fn change(&self, _: &Change) -> Flow {
+        Flow::Continue
+    }
+
+    fn error(&self, error: &Arc<WatchError>) {
+        use informer::Stage::*;
+        let cause = match &error.fault {
+            Fault::Refused(status) => kube::Error::Api(status.clone()),
+            _ => kube::Error::Service(Box::new(error.clone())),
+        };
+        let error = match (&error.fault, error.stage) {
+            (Fault::NoVersion, _) => watcher::Error::NoResourceVersion,
+            (_, Discover | List) => watcher::Error::InitialListFailed(cause),
+            (_, Open) => watcher::Error::WatchStartFailed(cause),
+            (Fault::Refused(status), Read) => watcher::Error::WatchError(status.clone()),
+            (_, Read) => watcher::Error::WatchFailed(cause),
+        };
+        report(&self.0, Error::QueueError(error));
+    }
+}
