@@ -18,11 +18,12 @@ pub use cli::Operator;
 pub use config::{Config, ConfigError, Diagnostic};
 pub use replay::{Replay, ReplayError, Summary};
 
-#[allow(dead_code)]
 mod inspect;
-#[allow(dead_code, unused_imports)]
 mod lease;
-#[allow(dead_code)]
 mod observe;
+mod rbac;
+mod record;
+pub mod serve;
+
 #[doc(hidden)]
 pub use expr::probe_expressions;

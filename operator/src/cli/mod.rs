@@ -3,6 +3,8 @@
 mod describe;
 mod print;
 mod progress;
+mod rbac;
+mod record;
 mod replay;
 mod run;
 mod table;
@@ -14,6 +16,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::inspect::{explain, top};
 use crate::text::{Escaped, counted};
 use crate::{Config, ConfigError};
 
@@ -45,6 +48,16 @@ enum Command {
     Replay(replay::Arguments),
     /// Run the operator on the cluster of the current kubeconfig
     Run(run::Arguments),
+    /// Ask a running operator why an object was reconciled, or was not
+    #[command(after_help = "Example:\n  keyq explain shop/web --address 127.0.0.1:8080")]
+    Explain(explain::Arguments),
+    /// Show a running operator's depth, rates, outcomes and noisiest keys, live
+    #[command(after_help = "Example:\n  kubectl port-forward deployment/web 8080 &\n  keyq top")]
+    Top(top::Arguments),
+    /// Print what a configuration watches, for replay, with Secrets' data masked
+    Record(record::Arguments),
+    /// Print the least roles that a configuration needs
+    Rbac(rbac::Arguments),
     /// Print a JSON Schema of the configuration, for editors
     #[command(after_help = "Example:\n  keyq schema > keyq.schema.json\n\n\
         Then start the configuration with:\n  # yaml-language-server: $schema=keyq.schema.json")]
@@ -92,6 +105,15 @@ impl Operator {
             Command::Check { config } => check(&config),
             Command::Replay(arguments) => replay::replay(&arguments),
             Command::Run(arguments) => run::run(&arguments),
+            Command::Explain(arguments) => {
+                let ask = async { explain::run(&arguments).await.map_err(Failure::message) };
+                Ok(io::stdout().write_all(run::block_on(ask)?.as_bytes())?)
+            }
+            Command::Top(arguments) => {
+                run::block_on(async { top::run(&arguments).await.map_err(Failure::message) })
+            }
+            Command::Record(arguments) => record::record(&arguments),
+            Command::Rbac(arguments) => rbac::rbac(arguments),
             Command::Schema => Ok(writeln!(io::stdout(), "{:#}", Config::schema())?),
             Command::Completions { shell } => completions(shell),
         }

@@ -1,18 +1,18 @@
 //! `keyq run`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use keyq_kube::informer::Informers;
 use keyq_kube::{Action, Request};
 
 use super::print::{Format, Live};
 use super::{Failure, load};
+use crate::serve::{Options, Replica};
 use crate::{Config, compile};
 
 const EXAMPLES: &str = "\
 Examples:
   keyq run operator.yaml
+  keyq run operator.yaml --listen :8080 --lease shop/web --shards 12
   keyq run operator.yaml --output json | jq 'select(.outcome == \"gated\")'";
 
 #[derive(clap::Args)]
@@ -23,36 +23,40 @@ pub(super) struct Arguments {
     /// Print every outcome [default: a table, for controllers that declare no reconciler]
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
+    #[command(flatten)]
+    options: Options,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let config = load(&arguments.config)?;
     let printer = Live::start(arguments.output.unwrap_or(Format::Table))?;
-    let ran = tokio::runtime::Runtime::new()?.block_on(operate(&config, &printer));
+    let ran = block_on(operate(&config, arguments, &printer));
     let printed = printer.finish();
     ran.and(printed.map_err(Into::into))
 }
 
-async fn operate(config: &Config, printer: &Live) -> Result<(), Failure> {
-    let client = kube::Client::try_default().await;
-    let client =
-        client.map_err(|error| Failure::message(format_args!("no cluster to run on: {error}")))?;
-    let informers = Informers::new(client);
-    let mut pipelines = Vec::new();
+async fn operate(config: &Config, arguments: &Arguments, printer: &Live) -> Result<(), Failure> {
+    let replica = Replica::new(connect().await?, arguments.options.clone()).await;
+    let mut replica = replica.map_err(Failure::message)?;
     for controller in config.controllers() {
         let builder =
             compile::builder(controller).reconcile_gone(true).observer(printer.observer());
-        pipelines.push(builder.connect(&informers).map_err(Failure::message)?);
+        replica
+            .add(builder, |_: Request| async { Ok(Action::done()) })
+            .map_err(Failure::message)?;
     }
-    let start = |pipeline: &keyq_kube::Pipeline| {
-        let pipeline = pipeline.clone();
-        tokio::spawn(async move { pipeline.run(|_: Request| async { Ok(Action::done()) }).await })
-    };
-    let running: Vec<_> = pipelines.iter().map(start).collect();
-    tokio::select! {
-        signal = tokio::signal::ctrl_c() => signal?,
-        () = printer.closed() => {}
-    }
-    pipelines.iter().for_each(|pipeline| pipeline.shutdown(Duration::from_secs(30)));
-    futures::future::try_join_all(running).await.map(drop).map_err(Failure::message)
+    replica.run_until(printer.closed()).await.map_err(Failure::message)
+}
+
+pub(super) fn block_on<T>(task: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(task);
+    // Dropping it would wait for any thread that a hook has blocked.
+    runtime.shutdown_background();
+    result
+}
+
+pub(super) async fn connect() -> Result<kube::Client, Failure> {
+    let client = kube::Client::try_default().await;
+    client.map_err(|error| Failure::message(format_args!("no cluster to run on: {error}")))
 }

@@ -5,7 +5,7 @@ use crate::observe::report::{EXPLAIN, Explanation, Seen};
 use crate::text::Escaped;
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct Arguments {
     /// The object: NAMESPACE/NAME, or NAME alone if it is cluster-scoped
     #[arg(value_name = "NAMESPACE/NAME")]
     key: String,
@@ -13,9 +13,10 @@ pub(crate) struct Args {
     remote: Remote,
 }
 
-pub(crate) async fn run(args: &Args) -> Result<String, String> {
-    let key: String = form_urlencoded::byte_serialize(args.key.as_bytes()).collect();
-    let mut answers: Vec<Explanation> = args.remote.ask(&format!("{EXPLAIN}?key={key}")).await?;
+pub(crate) async fn run(arguments: &Arguments) -> Result<String, String> {
+    let key: String = form_urlencoded::byte_serialize(arguments.key.as_bytes()).collect();
+    let mut answers: Vec<Explanation> =
+        arguments.remote.ask(&format!("{EXPLAIN}?key={key}")).await?;
     // Controllers of other kinds have nothing to say, unless nobody has.
     let concerned = |answer: &Explanation| {
         answer.cached || !answer.recent.is_empty() || !answer.waiting_for.is_empty()
@@ -23,7 +24,7 @@ pub(crate) async fn run(args: &Args) -> Result<String, String> {
     if answers.iter().any(concerned) {
         answers.retain(concerned);
     }
-    let sections: Vec<_> = answers.iter().map(|answer| section(&args.key, answer)).collect();
+    let sections: Vec<_> = answers.iter().map(|answer| section(&arguments.key, answer)).collect();
     Ok(sections.join("\n"))
 }
 

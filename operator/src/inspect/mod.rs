@@ -36,7 +36,7 @@ impl Remote {
         let answer = async { fetch(stream.await?, address, route).await };
         let answer = tokio::time::timeout(PATIENCE, answer).await;
         let answer = answer.unwrap_or_else(|_| Err(format!("no answer in {PATIENCE:?}").into()));
-        answer.map_err(|error| format!("cannot ask the operator at {}: {error}", Escaped(address)))
+        answer.map_err(|error| format!("cannot ask the operator at {address}: {error}"))
     }
 }
 
@@ -52,7 +52,7 @@ async fn fetch<T: DeserializeOwned>(
     let body = Limited::new(body, LARGEST_ANSWER).collect().await?.to_bytes();
     if !head.status.is_success() {
         let said = excerpt(String::from_utf8_lossy(&body).trim());
-        return Err(format!("{}: {}", head.status, Escaped(&said)).into());
+        return Err(format!("{}: {said}", head.status).into());
     }
     serde_json::from_slice(&body).map_err(|error| format!("it is not keyq: {error}").into())
 }

@@ -12,7 +12,7 @@ const NOISIEST: usize = 10;
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct Arguments {
     /// Print one frame and exit
     #[arg(long)]
     once: bool,
@@ -20,20 +20,20 @@ pub(crate) struct Args {
     remote: Remote,
 }
 
-pub(crate) async fn run(args: &Args) -> Result<(), String> {
-    let mut before: Overview = args.remote.ask(TOP).await?;
+pub(crate) async fn run(arguments: &Arguments) -> Result<(), String> {
+    let mut before: Overview = arguments.remote.ask(TOP).await?;
     loop {
         tokio::time::sleep(INTERVAL).await;
-        let now = args.remote.ask(TOP).await?;
+        let now = arguments.remote.ask(TOP).await?;
         let frame = frame(&before, &now);
         let mut out = io::stdout();
-        let written = match (args.once, out.is_terminal()) {
+        let written = match (arguments.once, out.is_terminal()) {
             (true, _) => write!(out, "{frame}"),
             (false, true) => write!(out, "{CLEAR_SCREEN}{frame}"),
             (false, false) => writeln!(out, "{frame}"),
         };
         match written {
-            Ok(()) if !args.once => before = now,
+            Ok(()) if !arguments.once => before = now,
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 return Err(format!("cannot write the output: {error}"));
             }

@@ -17,7 +17,7 @@ use super::holdings::stable_hash;
 use super::sightings::Sightings;
 use super::store::{Error, Store, holder};
 use super::tenure::{Tenant, Tenure};
-use super::{Holdings, LeaseName, Pace, plan};
+use super::{Holdings, NamespacedName, Pace, plan};
 
 /// On every Lease of a sharded operator: the name that its replicas were given.
 const GROUP: &str = "keyq.dev/group";
@@ -45,7 +45,7 @@ impl<T: Tenant> Coordinator<T> {
     /// Unless `sharded`, `holdings` has one shard, whose Lease is `lease` itself.
     pub(crate) fn new(
         client: Client,
-        lease: &LeaseName,
+        lease: &NamespacedName,
         sharded: bool,
         pace: Pace,
         grace: Duration,

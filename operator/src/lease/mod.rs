@@ -26,14 +26,14 @@ pub(crate) use coordinator::Coordinator;
 pub(crate) use holdings::Holdings;
 pub(crate) use tenure::Tenant;
 
-/// Where the replicas of one operator meet, written `NAMESPACE/NAME`.
+/// The name of an object such as a Lease, written `NAMESPACE/NAME`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LeaseName {
+pub struct NamespacedName {
     pub(crate) namespace: String,
     pub(crate) name: String,
 }
 
-impl FromStr for LeaseName {
+impl FromStr for NamespacedName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -46,15 +46,13 @@ impl FromStr for LeaseName {
             return Err(format!("{namespace:?} is not a namespace: use up to 63 of a-z, 0-9, '-'"));
         }
         if name.len() > 253 || !name.split('.').all(is_label) {
-            return Err(format!(
-                "{name:?} is not a Lease name: use up to 253 of a-z, 0-9, '-', '.'"
-            ));
+            return Err(format!("{name:?} is not a name: use up to 253 of a-z, 0-9, '-', '.'"));
         }
         Ok(Self { namespace: namespace.into(), name: name.into() })
     }
 }
 
-impl fmt::Display for LeaseName {
+impl fmt::Display for NamespacedName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.namespace, self.name)
     }
@@ -63,13 +61,18 @@ impl fmt::Display for LeaseName {
 /// The pace of the protocol. At 15 s these are client-go's usual 15, 10 and 2.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pace {
-    pub(crate) seconds: i32,
+    seconds: i32,
 }
 
 impl Pace {
-    /// client-go reads timestamps to the second, so it may start counting up to a second before
-    /// the last renewal. The unused third of the duration has to be longer than that.
-    pub(crate) const SHORTEST: Duration = Duration::from_secs(4);
+    pub(crate) fn new(duration: Duration) -> Result<Self, String> {
+        // client-go reads timestamps to the second, so it may start counting up to a second before
+        // the last renewal. The unused third of the duration has to be longer than that.
+        match (duration.as_secs(), duration.subsec_nanos()) {
+            (seconds @ 4..=3600, 0) => Ok(Self { seconds: seconds as i32 }),
+            _ => Err("a Lease lasts a whole number of seconds, from 4s to 1h".into()),
+        }
+    }
 
     fn duration(self) -> Duration {
         Duration::from_secs(self.seconds.unsigned_abs().into())
@@ -96,10 +99,10 @@ mod tests {
 
     #[test]
     fn a_lease_name_is_checked_before_it_reaches_a_url_or_a_selector() {
-        let name: LeaseName = "kube-system/a1.shop.example".parse().unwrap();
+        let name: NamespacedName = "kube-system/a1.shop.example".parse().unwrap();
         assert_eq!(name.to_string(), "kube-system/a1.shop.example");
         for bad in ["shop", "/a", "a/", "a/b/c", "a.b/c", "a/B", "a/b,c=d", "a/-b", "a/b..c"] {
-            assert!(bad.parse::<LeaseName>().is_err(), "{bad}");
+            assert!(bad.parse::<NamespacedName>().is_err(), "{bad}");
         }
     }
 }

@@ -20,8 +20,8 @@ pub(crate) trait Tenant: Send + Sync + 'static {
     fn close(&self, shard: usize) -> impl Future<Output = ()> + Send;
     /// Cancels what is running in the shard.
     fn abort(&self, shard: usize);
-    /// The shard is no longer held, and nothing runs in it.
-    fn vacated(&self, shard: usize);
+    /// A shard is no longer held, and nothing runs in it.
+    fn vacated(&self);
 }
 
 pub(super) struct Tenure<T> {
@@ -56,7 +56,7 @@ impl<T: Tenant> Tenure<T> {
                 Err(error) => warn!(lease = name, %error, "leaving the Lease to run out"),
             }
         }
-        self.tenant.vacated(self.shard);
+        self.tenant.vacated();
     }
 
     /// Ends when the Lease has been asked for and nothing runs under it.

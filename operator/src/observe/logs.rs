@@ -9,7 +9,7 @@ use std::time::Duration;
 use tracing::callsite::Identifier;
 use tracing::field::Field;
 use tracing::{Event, Level, Subscriber, warn};
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
@@ -40,10 +40,21 @@ impl Drop for Logs {
 }
 
 /// Sets up logging, unless the program already has.
-pub(crate) fn install(format: LogFormat, filter: Targets) -> Logs {
+pub(crate) fn install(format: LogFormat) -> Logs {
+    let wanted = std::env::var("RUST_LOG").unwrap_or_default();
+    // kube's client logs each failed request as an error, and so would repeat what keyq says.
+    let usual =
+        Targets::new().with_default(Level::INFO).with_target("kube_client", LevelFilter::OFF);
+    let (filter, fault) = match wanted.parse() {
+        Ok(filter) if !wanted.is_empty() => (filter, None),
+        parsed => (usual, parsed.err()),
+    };
     let floods = Floods::default();
     let subscriber = subscriber(format, filter, floods.clone(), io::stderr);
     if tracing::subscriber::set_global_default(subscriber).is_ok() {
+        if let Some(error) = fault {
+            warn!(%error, "ignoring RUST_LOG, which should be like `debug` or `warn,keyq_kube=debug`");
+        }
         let floods = floods.clone();
         std::thread::spawn(move || {
             loop {

@@ -2,5 +2,13 @@
 
 pub(crate) mod http;
 pub(crate) mod logs;
+mod metrics;
+mod probe;
 mod recent;
 pub(crate) mod report;
+mod role;
+mod routes;
+
+pub(crate) use probe::{Probe, Recorder};
+pub(crate) use role::Role;
+pub(crate) use routes::Routes;

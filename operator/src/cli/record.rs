@@ -1,0 +1,36 @@
+//! `keyq record`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::run::{block_on, connect};
+use super::{Failure, load};
+use crate::compile;
+use crate::observe::logs::{self, LogFormat};
+use crate::serve::signals;
+
+const EXAMPLES: &str = "\
+Example:
+  keyq record operator.yaml >events.json    until Ctrl-C
+  keyq replay operator.yaml events.json";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// The configuration file
+    config: PathBuf,
+}
+
+pub(super) fn record(arguments: &Arguments) -> Result<(), Failure> {
+    let config = load(&arguments.config)?;
+    let builders: Vec<_> = config.controllers().map(compile::builder).collect();
+    let sources = builders.iter().flat_map(|builder| builder.sources()).cloned().collect();
+    let _logs = logs::install(LogFormat::Text);
+    let stop = signals::stop_requested()?;
+    block_on(async {
+        Ok(crate::record::record(connect().await?, sources, stop.cancelled()).await?)
+    })?;
+    // The lock is kept, so that the process cannot end in the middle of a line.
+    let mut output = std::mem::ManuallyDrop::new(io::stdout().lock());
+    Ok(output.flush()?)
+}

@@ -1,0 +1,133 @@
+//! `keyq rbac`: the least that a configuration needs to be allowed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+
+use kube::core::{ApiResource, GroupVersionKind};
+use serde_json::Value;
+
+use crate::serve::LeaseOptions;
+use crate::{Config, compile};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// One verb on one resource.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Grant {
+    /// `None` for the whole cluster.
+    namespace: Option<String>,
+    group: String,
+    resource: String,
+    /// Only the objects with these names, if there are any.
+    names: Vec<String>,
+    verb: &'static str,
+}
+
+/// Roles, and their bindings if there is an account to bind. It displays as YAML.
+pub(crate) struct Roles {
+    name: String,
+    /// A namespace and a name.
+    account: Option<(String, String)>,
+    grants: BTreeSet<Grant>,
+    /// Kinds whose plural only the API server knows, each with the guess that was used.
+    pub(crate) guesses: BTreeMap<String, String>,
+}
+
+impl Roles {
+    pub(crate) fn new(name: String, account: Option<(String, String)>) -> Self {
+        Self { name, account, grants: BTreeSet::new(), guesses: BTreeMap::new() }
+    }
+
+    pub(crate) fn allow_config(&mut self, config: &Config) {
+        for controller in config.controllers() {
+            for source in compile::builder(controller).sources() {
+                let resource = source.plural_name().map(str::to_owned).unwrap_or_else(|| {
+                    let kind = GroupVersionKind::gvk(source.group(), "", source.kind_name());
+                    let guess = ApiResource::from_gvk(&kind).plural;
+                    self.guesses.insert(kind.kind, guess.clone());
+                    guess
+                });
+                let namespace = source.namespace_name();
+                self.allow(namespace, source.group(), &resource, &[], &["list", "watch"]);
+            }
+        }
+    }
+
+    pub(crate) fn allow_leases(&mut self, options: &LeaseOptions) {
+        let Some(lease) = &options.lease else { return };
+        let mut allow = |names: &[&str], verbs| {
+            self.allow(Some(&lease.namespace), "coordination.k8s.io", "leases", names, verbs);
+        };
+        // RBAC cannot tie `create` to a name, and the replicas' own Leases have random ones.
+        if options.shards.is_some() {
+            allow(&[], &["create", "delete", "get", "list", "update"]);
+        } else {
+            allow(&[], &["create"]);
+            allow(&[&lease.name], &["get", "update"]);
+        }
+    }
+
+    fn allow(
+        &mut self,
+        namespace: Option<&str>,
+        group: &str,
+        resource: &str,
+        names: &[&str],
+        verbs: &[&'static str],
+    ) {
+        self.grants.extend(verbs.iter().map(|&verb| Grant {
+            namespace: namespace.map(Into::into),
+            group: group.into(),
+            resource: resource.into(),
+            names: names.iter().map(|&name| name.into()).collect(),
+            verb,
+        }));
+    }
+
+    fn is_implied(&self, grant: &Grant) -> bool {
+        let wider = Grant { namespace: None, ..grant.clone() };
+        grant.namespace.is_some() && self.grants.contains(&wider)
+    }
+
+    fn write_role(&self, f: &mut fmt::Formatter<'_>, grants: &[&Grant]) -> fmt::Result {
+        let name = quoted(&self.name);
+        let (kind, metadata) = match &grants[0].namespace {
+            Some(namespace) => {
+                ("Role", format!("{{name: {name}, namespace: {}}}", quoted(namespace)))
+            }
+            None => ("ClusterRole", format!("{{name: {name}}}")),
+        };
+        writeln!(f, "---\napiVersion: {RBAC}/v1\nkind: {kind}\nmetadata: {metadata}\nrules:")?;
+        let alike = |a: &&Grant, b: &&Grant| {
+            (&a.group, &a.resource, &a.names) == (&b.group, &b.resource, &b.names)
+        };
+        for rule in grants.chunk_by(alike) {
+            let Grant { group, resource, names, .. } = rule[0];
+            writeln!(f, "  - apiGroups: [{}]", quoted(group))?;
+            writeln!(f, "    resources: [{}]", quoted(resource))?;
+            if !names.is_empty() {
+                writeln!(f, "    resourceNames: {}", Value::from(&names[..]))?;
+            }
+            let verbs: Vec<_> = rule.iter().map(|grant| grant.verb).collect();
+            writeln!(f, "    verbs: [{}]", verbs.join(", "))?;
+        }
+        let Some((namespace, account)) = &self.account else { return Ok(()) };
+        writeln!(f, "---\napiVersion: {RBAC}/v1\nkind: {kind}Binding\nmetadata: {metadata}")?;
+        writeln!(f, "roleRef: {{apiGroup: {RBAC}, kind: {kind}, name: {name}}}")?;
+        let (account, namespace) = (quoted(account), quoted(namespace));
+        writeln!(f, "subjects: [{{kind: ServiceAccount, name: {account}, namespace: {namespace}}}]")
+    }
+}
+
+impl Display for Roles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let grants: Vec<_> = self.grants.iter().filter(|grant| !self.is_implied(grant)).collect();
+        let mut roles = grants.chunk_by(|a, b| a.namespace == b.namespace);
+        roles.try_for_each(|grants| self.write_role(f, grants))
+    }
+}
+
+/// JSON's strings are YAML's too, and keep a name such as `no` or `123` a string.
+fn quoted(text: &str) -> Value {
+    text.into()
+}

@@ -1,0 +1,82 @@
+//! Joins Leases to pipelines: what taking and losing a shard does to each controller.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use futures::future::join_all;
+use keyq_kube::{Ownership, Pipeline};
+
+use crate::lease::{Holdings, Tenant};
+
+/// One controller's right to work. Each controller opens a shard by itself, so that one whose CRD
+/// is missing holds up no other.
+pub(super) struct Owner {
+    holdings: Arc<Holdings>,
+    /// Set once the shard's objects are whole in the cache, and until its hand-over begins.
+    open: Box<[AtomicBool]>,
+}
+
+impl Owner {
+    pub(super) fn new(holdings: Arc<Holdings>) -> Self {
+        Self { open: (0..holdings.shards()).map(|_| false.into()).collect(), holdings }
+    }
+
+    fn keys_of(&self, shard: usize) -> impl Fn(&str) -> bool + Send + Sync + use<> {
+        let holdings = self.holdings.clone();
+        move |key| holdings.shard_of(key) == shard
+    }
+}
+
+impl Ownership for Owner {
+    fn owns(&self, key: &str) -> bool {
+        let shard = self.holdings.shard_of(key);
+        self.open[shard].load(SeqCst) && self.holdings.holds(shard)
+    }
+}
+
+pub(super) struct Controllers {
+    pub(super) all: Vec<(Pipeline, Arc<Owner>)>,
+    pub(super) sharded: bool,
+}
+
+impl Controllers {
+    /// Makes the primary's cache whole for the shards that are held, and stubs for the rest.
+    async fn refetch(&self, pipeline: &Pipeline) {
+        if self.sharded {
+            pipeline.informers()[0].refetch().await;
+        }
+    }
+}
+
+impl Tenant for Controllers {
+    async fn open(&self, shard: usize) {
+        let open = async |(pipeline, owner): &(Pipeline, Arc<Owner>)| {
+            self.refetch(pipeline).await;
+            // In this order, an event is either taken in or already in the cache that is adopted.
+            owner.open[shard].store(true, SeqCst);
+            pipeline.adopt(owner.keys_of(shard));
+        };
+        join_all(self.all.iter().map(open)).await;
+    }
+
+    async fn close(&self, shard: usize) {
+        self.all.iter().for_each(|(_, owner)| owner.open[shard].store(false, SeqCst));
+        for (pipeline, owner) in &self.all {
+            pipeline.released(owner.keys_of(shard)).await;
+        }
+    }
+
+    fn abort(&self, shard: usize) {
+        self.all.iter().for_each(|(pipeline, owner)| pipeline.abort(owner.keys_of(shard)));
+    }
+
+    fn vacated(&self) {
+        // The first step of a refetch frees what is no longer wanted. Nothing waits for that.
+        for (pipeline, _) in self.all.iter().filter(|_| self.sharded) {
+            let primary = pipeline.informers()[0].clone();
+            if primary.is_synced() {
+                tokio::spawn(async move { primary.refetch().await });
+            }
+        }
+    }
+}
