@@ -157,3 +157,30 @@ async fn asking_for_a_streamed_list_works_whether_or_not_the_server_can_stream()
     webs.remove("a").await;
     log.expect(&["delete a"]).await;
 }
+
+#[tokio::test]
+async fn what_changes_around_a_restart_of_the_api_server_arrives_once() {
+    let Some(cluster) = Cluster::own("").await else { return };
+    let namespace = cluster.namespace().await;
+    let maps = cluster.api(&namespace, &config_maps());
+    for name in ["edited", "gone", "same"] {
+        maps.put(name, json!({})).await;
+    }
+    let source = Source::of::<ConfigMap>().namespace(&namespace);
+    let informer = Informer::new(
+        cluster.client(),
+        source.backoff(Duration::from_millis(50), Duration::from_secs(1)),
+    );
+    let mut log = Log::of(&informer);
+    log.expect(&["listed edited", "listed gone", "listed same", "synced"]).await;
+
+    // Moves the version on elsewhere, so that the new server's history begins after the watch's.
+    cluster.namespace().await;
+    cluster.restart_api_server().await;
+    maps.edit("edited", json!({"data": {"k": "v"}})).await;
+    maps.remove("gone").await;
+    log.expect(&["update edited", "delete gone"]).await;
+    maps.put("new", json!({})).await;
+    log.expect(&["create new"]).await;
+    assert!(informer.stats().errors > 0);
+}

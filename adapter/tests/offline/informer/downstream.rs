@@ -1,0 +1,81 @@
+//! What a broken or flooded watch means for the reconciler behind it.
+
+use std::time::Duration;
+
+use keyq_kube::{
+    Action, Behaviour, Builtin, OutcomeKind, Pipeline, PipelineBuilder, PreReconcile, Request,
+    Shed,
+    informer::{Cache, Informers},
+    object::Object,
+};
+use serde_json::Value;
+
+use super::stand_in::{Open, StandIn, status, web, webs};
+
+async fn connect(builder: PipelineBuilder, items: &[Value]) -> (StandIn, Pipeline, Open) {
+    let (mut server, client) = StandIn::new();
+    let pipeline = builder.connect(&Informers::new(client)).unwrap();
+    pipeline.informers()[0].start();
+    let watch = server.serve(items, "1").await;
+    (server, pipeline, watch)
+}
+
+fn drain(pipeline: &Pipeline) -> Vec<Request> {
+    let mut requests = Vec::new();
+    while pipeline.step(|request| Ok((requests.push(request.clone()), Action::done()).1)) {}
+    requests
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_generation_that_moves_during_a_gap_runs_ahead_of_the_first_list_with_its_sentinel() {
+    let pre = PreReconcile::new().sentinel(Builtin::GenerationChanged);
+    let mut items: Vec<_> = (0..100).map(|n| web(&n.to_string(), "1", 1)).collect();
+    let (mut server, pipeline, watch) =
+        connect(Pipeline::builder("web", webs()).pre_reconcile(pre), &items).await;
+    watch.event("ERROR", status(410));
+    items[99] = web("99", "1", 2);
+    server.serve(&items, "2").await;
+    let requests = drain(&pipeline);
+    assert_eq!((requests.len(), requests[0].key()), (100, "shop/99"));
+    assert_eq!(requests[0].sentinels().flag("generationChanged"), Some(true));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_object_recreated_during_a_gap_runs_after_its_predecessor_and_with_no_backoff() {
+    let builder = Pipeline::builder("web", webs()).reconcile_gone(true);
+    let (mut server, pipeline, watch) = connect(builder, &[web("a", "old", 1)]).await;
+    assert!(
+        pipeline
+            .step(|_| Err(keyq_kube::Failure::from("no").retry_after(Duration::from_secs(3600))))
+    );
+    watch.event("ERROR", status(410));
+    server.serve(&[web("a", "new", 2)], "2").await;
+    let requests = drain(&pipeline);
+    let runs: Vec<_> =
+        requests.iter().map(|run| (run.object().uid(), run.is_gone(), run.attempts())).collect();
+    assert_eq!(runs, [("old", true, 0), ("new", false, 0)]);
+}
+
+#[test]
+fn a_million_events_behind_a_stalled_worker_take_bounded_memory_and_the_last_state_still_runs() {
+    let mut cache = Cache::new();
+    let builder =
+        Pipeline::builder("web", webs()).pre_reconcile(PreReconcile::new().event_aware(true));
+    let builder = builder.max_depth(1000).behaviour(Behaviour::new().on_limit(Shed::drop()));
+    let pipeline = builder.build(cache.store()).unwrap();
+    let object = |name, version| Object::from_value(&web(name, "1", version)).unwrap();
+    let noisy = [object("noisy", 1), object("noisy", 2)];
+    // These come when the queue has long been full.
+    let last = [object("noisy", 3), object("late", 4)];
+    let flood = allocation_counter::measure(|| {
+        for object in noisy.iter().cycle().take(999_998).chain(&last) {
+            cache.put(object.clone()).for_each(|change| _ = pipeline.primary(&change));
+        }
+    });
+    assert!(flood.bytes_max < 1 << 20, "{flood:?}");
+    assert_eq!(pipeline.counters().total(OutcomeKind::Dropped), 999_000);
+    let requests = drain(&pipeline);
+    let last =
+        |key| requests.iter().rfind(|run| run.key() == key).unwrap().object().resource_version();
+    assert_eq!((last("shop/noisy"), last("shop/late")), ("3", "4"));
+}
