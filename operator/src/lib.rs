@@ -4,14 +4,13 @@
 
 mod cli;
 mod compile;
-#[allow(dead_code, unused_imports)]
+#[allow(dead_code)]
 mod config;
 mod replay;
 
 #[allow(dead_code, unused_imports)]
 mod expr;
 
-#[allow(dead_code)]
 mod text;
 
 pub use cli::Operator;

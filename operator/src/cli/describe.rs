@@ -1,5 +1,6 @@
 //! What a controller does and what it costs, in words, for `keyq check`.
 
+use std::collections::HashSet;
 use std::fmt::{Display, Write};
 
 use anstyle::Style;
@@ -83,9 +84,6 @@ fn selection(selection: &Selection) -> String {
 
 fn secondary(watch: &Watch, primary: &str) -> String {
     let mut words = selection(&watch.selection);
-    if let Some(name) = &watch.name {
-        words += &format!(", named {name}");
-    }
     for (field, value) in watch.events.iter().flatten() {
         words += &format!(", {field} {value}");
     }
@@ -250,12 +248,8 @@ fn tuning(page: &mut Page, tuning: &Tuning) {
 fn costs(page: &mut Page, controller: &Controller) {
     let (primary, tuning) = (&controller.selection.kind.name, &controller.tuning);
     let mut cost = |words: String| page.line("cost", words);
-    let mut watches = vec![&controller.selection];
-    for watch in &controller.watches {
-        if !watches.contains(&&watch.selection) {
-            watches.push(&watch.selection);
-        }
-    }
+    let secondary = controller.watches.iter().map(|watch| &watch.selection);
+    let watches: HashSet<_> = secondary.chain([&controller.selection]).collect();
     let plural =
         if watches.len() == 1 { "1 watch".into() } else { format!("{} watches", watches.len()) };
     cost(format!("{plural} on the API server, with every object seen kept in memory"));

@@ -4,12 +4,16 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use keyq_kube::Outcome;
 use tokio_util::sync::CancellationToken;
 
 use super::table::Table;
 use crate::replay::Record;
+
+/// How long a run that has ended waits for its output to be read.
+const LAST_WORDS: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Format {
@@ -94,9 +98,18 @@ impl Live {
         self.closed.cancelled().await;
     }
 
-    /// Writes what is left.
+    /// Writes what is left, unless the reader has stalled: then the process must still end.
     pub(super) fn finish(self) -> io::Result<()> {
-        drop(self.records.send(None));
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let (done, result) = mpsc::channel();
+        thread::Builder::new().spawn(move || {
+            drop(self.records.send(None));
+            done.send(self.thread.join())
+        })?;
+        match result.recv_timeout(LAST_WORDS) {
+            Ok(ended) => ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => {
+                Err(io::Error::other("some outcomes were not printed: nothing is reading them"))
+            }
+        }
     }
 }

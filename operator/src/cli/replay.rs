@@ -81,6 +81,9 @@ pub(super) fn replay(arguments: &Arguments) -> Result<(), Failure> {
     let mut summary = Summary::default();
     let played = replay.play(&name, recording, &mut terminal, &mut summary);
     terminal.progress.clear();
+    if played.is_ok() && summary.events() == 0 {
+        tell(format_args!("{}: warning: the recording holds no events", Escaped(&name)));
+    }
     let shown = terminal.printer.finish(&summary);
     match played.map_err(|error| error.into_output()) {
         Ok(()) => Ok(shown?),

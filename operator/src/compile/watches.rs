@@ -11,7 +11,6 @@ pub(super) fn watch(declared: &watches::Watch) -> Watch {
         source = source.keep_managed_fields();
     }
     let mut watch = Watch::new(source);
-    watch = set(watch, declared.name.as_ref(), Watch::name);
     if !declared.on.is_empty() {
         watch = watch.on(declared.on.iter().map(|&change| match change {
             "create" => On::Create,

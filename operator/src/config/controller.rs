@@ -1,6 +1,5 @@
 //! One entry of `spec.crds`: which objects it takes, its box, and its targets.
 
-use super::diagnostic::Place;
 use super::gates::{Declared, PreReconcile};
 use super::katalog::Shared;
 use super::kinds::{self, API_TYPES, Kind};
@@ -86,7 +85,6 @@ static TARGET: Shape = Shape::new(
 
 pub(crate) struct Controller {
     pub(crate) name: String,
-    pub(crate) place: Place,
     pub(crate) enabled: bool,
     pub(crate) selection: Selection,
     pub(crate) allowed_namespaces: Vec<String>,
@@ -98,7 +96,7 @@ pub(crate) struct Controller {
 }
 
 /// The objects that the API server is asked for.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Selection {
     pub(crate) kind: Kind,
     pub(crate) namespace: Option<String>,
@@ -156,7 +154,6 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     };
     let mut controller = Controller {
         name: entry.name().to_owned(),
-        place: entry.place(),
         enabled: block.get("enabled").and_then(Entry::boolean).unwrap_or(true),
         selection: selection(&block, shared),
         allowed_namespaces: globs("allowedNamespaces"),

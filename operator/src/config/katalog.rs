@@ -9,6 +9,10 @@ use crate::expr::{NOTES, Notes};
 
 const API_VERSION: &str = "orkestra.orkspace.io/v1";
 
+/// One short line can stand for each of these through an alias, and each takes time to build.
+const MAX_CONTROLLERS: usize = 1000;
+const MAX_REGEXES: usize = 1000;
+
 pub(super) static KATALOG: Shape = Shape::new(
     "keyq configuration",
     &[
@@ -82,6 +86,16 @@ pub(super) fn read(
     let entries = crds.entries();
     if entries.is_empty() && crds.is_map() {
         crds.error("`crds` has no controllers").help("add one, such as `web: {apiTypes: …}`");
+    }
+    let is_regex = |entry: Entry<'_>| entry.name() == "regex" || entry.scalar() == Some("regex");
+    for (count, limit, what) in [
+        (entries.len(), MAX_CONTROLLERS, "controllers"),
+        (crds.count(&is_regex), MAX_REGEXES, "regular expressions"),
+    ] {
+        if count > limit {
+            crds.error(format_args!("there are {count} {what} in here, and the limit is {limit}"));
+            return None;
+        }
     }
     let shared = Shared { notes, folder, finalizers: spec.get("finalizers") };
     let read: Vec<_> =

@@ -30,7 +30,7 @@ pub(super) static API_TYPES: Shape = Shape::new(
     ],
 );
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Kind {
     /// Empty for the core group.
     pub(crate) group: String,

@@ -91,7 +91,6 @@ static KEY_FROM: Shape = Shape::new(
 pub(crate) struct Watch {
     pub(super) place: Place,
     pub(crate) selection: Selection,
-    pub(crate) name: Option<String>,
     /// Some of [`CHANGES`], or none for all.
     pub(crate) on: Vec<&'static str>,
     pub(crate) key_from: Option<KeyFrom>,
@@ -121,8 +120,7 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
         let kind = Kind::of_watch(&block);
         let watch = common(&block, kind.clone().unwrap_or_default(), &usable, scope);
         let Some(kind) = kind else { continue };
-        let identity = (kind.to_string(), watch.selection.namespace.clone(), watch.name.clone());
-        if let Some(line) = lines.insert(identity, watch.place.line) {
+        if let Some(line) = lines.insert(watch.selection.clone(), watch.place.line) {
             (block.entry().error(format_args!(
                 "duplicate watch: line {line} already watches these {kind} objects"
             )))
@@ -135,7 +133,7 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
         let Some(block) = entry.block(&EVENT) else { continue };
         let mut watch = common(&block, Kind::new("", "v1", "Event"), &usable, scope);
         let matched = event_fields(&block);
-        if matched.is_empty() && watch.name.is_none() && watch.gate.is_none() {
+        if matched.is_empty() && watch.selection.fields.is_empty() && watch.gate.is_none() {
             entry
                 .warn(format_args!("`{}` matches every Event", excerpt(entry.name())))
                 .help("give it a `reason`");
@@ -149,6 +147,9 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
 fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> Watch {
     let on = block.get("on").map(Entry::list).unwrap_or_default();
     let namespace = controller::namespace(block, &kind);
+    // The server does the selecting, so the other objects of that kind never arrive.
+    let name = filled(block, "name").and_then(|name| name.parse(names::object));
+    let fields = name.into_iter().map(|name| ("metadata.name".to_owned(), name)).collect();
     let gate =
         block.block("enqueueGate", &ENQUEUE_GATE).and_then(|gate| Gate::read(&gate, usable, scope));
     let reads_managed_fields = |gate: &Gate| {
@@ -158,8 +159,7 @@ fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> 
     };
     Watch {
         place: block.entry().place(),
-        selection: Selection { kind, namespace, ..Selection::default() },
-        name: filled(block, "name").and_then(|name| name.parse(names::object)),
+        selection: Selection { kind, namespace, labels: Vec::new(), fields },
         on: on.into_iter().filter_map(|item| Some(CHANGES[item.one_of(&CHANGES)?])).collect(),
         key_from: block.block("keyFrom", &KEY_FROM).as_ref().and_then(key_from),
         reads_managed_fields: gate.as_ref().is_some_and(reads_managed_fields),

@@ -2,7 +2,7 @@
 //!
 //! Only brackets and strings are followed here; serde_json judges the syntax.
 
-use std::io::{BufRead, ErrorKind};
+use std::io::{BufRead, ErrorKind, Read};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -81,6 +81,10 @@ impl<R: BufRead> Frames<R> {
                 // Also the bytes of a byte-order mark, which joining two files leaves in the
                 // middle, and DOS's end-of-file mark.
                 (b' ' | b'\t' | b'\r' | b',' | 0xEF | 0xBB | 0xBF | 0x1A, _) => {}
+                (b'#', _) => self.skip_comment()?,
+                (b'/', _) if fill(&mut self.input, line)?.starts_with(b"/") => {
+                    self.skip_comment()?
+                }
                 (b'{', _) => return self.rest_of_object(b"{", Part::Whole).map(Some),
                 (b'[', None) => self.within = Some(Within::Array { line }),
                 (b']', Some(Within::Array { .. })) => self.within = None,
@@ -94,14 +98,20 @@ impl<R: BufRead> Frames<R> {
         }
     }
 
+    fn skip_comment(&mut self) -> Result<(), Fault> {
+        self.input.skip_until(b'\n').map_err(|error| Fault::unreadable(self.line, &error))?;
+        self.line += 1;
+        Ok(())
+    }
+
     fn not_an_object(&mut self, first: u8) -> Fault {
-        let rest = self.input.fill_buf().unwrap_or_default();
-        let rest = rest.iter().copied().take_while(|byte| !b"\r\n".contains(byte)).take(400);
-        let found: Vec<u8> = [first].into_iter().chain(rest).collect();
+        let mut found = vec![first];
+        // The fault is known already; this only finds more of the line to show.
+        let _ = self.input.by_ref().take(400).read_until(b'\n', &mut found);
         let message = format!(
             "expected a JSON object, but found `{}`; record with `kubectl get KIND --watch \
              --output-watch-events -o json`",
-            excerpt(&String::from_utf8_lossy(&found))
+            excerpt(String::from_utf8_lossy(&found).trim_end())
         );
         Fault { line: self.line, message }
     }

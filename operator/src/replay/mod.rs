@@ -21,7 +21,7 @@ use self::reader::{Reader, Recorded};
 pub(crate) use self::record::Record;
 pub use self::summary::Summary;
 use crate::Config;
-use crate::text::{Escaped, utf8_reader};
+use crate::text::{Escaped, counted, utf8_reader};
 
 /// What `keyq replay` does, for tests of your own configuration.
 ///
@@ -93,12 +93,19 @@ impl<'a> Replay<'a> {
                     .map_err(|()| io::ErrorKind::Other.into())
             },
         };
+        let mut first_skipped = None;
         let read = || -> Result<(), Stop> {
             let text = utf8_reader(tapped).map_err(|error| Fault::unreadable(1, &error))?;
             let mut reader = Reader::new(BufReader::with_capacity(64 << 10, text));
             while let Some(recorded) = reader.next()? {
                 match recorded {
-                    Recorded::Event(event) => player.play(&event)?,
+                    Recorded::Event(event) => {
+                        if let Some(Fault { line, message }) = player.play(&event)? {
+                            first_skipped.get_or_insert(line);
+                            let (name, message) = (Escaped(name), Escaped(&message));
+                            audience.borrow_mut().note(&format!("{name}:{line}: error: {message}"));
+                        }
+                    }
                     Recorded::Bookmark => player.summary.bookmarks += 1,
                     Recorded::WatchError { line, message } => {
                         player.summary.watch_errors += 1;
@@ -114,7 +121,13 @@ impl<'a> Replay<'a> {
         let fault = match (unwritten.take(), read) {
             (Some(error), _) | (None, Err(Stop::Output(error))) => return Err(error.into()),
             (None, Err(Stop::Input(fault))) => Some(fault),
-            (None, Ok(())) => None,
+            (None, Ok(())) => first_skipped.map(|line| {
+                let skipped = counted(player.summary.undecodable, "event");
+                Fault {
+                    line,
+                    message: format!("{skipped} could not be decoded, starting with this one"),
+                }
+            }),
         };
         player.finish()?;
         fault.map_or(Ok(()), |fault| Err(ReplayError(Cause::Input(name.to_owned(), fault))))

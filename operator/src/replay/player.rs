@@ -4,7 +4,7 @@ use std::io;
 use std::sync::mpsc::{self, Receiver};
 
 use keyq_kube::informer::Change;
-use keyq_kube::object::Object;
+use keyq_kube::object::{self, Object};
 use keyq_kube::{Action, Intake, Outcome, Pipeline};
 
 use super::frames::Fault;
@@ -64,12 +64,12 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
         })
     }
 
-    pub(super) fn play(&mut self, event: &Event) -> Result<(), Stop> {
-        let unreadable = |error| Fault {
-            line: event.line,
-            message: format!("not a Kubernetes object: {error}"),
+    /// Gives a fault if the event had to be skipped.
+    pub(super) fn play(&mut self, event: &Event) -> Result<Option<Fault>, Stop> {
+        let mut object = match Object::parse(&event.json) {
+            Ok(object) => object,
+            Err(error) => return self.undecodable(event, &error),
         };
-        let mut object = Object::parse(&event.json).map_err(unreadable)?;
         if !self.keep_managed_fields {
             object = object.without_managed_fields();
         }
@@ -94,7 +94,23 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
             (_, _, false) => self.summary.keyless += 1,
             _ => {}
         }
-        Ok(())
+        Ok(None)
+    }
+
+    /// As in a live watch, an object that can at least be named stops nothing else (guarantee 19).
+    fn undecodable(&mut self, event: &Event, error: &object::Error) -> Result<Option<Fault>, Stop> {
+        let fault = Fault { line: event.line, message: error.to_string() };
+        if error.key().is_none() {
+            return Err(fault.into());
+        }
+        self.summary.events += 1;
+        let mut watches = self.controllers.iter().flat_map(|controller| &controller.watches);
+        if !watches.any(|watch| watch.is_kind_of(event)) {
+            self.summary.count_unwatched(&event.api_version, &event.kind);
+            return Ok(None);
+        }
+        self.summary.undecodable += 1;
+        Ok(Some(fault))
     }
 
     /// Whether the change led to a key.

@@ -39,7 +39,7 @@ impl<'a> Watched<'a> {
         }
     }
 
-    fn is_kind_of(&self, event: &Event) -> bool {
+    pub(super) fn is_kind_of(&self, event: &Event) -> bool {
         // The server offers every Event through both of these.
         let events = |api_version: &str| ["v1", "events.k8s.io/v1"].contains(&api_version);
         event.kind == self.selection.kind.name
@@ -56,7 +56,11 @@ impl<'a> Watched<'a> {
             // A zero value is left out of the JSON, but a selector still sees it.
             None => wanted.is_empty() || (*wanted == "false" && self.selection.kind.is_built_in()),
         };
-        namespace.as_deref().is_none_or(|wanted| object.namespace() == Some(wanted))
+        // Discovery would have shown that this kind has no namespaces.
+        let cluster_scoped = object.namespace().is_none() && self.selection.kind.plural.is_none();
+        namespace
+            .as_deref()
+            .is_none_or(|wanted| cluster_scoped || object.namespace() == Some(wanted))
             && labels
                 .iter()
                 .all(|(key, wanted)| object.label(key).is_some_and(|found| found == **wanted))

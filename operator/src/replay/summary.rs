@@ -21,6 +21,7 @@ pub struct Summary {
     pub(super) repeats: u64,
     /// Watched, but passed over by the watch's own terms, or leading to no key.
     pub(super) keyless: u64,
+    pub(super) undecodable: u64,
     pub(super) unevaluated: u64,
     pub(super) masked: u64,
     unwatched: u64,
@@ -78,6 +79,7 @@ impl fmt::Display for Summary {
             (self.unwatched, "event", &*unwatched),
             (self.keyless, "event", "led to no key"),
             (self.repeats, "event", "repeated what was already cached"),
+            (self.undecodable, "event", "could not be decoded"),
             (self.unevaluated, "condition", "failed to evaluate"),
             (self.masked, "change", "hidden from a reconcileGate by a later update"),
         ];

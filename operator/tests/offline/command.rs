@@ -170,7 +170,7 @@ fn the_exit_status_tells_bad_input_from_bad_usage() {
         ("replay config.yaml events.json --hold-after -1", 2),
     ];
     for (arguments, status) in cases {
-        let ran = keyq(arguments, web(""), "");
+        let ran = keyq(arguments, web(""), Tape::new().add("a").text());
         assert_eq!(
             (ran.status, ran.stderr.is_empty()),
             (status, status == 0),

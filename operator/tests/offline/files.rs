@@ -121,6 +121,14 @@ fn a_configuration_past_a_limit_is_refused() {
     check(bomb).says(&["config.yaml:6:", "aliases", "limit"]);
     let long = format!("x-a: &a {}\nx-b: [{}]", "x".repeat(1 << 20), "*a, ".repeat(40));
     check(long).says(&["aliases", "32 MiB"]);
+    let one =
+        "{apiTypes: {kind: Pod}, operatorBox: {preReconcile: {enqueueGate: {when: [*r, *r]}}}}";
+    let many = |count| {
+        let controllers: String = (0..count).map(|number| format!("c{number}: *c, ")).collect();
+        format!("x-r: &r {{field: a, regex: b}}\nx-c: &c {one}\nspec: {{crds: {{{controllers}}}}}")
+    };
+    check(many(501)).says(&["config.yaml:3:", "1002 regular expressions", "limit"]);
+    check(many(1001)).says(&["1001 controllers", "limit"]);
     check("- ".repeat(100_000)).says(&["nesting", "limit"]);
     assert_eq!(check("[".repeat(100_000)).status, 1);
     let chain: String =
@@ -182,6 +190,7 @@ fn a_recording_means_the_same_however_it_is_saved() {
         ),
         ("an array", format!("{:#}", Value::from(events.clone()))),
         ("bookmarks and errors", tape().text().replace('\n', &format!("\n{bookmark}\n{error}\n"))),
+        ("comments", each(&events, |event| format!("# {{ \"one\n{event} // [two\n"))),
         ("joined files", each(&events, |event| format!("\u{feff}{event}\r\n"))),
     ];
     for (form, text) in texts {
@@ -284,4 +293,20 @@ fn the_recorded_fixture_still_plays() {
         replay(config, read("operator/tests/fixtures/sites.json"), "").ok().lines().len(),
         11
     );
+}
+
+#[test]
+fn an_undecodable_object_is_named_and_fails_the_replay_but_stops_nothing_else() {
+    let bad = json!({"metadata": {"generation": "many"}});
+    let tape = Tape::new().add("a").create("bad", bad.clone()).add("b");
+    let ran = replay(web(""), tape.text(), "");
+    ran.says(&["events.json:2: error", "shop/bad", "generation"]);
+    assert_eq!(ran.brief(), ["reconciled a create", "reconciled b create"]);
+    assert_eq!(ran.status, 1);
+    replay(web(""), Tape::new().kind("v1", "Pod").create("bad", bad).text(), "").ok();
+}
+
+#[test]
+fn an_empty_recording_is_fine_but_is_pointed_out() {
+    replay(web(""), "\n", "").ok().says(&["events.json: warning", "no events"]);
 }

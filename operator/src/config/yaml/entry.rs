@@ -168,13 +168,13 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// Whether something in here has been reported already as malformed YAML.
-    pub(crate) fn is_faulty(self) -> bool {
-        match self.node.kind {
-            Kind::Faulty => true,
-            Kind::List(_) => self.list().into_iter().any(Self::is_faulty),
-            _ => self.pairs().any(Self::is_faulty),
-        }
+    /// How many of the values in here, this one included, pass `test`.
+    pub(crate) fn count(self, test: &impl Fn(Self) -> bool) -> usize {
+        let below: usize = match self.node.kind {
+            Kind::List(_) => self.list().into_iter().map(|item| item.count(test)).sum(),
+            _ => self.pairs().map(|pair| pair.count(test)).sum(),
+        };
+        below + usize::from(test(self))
     }
 
     /// The value as JSON, with unquoted numbers and booleans typed.

@@ -11,4 +11,4 @@ mod tree;
 
 pub(crate) use entry::Entry;
 pub(crate) use shape::{Block, Field, Shape, Type, field, ignored, misplaced, refused};
-pub(crate) use tree::{Document, Node, parse};
+pub(crate) use tree::{Document, parse};
