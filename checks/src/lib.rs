@@ -1,0 +1,25 @@
+//! Checks that hold the real queue to its guarantees, through its public API alone.
+//!
+//! A [`script`] is a list of operations. The [`model`] says what each must answer, and [`subject`]
+//! asks the queue. [`sequence`] compares the two on one thread.
+
+#![allow(missing_docs, reason = "only this repository's tests and fuzz targets use the crate")]
+
+pub mod model;
+pub mod script;
+pub mod sequence;
+pub mod subject;
+
+use std::ops::Range;
+
+/// The seeds of a seeded test that runs `usual` of them by default.
+///
+/// `KEYQ_SCALE` multiplies their number, and `KEYQ_SEED` names the first.
+pub fn seeds(usual: u64) -> Range<u64> {
+    let number = |name, default: f64| match std::env::var(name) {
+        Ok(text) => text.parse().unwrap_or_else(|_| panic!("{name} is {text:?}, not a number")),
+        Err(_) => default,
+    };
+    let first = number("KEYQ_SEED", 0.0) as u64;
+    first..first + ((usual as f64 * number("KEYQ_SCALE", 1.0)) as u64).max(1)
+}

@@ -1,0 +1,233 @@
+//! The guarantees as plain sequential code, which shares nothing with the queue.
+//!
+//! The guarantees leave a few things open: EventIDs, the order of resources that become ready in one
+//! step, and when exactly a lower lane gets its share. There the model looks at the queue's answer, and
+//! follows it if it is allowed. So [`Model::apply`] returns the same answer if and only if that is right.
+
+mod add;
+mod look;
+mod take;
+mod time;
+mod verdict;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use keyq::{Added, Priority};
+
+pub use self::time::Alarm;
+use crate::script::{Add, Answer, Key, Op, Payload, SLEEPERS, Settings, Times};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Item {
+    event_id: u64,
+    payload: Option<Payload>,
+    lane: Priority,
+    marks: u8,
+    has_slot: bool,
+    /// When it was made, retried or started.
+    since: Duration,
+}
+
+impl Item {
+    /// Guarantees 1 and 12.
+    fn absorb(&mut self, newer: Self) {
+        self.payload = newer.payload.or(self.payload);
+        self.lane = self.lane.max(newer.lane);
+        self.marks |= newer.marks;
+        self.has_slot |= newer.has_slot;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Timer {
+    due: Duration,
+    lane: Priority,
+    marks: u8,
+    respects_backoff: bool,
+}
+
+/// A wait for quiet or for a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Hold {
+    until: Duration,
+    /// Further adds prolong it no further than this.
+    longest: Duration,
+}
+
+/// Where a ready resource stands: it joined `lane` at some step from `first` to `last`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Place {
+    lane: Priority,
+    first: u64,
+    last: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+struct Resource {
+    pending: VecDeque<Item>,
+    /// The item, and the attempts that it started with.
+    running: Option<(Item, u32)>,
+    attempts: u32,
+    backoff: Option<Duration>,
+    hold: Option<Hold>,
+    timer: Option<Timer>,
+    place: Option<Place>,
+}
+
+impl Resource {
+    fn coalescing(&self) -> Option<usize> {
+        self.pending.iter().position(|item| item.event_id == 0)
+    }
+
+    fn slots(&self) -> usize {
+        self.pending.iter().filter(|item| item.has_slot).count()
+    }
+
+    fn ready_in(&self) -> Option<Priority> {
+        let free = self.running.is_none() && self.backoff.is_none() && self.hold.is_none();
+        self.pending.iter().map(|item| item.lane).max().filter(|_| free)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Totals {
+    adds: u64,
+    coalesced: u64,
+    refused: u64,
+    retries: u64,
+    given_up: u64,
+    timers_dropped: u64,
+}
+
+/// When a call takes place. Only calls that overlap others get more than [`Moment::at`] gives.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moment {
+    /// The step at which the call began.
+    pub first: u64,
+    /// The step by which a resource that it makes ready stands in its lane.
+    pub last: u64,
+    /// Every new EventID is above this.
+    pub last_event_id: u64,
+    /// A bit for each key that another call is in the middle of, and that a take may pass over.
+    pub busy: u64,
+    /// A bit for each key that a take may have drawn already, and that may go ahead of a higher lane.
+    pub drawn: u64,
+    /// Slots that other calls hold, overall and of this call's key.
+    pub held_slots: (usize, usize),
+    /// The time that the call read, if the clock has moved since.
+    pub stale_time: Option<Duration>,
+    /// The call checked for a shutdown before that took place.
+    pub missed_shutdown: bool,
+}
+
+impl Moment {
+    pub fn at(step: u64, last_event_id: u64) -> Self {
+        Self { first: step, last: step, last_event_id, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Model {
+    settings: Settings,
+    now: Duration,
+    shut: bool,
+    resources: BTreeMap<Key, Resource>,
+    shares: take::Shares,
+    /// The time that the rate limit's bucket needs to be full again.
+    token_debt: Duration,
+    /// The adds of sleeping producers.
+    asleep: [Option<Add>; SLEEPERS],
+    totals: Totals,
+    times: Times,
+}
+
+impl Model {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
+    fn resource(&mut self, key: Key) -> &mut Resource {
+        self.resources.entry(key).or_default()
+    }
+
+    /// Performs `op`, and returns its answer: `seen`, if that is allowed. Alarms are left to the caller.
+    pub fn apply(&mut self, op: Op, seen: &Answer, moment: &Moment) -> Answer {
+        let answer = match op {
+            Op::Add(add) => self.add(add, seen, moment),
+            Op::AddAfter(add, delay) => self.offer_timer(add, delay, false, moment),
+            Op::MoveTimer(add, delay) => self.offer_timer(add, delay, true, moment),
+            Op::CancelTimer(key) => Answer::Flag(self.resource(key).timer.take().is_some()),
+            Op::TryGet => self.take(seen, moment),
+            Op::End(key, verdict, marks) => self.end(key, verdict, marks, moment),
+            Op::Remove(key) => Answer::Count(self.remove(key).len()),
+            Op::Stop => self.stop(),
+            Op::State(key) => Answer::State(self.state(key)),
+            Op::PayloadOf(key, event_id) => Answer::Payload(self.payload(key, event_id)),
+            Op::Dump => self.dump(),
+            Op::Timing => Answer::Timing(self.timing()),
+            Op::Recv(_) => match self.take(seen, moment) {
+                Answer::Nothing if !self.is_spent() => Answer::Asleep,
+                answer => answer,
+            },
+            Op::AddAsync(producer, add) => self.add_async(producer, add, seen, moment),
+            Op::Idle if !self.is_idle() => Answer::Asleep,
+            _ => {
+                match op {
+                    Op::Forget(key) => self.resource(key).attempts = 0,
+                    Op::Advance(by) => self.advance(by),
+                    Op::Shutdown => self.shut = true,
+                    Op::DropAddAsync(producer) => self.asleep[producer] = None,
+                    _ => {}
+                }
+                Answer::Nothing
+            }
+        };
+        self.line_up(moment);
+        answer
+    }
+
+    /// Guarantees 5 and 12: a resource that becomes ready, or changes its lane, goes to the tail.
+    fn line_up(&mut self, &Moment { first, last, .. }: &Moment) {
+        for resource in self.resources.values_mut() {
+            if resource.ready_in() != resource.place.map(|place| place.lane) {
+                resource.place = resource.ready_in().map(|lane| Place { lane, first, last });
+            }
+        }
+        self.resources.retain(|_, resource| *resource != Resource::default());
+    }
+
+    fn add_async(&mut self, producer: usize, add: Add, seen: &Answer, moment: &Moment) -> Answer {
+        let add = self.asleep[producer].take().unwrap_or(add);
+        match self.add(add, seen, moment) {
+            Answer::Added(Added::Refused(_), _) => {
+                self.totals.refused -= 1;
+                self.asleep[producer] = Some(add);
+                Answer::Asleep
+            }
+            answer => answer,
+        }
+    }
+
+    fn remove(&mut self, key: Key) -> VecDeque<Item> {
+        let resource = self.resource(key);
+        (resource.backoff, resource.hold) = (None, None);
+        if resource.running.is_none() {
+            resource.attempts = 0;
+        }
+        std::mem::take(&mut resource.pending)
+    }
+
+    /// Guarantee 15.
+    fn stop(&mut self) -> Answer {
+        self.shut = true;
+        let keys: Vec<_> = self.resources.keys().copied().collect();
+        let mut left = Vec::new();
+        for key in keys {
+            if !self.resource(key).pending.is_empty() {
+                left.extend(self.remove(key).iter().map(|item| (key, item.event_id, item.payload)));
+            }
+        }
+        Answer::Leftovers(left)
+    }
+}

@@ -1,0 +1,79 @@
+//! Taking: which resource may be next (guarantees 3, 5 and 12).
+
+use keyq::Priority;
+
+use super::{Model, Moment, Place};
+use crate::script::{Answer, Key, Run};
+
+/// A lane gets at least one in `share` items while it waits, and goes ahead of a higher one no oftener.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Shares {
+    /// By lane, the items in a row that went to others while it waited.
+    passed_over: [u32; 3],
+    /// By lane, the items that must be handed out before it goes ahead of a higher lane again.
+    not_before: [u32; 3],
+}
+
+impl Model {
+    fn places(&self) -> impl Iterator<Item = (Key, Place)> + Clone {
+        self.resources.iter().filter_map(|(&key, resource)| Some((key, resource.place?)))
+    }
+
+    /// The ready resources that a take at `moment` cannot miss.
+    fn in_sight(&self, moment: &Moment) -> impl Iterator<Item = (Key, Place)> + Clone {
+        self.places().filter(|(key, _)| moment.busy >> key & 1 == 0)
+    }
+
+    /// The shares after `key` is served, if it may be.
+    fn serve(&self, (key, place): (Key, Place), moment: &Moment) -> Option<Shares> {
+        let mut rivals = self.in_sight(moment).map(|(_, rival)| rival);
+        if rivals.clone().any(|rival| rival.lane == place.lane && rival.last < place.first) {
+            return None;
+        }
+        let share = self.settings.lane_share.unwrap_or(16);
+        let mut shares = self.shares;
+        for lane in Priority::ALL {
+            let waits = lane != place.lane && rivals.clone().any(|rival| rival.lane == lane);
+            let passed_over = &mut shares.passed_over[lane as usize];
+            *passed_over = if waits { *passed_over + 1 } else { 0 };
+            if *passed_over >= share {
+                return None;
+            }
+        }
+        let outranked = rivals.any(|rival| rival.lane > place.lane && rival.last < moment.first);
+        if outranked && moment.drawn >> key & 1 == 0 {
+            // A share that no script can reach stands for strict priority.
+            if share == u32::MAX || shares.not_before[place.lane as usize] != 0 {
+                return None;
+            }
+            shares.not_before[place.lane as usize] = share;
+        }
+        shares.not_before = shares.not_before.map(|items| items.saturating_sub(1));
+        Some(shares)
+    }
+
+    pub(super) fn take(&mut self, seen: &Answer, moment: &Moment) -> Answer {
+        let seen = if let Answer::Work(run) = seen { Some(run.key) } else { None };
+        let may_miss = self.in_sight(moment).all(|(_, place)| place.last >= moment.first);
+        let allowed = |ready: (Key, Place)| Some((ready.0, ready.1, self.serve(ready, moment)?));
+        let next = self.places().filter(|&(key, _)| Some(key) == seen).find_map(allowed);
+        let next = next.or_else(|| {
+            let others = self.places().filter(|_| !may_miss).filter_map(allowed);
+            others.max_by_key(|(_, place, _)| place.lane)
+        });
+        let Some((key, _, shares)) = next else {
+            self.shares = Shares::default();
+            return if may_miss { Answer::Nothing } else { Answer::Count(self.ready()) };
+        };
+
+        self.shares = shares;
+        let resource = self.resources.get_mut(&key).expect("it is ready");
+        let mut item = resource.pending.pop_front().expect("it is ready");
+        let (waits, waited) = &mut self.times.waits;
+        (*waits, *waited) = (*waits + 1, *waited + (self.now - item.since));
+        (item.has_slot, item.since) = (false, self.now);
+        resource.running = Some((item, resource.attempts));
+        let super::Item { event_id, payload, lane, marks, .. } = item;
+        Answer::Work(Run { key, event_id, payload, lane, marks, attempts: resource.attempts })
+    }
+}

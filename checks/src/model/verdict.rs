@@ -1,0 +1,75 @@
+//! The end of a run (guarantees 4, 10 and 15).
+
+use std::time::Duration;
+
+use super::{Item, Model, Moment};
+use crate::script::{self, Add, Answer, Key, Verdict};
+
+impl Model {
+    pub(super) fn end(&mut self, key: Key, verdict: Verdict, marks: u8, moment: &Moment) -> Answer {
+        let Some((item, attempts)) = self.resource(key).running.take() else {
+            return Answer::Flag(false);
+        };
+        let (works, worked) = &mut self.times.works;
+        (*works, *worked) = (*works + 1, *worked + (self.now - item.since));
+        let answer = match verdict {
+            Verdict::Done => Answer::Nothing,
+            Verdict::Finish => Answer::Payload(item.payload),
+            Verdict::Fail => {
+                self.totals.given_up += 1;
+                Answer::Payload(item.payload)
+            }
+            Verdict::RequeueAfter(delay) => {
+                let timer = Add { key, lane: item.lane, marks, ..Add::default() };
+                self.set_timer(timer, delay, false, moment);
+                Answer::Nothing
+            }
+            Verdict::Retry | Verdict::RetryAfter(_) => {
+                if let Some(wait) = self.wait(key, attempts, verdict, moment) {
+                    self.put_back(key, Item { marks: item.marks | marks, ..item }, wait, moment);
+                    return Answer::Nothing;
+                }
+                self.totals.given_up += 1;
+                Answer::GivenUp(item.payload)
+            }
+        };
+        self.resource(key).attempts = 0;
+        answer
+    }
+
+    /// How long a failure that follows `attempts` others waits, unless it is given up.
+    fn wait(
+        &mut self,
+        key: Key,
+        attempts: u32,
+        verdict: Verdict,
+        moment: &Moment,
+    ) -> Option<Duration> {
+        let capped = self.settings.max_attempts.is_some_and(|most| attempts + 1 >= most);
+        if capped || (self.shut && !moment.missed_shutdown) {
+            return None;
+        }
+        let backoff = match verdict {
+            Verdict::RetryAfter(delay) => return Some(delay),
+            _ if self.settings.policy => script::policy(key, attempts)?,
+            _ => {
+                let default = (Duration::from_millis(5), Duration::from_secs(1000), 2);
+                let (first, longest, multiplier) = self.settings.backoff.unwrap_or(default);
+                (0..attempts).fold(first, |wait, _| (wait * multiplier).min(longest))
+            }
+        };
+        Some(backoff.max(self.spend_token()))
+    }
+
+    fn put_back(&mut self, key: Key, item: Item, wait: Duration, moment: &Moment) {
+        let (mut item, until) = (Item { since: self.now, ..item }, self.after(wait, moment));
+        let resource = self.resource(key);
+        if let Some(at) = resource.coalescing().filter(|_| item.event_id == 0) {
+            item.absorb(resource.pending.remove(at).expect("it was just found"));
+        }
+        resource.pending.push_front(item);
+        resource.attempts += 1;
+        resource.backoff = Some(until);
+        self.totals.retries += 1;
+    }
+}

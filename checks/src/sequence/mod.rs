@@ -1,0 +1,141 @@
+//! Runs a script through the queue and the model on one thread, and compares them at every step.
+
+mod shrink;
+mod sleepers;
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use keyq::Added;
+
+pub use self::shrink::shrink;
+use self::sleepers::Sleepers;
+use crate::model::{Model, Moment};
+use crate::script::{Answer, Op, Script, Settings, Verdict};
+use crate::subject::{Hands, Subject};
+
+pub type Log = Vec<(Op, Answer)>;
+
+/// The operations up to the point where the queue went wrong, and how it did.
+#[derive(Debug)]
+pub struct Failure {
+    pub settings: Settings,
+    pub log: Log,
+    pub problem: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "     {}", self.settings)?;
+        for (step, (op, answer)) in self.log.iter().enumerate() {
+            match answer {
+                Answer::Nothing if *op != Op::TryGet => writeln!(f, "{:3}. {op}", step + 1)?,
+                _ => writeln!(f, "{:3}. {op} -> {answer}", step + 1)?,
+            }
+        }
+        write!(f, "but {}", self.problem)
+    }
+}
+
+/// Runs `script`, and returns what happened.
+///
+/// # Panics
+/// If the queue and the model disagree, with the shortest script found that still shows it.
+pub fn assert_agrees(script: &Script) -> Log {
+    compare(script, script.settings).unwrap_or_else(|first| {
+        let small = shrink(script, |script| compare(script, script.settings).is_err());
+        // Each queue seeds its own hash, so a failure may not come back.
+        let failure = compare(&small, small.settings).err().unwrap_or(first);
+        panic!("the queue left the model:\n{failure}\n");
+    })
+}
+
+/// Runs `script` against a queue with `actual` settings, which differ only to show that checks fail.
+pub fn compare(script: &Script, actual: Settings) -> Result<Log, Box<Failure>> {
+    let mut log = Log::new();
+    let run = catch_unwind(AssertUnwindSafe(|| run(script, actual, &mut log)));
+    match run.unwrap_or_else(|_| Err("the next operation panicked".into())) {
+        Ok(()) => Ok(log),
+        Err(problem) => Err(Box::new(Failure { settings: script.settings, log, problem })),
+    }
+}
+
+fn run(script: &Script, actual: Settings, log: &mut Log) -> Result<(), String> {
+    let subject = Subject::new(actual);
+    let tokens = subject.tokens();
+    let mut pair = Pair {
+        settings: script.settings,
+        model: Model::new(script.settings),
+        subject,
+        hands: Hands::default(),
+        sleepers: Sleepers::default(),
+        last_event_id: 0,
+        log,
+    };
+    for &op in &script.ops {
+        pair.step(op)?;
+    }
+    // Half of the queues are worked off, and the others dropped as they are.
+    if script.ops.len().is_multiple_of(2) {
+        pair.step(Op::Shutdown)?;
+        while !pair.model.is_idle() {
+            pair.step(Op::End(0, Verdict::Done, 0))?;
+            pair.step(Op::TryGet)?;
+        }
+    }
+    drop(pair);
+    match (tokens.keys(), tokens.payloads()) {
+        (0, 0) => Ok(()),
+        (keys, payloads) => Err(format!("{keys} keys and {payloads} payloads outlived the queue")),
+    }
+}
+
+struct Pair<'a> {
+    settings: Settings,
+    model: Model,
+    subject: Subject,
+    hands: Hands,
+    sleepers: Sleepers,
+    last_event_id: u64,
+    log: &'a mut Log,
+}
+
+impl Pair<'_> {
+    fn step(&mut self, op: Op) -> Result<(), String> {
+        let Some(op) = self.hands.aim(op) else { return Ok(()) };
+        let answer = self.sleepers.apply(op, &self.subject, &mut self.hands);
+        self.log.push((op, answer.clone()));
+
+        let moment = Moment::at(self.log.len() as u64, self.last_event_id);
+        let expected = self.model.apply(op, &answer, &moment);
+        self.model.ring_all(&moment);
+        if answer != expected {
+            return Err(format!("the model answers {expected}"));
+        }
+        if let Answer::Added(Added::Queued { event_id }, _) = answer {
+            self.last_event_id = self.last_event_id.max(event_id);
+        }
+        self.sleepers.check(&self.model)?;
+        self.check_levels(op == Op::TryGet && answer == Answer::Nothing)
+    }
+
+    fn check_levels(&self, lanes_are_empty: bool) -> Result<(), String> {
+        let (mut stats, expected) = (self.subject.queue.stats(), self.model.stats());
+        let entries = std::mem::take(&mut stats.entries);
+        if stats != expected {
+            return Err(format!("the queue has {stats:?}\nand the model has {expected:?}"));
+        }
+        let (alive, expected) = (self.subject.tokens().payloads(), self.model.payloads());
+        if alive != expected {
+            return Err(format!("{alive} payloads are alive, and {expected} should be"));
+        }
+        // Guarantee 9. A key that left a lane early is remembered until workers get to its old place.
+        let most = self.settings.idle_entries.map(|idle| idle + self.model.in_use());
+        match most {
+            Some(most) if lanes_are_empty && entries > most => {
+                Err(format!("{entries} keys are in memory, and {most} should be at most"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! The real queue, driven by a script's operations.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use keyq::{Added, ManualClock, Offer, Queue, Work};
+
+use crate::script::{self, Add, Answer, Asked, FAR_OFF, Op, Run, Settings, Times, Verdict};
+
+/// A key. Each copy holds a count on its subject's token, as each payload does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Key {
+    number: script::Key,
+    collides: bool,
+    _token: Arc<()>,
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u8(if self.collides { 0 } else { self.number });
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Payload {
+    number: script::Payload,
+    _token: Arc<()>,
+}
+
+fn number(payload: Option<Payload>) -> Option<script::Payload> {
+    payload.map(|payload| payload.number)
+}
+
+thread_local! {
+    /// What `on_give_up` has just received on this thread.
+    static GIVEN_UP: Cell<Option<Option<script::Payload>>> = const { Cell::new(None) };
+}
+
+/// The work that one thread holds.
+#[derive(Default)]
+pub struct Hands(BTreeMap<script::Key, Work<Key, Payload>>);
+
+impl Hands {
+    /// Points a verdict at work that is held: its key's, or the next key's. `None` if there is none.
+    pub fn aim(&self, op: Op) -> Option<Op> {
+        let Op::End(key, verdict, marks) = op else { return Some(op) };
+        let (&key, _) = self.0.range(key..).chain(&self.0).next()?;
+        Some(Op::End(key, verdict, marks))
+    }
+
+    pub fn take_over(&mut self, other: &mut Self) {
+        self.0.append(&mut other.0);
+    }
+
+    pub fn receive(&mut self, work: Option<Work<Key, Payload>>) -> Answer {
+        let Some(work) = work else { return Answer::Nothing };
+        let run = Run {
+            key: work.key().number,
+            event_id: work.event_id(),
+            payload: work.payload().map(|payload| payload.number),
+            lane: work.priority(),
+            marks: work.marks(),
+            attempts: work.attempts(),
+        };
+        // A key that is handed out twice is the model's to report. A verdict now could corrupt memory.
+        std::mem::forget(self.0.insert(run.key, work));
+        Answer::Work(run)
+    }
+
+    fn end(&mut self, key: script::Key, verdict: Verdict, marks: u8) -> Answer {
+        let mut work = self.0.remove(&key).expect("the verdict was aimed");
+        GIVEN_UP.take();
+        work.mark(marks);
+        match verdict {
+            Verdict::Finish => return Answer::Payload(number(work.finish())),
+            Verdict::Fail => return Answer::Payload(number(work.fail())),
+            Verdict::Done => work.done(),
+            Verdict::Retry => work.retry(),
+            Verdict::RetryAfter(delay) => work.retry_after(delay),
+            Verdict::RequeueAfter(delay) => work.requeue_after(delay),
+        }
+        GIVEN_UP.take().map_or(Answer::Nothing, Answer::GivenUp)
+    }
+}
+
+/// Counts the keys and payloads that are alive.
+#[derive(Default)]
+pub struct Tokens {
+    keys: Arc<()>,
+    payloads: Arc<()>,
+}
+
+#[derive(Clone)]
+pub struct Subject {
+    pub queue: Queue<Key, Payload>,
+    clock: ManualClock,
+    collide: bool,
+    tokens: Arc<Tokens>,
+}
+
+impl Tokens {
+    pub fn keys(&self) -> usize {
+        Arc::strong_count(&self.keys) - 1
+    }
+
+    pub fn payloads(&self) -> usize {
+        Arc::strong_count(&self.payloads) - 1
+    }
+}
+
+impl Subject {
+    pub fn new(settings: Settings) -> Self {
+        let clock = ManualClock::new();
+        let mut builder = Queue::builder()
+            .clock(clock.clone())
+            .respect_backoff(settings.respect_backoff)
+            .timing(settings.timing)
+            .on_give_up(|_: &Key, payload| GIVEN_UP.set(Some(number(payload))));
+        macro_rules! set {
+            ($($setting:ident),*) => {$(
+                if let Some(value) = settings.$setting {
+                    builder = builder.$setting(value);
+                }
+            )*};
+        }
+        set!(capacity, threshold, per_key_limit, max_attempts, lane_share, idle_entries);
+        if let Some((first, longest, multiplier)) = settings.backoff {
+            builder = builder.backoff(first, longest).backoff_multiplier(multiplier.into());
+        }
+        if settings.policy {
+            builder = builder.retry_policy(|key, attempts| script::policy(key.number, attempts));
+        }
+        if let Some((per_second, burst)) = settings.rate {
+            builder = builder.retry_rate(per_second.into(), burst);
+        }
+        if let Some((quiet, longest)) = settings.debounce {
+            builder = builder.debounce(quiet, longest);
+        }
+        let queue = builder.build().expect("a script's settings are possible");
+        Self { queue, clock, collide: settings.collide, tokens: Arc::default() }
+    }
+
+    pub fn tokens(&self) -> Arc<Tokens> {
+        self.tokens.clone()
+    }
+
+    fn key(&self, number: script::Key) -> Key {
+        Key { number, collides: self.collide, _token: self.tokens.keys.clone() }
+    }
+
+    fn offer<'a>(&'a self, key: &'a Key, add: Add) -> Offer<'a, Key, Payload, &'a Key> {
+        let mut offer = self.queue.offer(key).priority(add.lane).marks(add.marks);
+        if let Some(number) = add.payload {
+            offer = offer.payload(Payload { number, _token: self.tokens.payloads.clone() });
+        }
+        offer = if add.event { offer.event() } else { offer };
+        offer = if add.force { offer.force() } else { offer };
+        offer = if add.respect_backoff { offer.respect_backoff() } else { offer };
+        if add.rate_limited { offer.rate_limited() } else { offer }
+    }
+
+    pub async fn add_async(self, add: Add) -> Answer {
+        added(self.offer(&self.key(add.key), add).add_async().await, None)
+    }
+
+    /// Performs any operation that involves no future.
+    pub fn apply(&self, op: Op, hands: &mut Hands) -> Answer {
+        let (queue, key) = (&self.queue, &self.key(op.key().unwrap_or(0)));
+        match op {
+            Op::Add(add @ Add { admit: None, .. }) => added(self.offer(key, add).add(), None),
+            Op::Add(add) => {
+                let mut asked = None;
+                let offer = self.offer(key, add).admit(|pressure| {
+                    asked = Some((pressure.depth, pressure.at_limit, pressure.key_at_limit));
+                    add.admit == Some(true)
+                });
+                added(offer.add(), asked)
+            }
+            Op::AddAfter(add, delay) => added(self.offer(key, add).add_after(delay), None),
+            Op::MoveTimer(add, delay) => added(self.offer(key, add).move_timer(delay), None),
+            Op::CancelTimer(_) => Answer::Flag(queue.cancel_timer(key)),
+            Op::TryGet => hands.receive(queue.try_get()),
+            Op::End(key, verdict, marks) => hands.end(key, verdict, marks),
+            Op::Remove(_) => Answer::Count(queue.remove(key)),
+            Op::PayloadOf(_, event_id) => Answer::Payload(number(queue.payload(key, event_id))),
+            Op::State(_) => {
+                let mut state = queue.state(key);
+                state.timer = state.timer.map(|left| left.min(FAR_OFF));
+                Answer::State(state)
+            }
+            Op::Stop => {
+                let left = queue.stop().into_iter();
+                let mut left: Vec<_> = left
+                    .map(|item| (item.key.number, item.event_id, number(item.payload)))
+                    .collect();
+                left.sort_by_key(|item| item.0);
+                Answer::Leftovers(left)
+            }
+            Op::Dump => {
+                let mut all = queue.dump();
+                all.sort_by_key(|item| item.key.number);
+                Answer::Dump(all.iter().map(|i| (i.key.number, i.event_id, i.priority)).collect())
+            }
+            Op::Timing => Answer::Timing(queue.timing().map(|timing| Times {
+                waits: (timing.wait.count, timing.wait.sum),
+                works: (timing.work.count, timing.work.sum),
+                unfinished: timing.unfinished,
+                longest_running: timing.longest_running,
+                oldest_pending: timing.oldest_pending,
+            })),
+            _ => {
+                match op {
+                    Op::Forget(_) => queue.forget(key),
+                    Op::Advance(by) => self.clock.advance(by),
+                    Op::Shutdown => queue.shutdown(),
+                    _ => unreachable!("{op} needs a future"),
+                }
+                Answer::Nothing
+            }
+        }
+    }
+}
+
+fn added(added: Added<Payload>, asked: Asked) -> Answer {
+    let added = match added {
+        Added::Queued { event_id } => Added::Queued { event_id },
+        Added::Coalesced => Added::Coalesced,
+        Added::Refused(payload) => Added::Refused(number(payload)),
+        Added::ShutDown(payload) => Added::ShutDown(number(payload)),
+        other => unreachable!("the model knows nothing of {other:?}"),
+    };
+    Answer::Added(added, asked)
+}

@@ -1,0 +1,71 @@
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use keyq::Added;
+use keyq_checks::script::{Answer, Op, Script, Settings};
+use keyq_checks::seeds;
+use keyq_checks::sequence::{assert_agrees, compare, shrink};
+
+#[test]
+fn the_queue_agrees_with_the_model_on_random_scripts() {
+    for seed in seeds(20_000) {
+        assert_agrees(&Script::from_seed(seed));
+    }
+}
+
+#[test]
+fn random_scripts_reach_every_kind_of_answer() {
+    let mut reached = BTreeSet::new();
+    for (op, answer) in (0..1000).flat_map(|seed| assert_agrees(&Script::from_seed(seed))) {
+        reached.insert(match (op, answer) {
+            (_, Answer::Added(Added::Queued { .. }, Some((_, true, _)))) => "admitted past a limit",
+            (_, Answer::Added(Added::Refused(_), Some((_, false, _)))) => "shed at the threshold",
+            (Op::Add(_), Answer::Added(Added::Refused(_), None)) => "refused",
+            (Op::Add(_), Answer::Added(Added::Coalesced, _)) => "coalesced",
+            (_, Answer::Added(Added::ShutDown(Some(_)), _)) => "shut down",
+            (Op::MoveTimer(..), Answer::Added(Added::Coalesced, _)) => "timer moved",
+            (Op::CancelTimer(_), Answer::Flag(true)) => "timer cancelled",
+            (_, Answer::Work(run)) if run.attempts > 2 && run.event_id != 0 => "event retried",
+            (_, Answer::Work(run)) if run.marks.count_ones() > 1 => "marks joined",
+            (_, Answer::GivenUp(Some(_))) => "given up",
+            (Op::PayloadOf(_, 1..), Answer::Payload(Some(_))) => "event's payload copied",
+            (Op::Remove(_), Answer::Count(2..)) => "removed",
+            (_, Answer::Leftovers(left)) if left.len() > 1 => "stopped",
+            (Op::Recv(_), Answer::Asleep) => "receiver asleep",
+            (Op::Recv(_), Answer::Nothing) => "receiver ended",
+            (Op::AddAsync(..), Answer::Asleep) => "producer asleep",
+            _ => continue,
+        });
+    }
+    assert_eq!(reached.len(), 16, "only {reached:?}");
+}
+
+#[test]
+fn a_queue_with_any_one_setting_wrong_is_caught_by_a_short_script() {
+    const MS: Duration = Duration::from_millis(1);
+    let faults: [fn(&mut Settings); 11] = [
+        |actual| actual.capacity = actual.capacity.map(|slots| slots + 1),
+        |actual| actual.threshold = None,
+        |actual| actual.per_key_limit = actual.per_key_limit.map(|slots| slots + 1),
+        |actual| actual.backoff = actual.backoff.map(|(first, longest, _)| (first, longest, 1)),
+        |actual| actual.policy = false,
+        |actual| actual.max_attempts = actual.max_attempts.map(|most| most + 1),
+        |actual| actual.respect_backoff = false,
+        |actual| actual.rate = actual.rate.map(|(rate, burst)| (rate, burst + 1)),
+        |actual| actual.debounce = actual.debounce.map(|(quiet, longest)| (quiet, longest + MS)),
+        |actual| actual.lane_share = actual.lane_share.map(|share| share + 1),
+        |actual| actual.idle_entries = actual.idle_entries.map(|entries| entries + 1),
+    ];
+    for (number, fault) in faults.into_iter().enumerate() {
+        let run = |script: &Script| {
+            let mut actual = script.settings;
+            fault(&mut actual);
+            compare(script, actual)
+        };
+        let failing = (0..20_000).map(Script::from_seed).find(|script| run(script).is_err());
+        let failing = failing.unwrap_or_else(|| panic!("fault {number} was never noticed"));
+        let small = shrink(&failing, |script| run(script).is_err());
+        let report = run(&small).expect_err("shrinking keeps the failure").to_string();
+        assert!(small.ops.len() <= 24 && report.contains("offer(k"), "fault {number}:\n{report}");
+    }
+}
