@@ -6,6 +6,7 @@ mod cli;
 mod compile;
 #[allow(dead_code)]
 mod config;
+mod reconcile;
 mod replay;
 
 #[allow(dead_code, unused_imports)]
@@ -13,8 +14,8 @@ mod expr;
 
 mod text;
 
-pub use cli::Operator;
 pub use config::{Config, ConfigError, Diagnostic};
+pub use reconcile::{Context, Operator};
 pub use replay::{Replay, ReplayError, Summary};
 
 mod inspect;

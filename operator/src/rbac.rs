@@ -50,6 +50,9 @@ impl Roles {
                 let namespace = source.namespace_name();
                 self.allow(namespace, source.group(), &resource, &[], &["list", "watch"]);
             }
+            for need in crate::reconcile::access(controller) {
+                self.allow(need.namespace.as_deref(), &need.group, &need.resource, &[], need.verbs);
+            }
         }
     }
 

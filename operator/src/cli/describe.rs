@@ -12,6 +12,7 @@ use crate::config::operator_box::{After, OperatorBox};
 use crate::config::queue::{Response, Shed, Tuning};
 use crate::config::watches::{KeyFrom, Watch};
 use crate::expr::format_duration as time;
+use crate::reconcile;
 use crate::text::{Escaped, counted};
 
 /// Labelled lines under a heading.
@@ -51,6 +52,8 @@ pub(super) fn controller(controller: &Controller) -> String {
         page.line("identity", COALESCING);
     }
     operator_box(&mut page, &controller.base);
+    let reconciler = reconcile::describe(controller, &controller.base.plan);
+    reconciler.iter().for_each(|(label, words)| page.line(label, words));
     tuning(&mut page, &controller.tuning);
     for (name, own) in &controller.targets {
         let replaced = own.pre_reconcile.as_ref().map(|_| "; no sentinel or gate is inherited");
@@ -60,6 +63,10 @@ pub(super) fn controller(controller: &Controller) -> String {
         );
         page.indent = 4;
         operator_box(&mut page, own);
+        let its_reconciler = reconcile::describe(controller, &own.plan);
+        if its_reconciler != reconciler {
+            its_reconciler.iter().for_each(|(label, words)| page.line(label, words));
+        }
         page.indent = 2;
     }
     costs(&mut page, controller);
@@ -289,6 +296,7 @@ fn costs(page: &mut Page, controller: &Controller) {
             "one change to a {kind} that no {primary} owns fans out to every cached {primary}"
         ));
     }
+    reconcile::costs(controller).into_iter().for_each(&mut cost);
     if let Some(resync) = tuning.resync {
         cost(format!("a resync runs every {primary} once in {}, in the low lane", time(resync)));
     }

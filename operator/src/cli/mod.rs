@@ -18,7 +18,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::inspect::{explain, top};
 use crate::text::{Escaped, counted};
-use crate::{Config, ConfigError};
+use crate::{Config, ConfigError, Operator};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,53 +70,33 @@ enum Command {
     },
 }
 
-/// The `keyq` command line, for a binary of your own.
-///
-/// ```no_run
-/// fn main() -> std::process::ExitCode {
-///     keyq_operator::Operator::new().main()
-/// }
-/// ```
-#[derive(Debug, Default)]
-#[non_exhaustive]
-#[must_use]
-pub struct Operator {}
-
-impl Operator {
-    /// The operator that the `keyq` binary is.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Does what the process's arguments ask. It starts its own tokio runtime when it needs one,
-    /// so call it from a plain `fn main`.
-    pub fn main(self) -> ExitCode {
-        match self.execute(Arguments::parse().command) {
-            Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
-            Err(Failure::Message(text)) => {
-                tell(text);
-                ExitCode::FAILURE
-            }
+/// Does what the process's arguments ask.
+pub(crate) fn main(operator: &Operator) -> ExitCode {
+    match execute(operator, Arguments::parse().command) {
+        Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Failure::Message(text)) => {
+            tell(text);
+            ExitCode::FAILURE
         }
     }
+}
 
-    fn execute(self, command: Command) -> Result<(), Failure> {
-        match command {
-            Command::Check { config } => check(&config),
-            Command::Replay(arguments) => replay::replay(&arguments),
-            Command::Run(arguments) => run::run(&arguments),
-            Command::Explain(arguments) => {
-                let ask = async { explain::run(&arguments).await.map_err(Failure::message) };
-                Ok(io::stdout().write_all(run::block_on(ask)?.as_bytes())?)
-            }
-            Command::Top(arguments) => {
-                run::block_on(async { top::run(&arguments).await.map_err(Failure::message) })
-            }
-            Command::Record(arguments) => record::record(&arguments),
-            Command::Rbac(arguments) => rbac::rbac(arguments),
-            Command::Schema => Ok(writeln!(io::stdout(), "{:#}", Config::schema())?),
-            Command::Completions { shell } => completions(shell),
+fn execute(operator: &Operator, command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Check { config } => check(&config),
+        Command::Replay(arguments) => replay::replay(&arguments),
+        Command::Run(arguments) => run::run(operator, &arguments),
+        Command::Explain(arguments) => {
+            let ask = async { explain::run(&arguments).await.map_err(Failure::message) };
+            Ok(io::stdout().write_all(run::block_on(ask)?.as_bytes())?)
         }
+        Command::Top(arguments) => {
+            run::block_on(async { top::run(&arguments).await.map_err(Failure::message) })
+        }
+        Command::Record(arguments) => record::record(&arguments),
+        Command::Rbac(arguments) => rbac::rbac(arguments),
+        Command::Schema => Ok(writeln!(io::stdout(), "{:#}", Config::schema())?),
+        Command::Completions { shell } => completions(shell),
     }
 }
 
@@ -130,8 +110,14 @@ pub(crate) enum Failure {
 
 impl Failure {
     pub(crate) fn message(cause: impl Display) -> Self {
+        Self::messages([cause])
+    }
+
+    fn messages(causes: impl IntoIterator<Item = impl Display>) -> Self {
         let red = anstyle::AnsiColor::Red.on_default().bold();
-        Self::Message(format!("{red}error{red:#}: {}", Escaped(&cause.to_string())))
+        let line = |cause: String| format!("{red}error{red:#}: {}", Escaped(&cause));
+        let lines: Vec<_> = causes.into_iter().map(|cause| line(cause.to_string())).collect();
+        Self::Message(lines.join("\n"))
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use keyq_kube::{Action, Request};
-
 use super::print::{Format, Live};
 use super::{Failure, load};
+use crate::reconcile::Mux;
 use crate::serve::{Options, Replica};
-use crate::{Config, compile};
+use crate::{Config, Operator, compile};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,23 +26,34 @@ pub(super) struct Arguments {
     options: Options,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
+pub(super) fn run(operator: &Operator, arguments: &Arguments) -> Result<(), Failure> {
     let config = load(&arguments.config)?;
+    let unregistered = Mux::unregistered(&config, operator);
+    if !unregistered.is_empty() {
+        return Err(Failure::messages(unregistered));
+    }
     let printer = Live::start(arguments.output.unwrap_or(Format::Table))?;
-    let ran = block_on(operate(&config, arguments, &printer));
+    let ran = block_on(operate(operator, &config, arguments, &printer));
     let printed = printer.finish();
     ran.and(printed.map_err(Into::into))
 }
 
-async fn operate(config: &Config, arguments: &Arguments, printer: &Live) -> Result<(), Failure> {
-    let replica = Replica::new(connect().await?, arguments.options.clone()).await;
+async fn operate(
+    operator: &Operator,
+    config: &Config,
+    arguments: &Arguments,
+    printer: &Live,
+) -> Result<(), Failure> {
+    let client = connect().await?;
+    let replica = Replica::new(client.clone(), arguments.options.clone()).await;
     let mut replica = replica.map_err(Failure::message)?;
     for controller in config.controllers() {
-        let builder =
-            compile::builder(controller).reconcile_gone(true).observer(printer.observer());
-        replica
-            .add(builder, |_: Request| async { Ok(Action::done()) })
-            .map_err(Failure::message)?;
+        let mux = Mux::new(controller, operator, client.clone()).map_err(Failure::message)?;
+        let mut builder = compile::builder(controller).reconcile_gone(mux.wants_gone());
+        if arguments.output.is_some() || !controller.reconciles() {
+            builder = builder.observer(printer.observer());
+        }
+        replica.add(builder, mux).map_err(Failure::message)?;
     }
     replica.run_until(printer.closed()).await.map_err(Failure::message)
 }

@@ -13,8 +13,17 @@ use crate::config::operator_box::{self, After, OperatorBox};
 use crate::config::queue::{self, Response, Tuning};
 use crate::expr::{Input, parse_duration};
 
-/// A controller's pipeline, ready for a cluster or a recording to feed.
+/// A controller's pipeline, ready for a cluster to feed.
 pub(crate) fn builder(controller: &Controller) -> PipelineBuilder {
+    fed_by(controller, true)
+}
+
+/// The same, for a recording to feed.
+pub(crate) fn for_replay(controller: &Controller) -> PipelineBuilder {
+    fed_by(controller, false)
+}
+
+fn fed_by(controller: &Controller, cluster: bool) -> PipelineBuilder {
     let mut primary = source(&controller.selection);
     if controller.reads_managed_fields() {
         primary = primary.keep_managed_fields();
@@ -33,7 +42,9 @@ pub(crate) fn builder(controller: &Controller) -> PipelineBuilder {
     for (name, own) in &controller.targets {
         builder = builder.target(name, target(own));
     }
-    builder = controller.watches.iter().map(watches::watch).fold(builder, PipelineBuilder::watch);
+    let declared = controller.watches.iter().map(watches::watch);
+    let children = crate::reconcile::watches(controller, cluster);
+    builder = declared.chain(children).fold(builder, PipelineBuilder::watch);
     tune(builder, &controller.tuning)
 }
 

@@ -8,8 +8,8 @@ use crate::expr::{CONDITION, Condition, Scope};
 const LIST: Type = Type::List(&Type::Block(&CONDITION));
 const POLICIES: &[&str] = &["open", "closed"];
 
-pub(super) const WHEN: Field = field("when", LIST, "Conditions that must all hold.");
-pub(super) const OR: Field = field("or", LIST, "Conditions of which one must hold.").alias("anyOf");
+pub(crate) const WHEN: Field = field("when", LIST, "Conditions that must all hold.");
+pub(crate) const OR: Field = field("or", LIST, "Conditions of which one must hold.").alias("anyOf");
 pub(super) const FAIL_POLICY: Field = field(
     "failPolicy",
     Type::OneOf(POLICIES),
@@ -24,7 +24,7 @@ pub(crate) struct Conditions {
 }
 
 impl Conditions {
-    pub(super) fn read(block: &Block<'_>, scope: &Scope) -> Self {
+    pub(crate) fn read(block: &Block<'_>, scope: &Scope) -> Self {
         let list = |name| {
             let items = block.get(name).map(Entry::list).unwrap_or_default();
             items.into_iter().filter_map(|item| Condition::read(item, scope)).collect()

@@ -9,6 +9,7 @@ use super::watches::{self, Watch};
 use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 use super::{advice, names};
 use crate::expr::{Condition, Scope};
+use crate::reconcile::plan;
 
 const GLOBS: Type = Type::List(&Type::Text);
 pub(super) const ALLOWED: Field =
@@ -40,7 +41,11 @@ pub(super) static CONTROLLER: Shape = Shape::new(
         ),
         ALLOWED,
         RESTRICTED,
-        field("enrich", Type::Any, "Live data about children to fetch: pods, events."),
+        field(
+            "enrich",
+            Type::List(&Type::OneOf(plan::ENRICH)),
+            "Live data about children to fetch: pods, events.",
+        ),
         field(
             "operatorBox",
             Type::Block(&BASE_BOX),
@@ -124,6 +129,12 @@ impl Controller {
             .chain(self.tuning.sheds().map(|shed| &shed.conditions))
             .any(|conditions| conditions.iter().any(Condition::reads_managed_fields))
             || self.boxes().flat_map(OperatorBox::sentinels).any(Declared::reads_managed_fields)
+            || self.boxes().any(|one| one.plan.reads_managed_fields())
+    }
+
+    /// Whether any box declares a reconciler. If none does, it only reports its events.
+    pub(crate) fn reconciles(&self) -> bool {
+        self.boxes().any(|one| one.plan.is_declared())
     }
 
     pub(crate) fn is_ever_event_aware(&self) -> bool {

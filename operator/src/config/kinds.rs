@@ -65,7 +65,7 @@ impl Kind {
     }
 
     /// Reads the `apiVersion` and `kind` of a watch.
-    pub(super) fn of_watch(watch: &Block<'_>) -> Option<Self> {
+    pub(crate) fn of_watch(watch: &Block<'_>) -> Option<Self> {
         let name = watch.get("kind").and_then(|kind| kind.parse(names::kind));
         let (group, version) = watch.get("apiVersion")?.parse(|text| {
             let (group, version) = text.split_once('/').unwrap_or(("", text));

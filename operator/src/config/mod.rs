@@ -10,7 +10,7 @@ pub(crate) mod diagnostic;
 pub(crate) mod gates;
 mod katalog;
 pub(crate) mod kinds;
-mod names;
+pub(crate) mod names;
 pub(crate) mod operator_box;
 pub(crate) mod queue;
 pub(crate) mod watches;

@@ -24,7 +24,7 @@ fn is_lowercase_word(text: &str, inner: &str, longest: usize) -> bool {
     is_word(text, inner, longest) && !text.contains(|c: char| c.is_ascii_uppercase())
 }
 
-pub(super) fn namespace(text: &str) -> Checked {
+pub(crate) fn namespace(text: &str) -> Checked {
     let rule = "use up to 63 lower-case letters, digits and dashes";
     check(text, is_lowercase_word(text, "-", 63), "a namespace", rule)
 }
@@ -63,7 +63,7 @@ pub(super) fn plural(text: &str) -> Checked {
     )
 }
 
-pub(super) fn label_key(text: &str) -> Checked {
+pub(crate) fn label_key(text: &str) -> Checked {
     let (prefix, name) = text.split_once('/').unwrap_or(("a", text));
     let valid = is_lowercase_word(prefix, "-.", 253) && is_word(name, "-_.", 63);
     check(text, valid, "a label's key", "write it like app or example.com/app")

@@ -11,16 +11,23 @@ use super::queue::{QUEUE, period};
 use super::watches::{OBSERVE, WATCH};
 use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, refused};
 use crate::expr::{Scope, Template, parse_duration};
+use crate::reconcile::{Plan, plan};
 
 const PRE: Field = field("preReconcile", Type::Block(&PRE_RECONCILE), "Sentinels and gates.");
-const ON_CREATE: Field = field("onCreate", Type::Any, "Children to create when they are absent.");
-const ON_RECONCILE: Field = field("onReconcile", Type::Any, "Children to keep in step.");
-const ON_DELETE: Field = field("onDelete", Type::Any, "Children to create before the object goes.");
-const STATUS: Field = field("status", Type::Any, "Fields to write to the object's status.");
+const ON_CREATE: Field =
+    field("onCreate", Type::Block(&plan::CHILDREN), "Children to create when they are absent.");
+const ON_RECONCILE: Field =
+    field("onReconcile", Type::Block(&plan::CHILDREN), "Children to keep in step.");
+const ON_DELETE: Field =
+    field("onDelete", Type::Block(&plan::CHILDREN), "Children to create before the object goes.");
+const STATUS: Field =
+    field("status", Type::Block(&plan::STATUS), "Fields to write to the object's status.");
 const EMITS: Field = field("emit", Type::Block(&EMIT), "Another place for `status`.");
 const FINALIZERS: Field = field("finalizers", Type::List(&Type::Text), "Finalizers to hold.");
-const HOOKS: Field = field("hooks", Type::Any, "A Rust hook to run beside the templates.");
-const CONSTRUCTOR: Field = field("constructor", Type::Any, "A Rust reconciler to run alone.");
+const HOOKS: Field =
+    field("hooks", Type::Block(&plan::HOOKS), "A Rust hook to run beside the templates.");
+const CONSTRUCTOR: Field =
+    field("constructor", Type::Block(&plan::CONSTRUCTOR), "A Rust reconciler to run alone.");
 const DEFAULT: Field = field("default", Type::Bool, "False when a constructor takes over.");
 const TIMEOUT: Field = field("timeout", Type::Duration, "Fail a reconcile that takes longer.");
 const REQUEUES: Field = field("requeue", Type::Block(&REQUEUE), "Run again after a success.");
@@ -185,6 +192,8 @@ pub(crate) struct OperatorBox {
     pub(crate) requeue: Option<Requeue>,
     /// `Some(None)` is a timeout that has been switched off.
     pub(crate) timeout: Option<Option<Duration>>,
+    /// The reconciler, with whatever it inherits.
+    pub(crate) plan: Plan,
 }
 
 pub(crate) struct Requeue {
@@ -213,6 +222,7 @@ impl OperatorBox {
         Self {
             requeue: blocks.get("requeue").and_then(|entry| requeue(entry, &scope)),
             timeout: blocks.get("timeout").map(period),
+            plan: Plan::read(blocks, base.map(|base| &base.plan), &scope),
             pre_reconcile,
         }
     }

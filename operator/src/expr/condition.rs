@@ -173,10 +173,6 @@ impl Condition {
         self.0.uses.clock
     }
 
-    pub fn uses_object(&self) -> bool {
-        self.0.uses.object
-    }
-
     pub fn reads_children(&self) -> bool {
         self.0.uses.children
     }
@@ -278,7 +274,6 @@ fn read_field(block: &Block, key: &'static str, entry: Entry, reader: &mut Reade
                 .warn(format_args!("`{named}` is read as a field of the object here"))
                 .help(format_args!("for the sentinel, write \"{{{{ {named} }}}}\""));
         }
-        reader.uses.object = true;
         reader.uses.children |= path.segments().next() == Some("children");
         reader.uses.managed_fields |= path.reads_managed_fields();
     }

@@ -242,7 +242,8 @@ impl<'a> Value<'a> {
             Self::Missing => None,
             Self::Root(_) => return Ok(self.get(&Path::from_segments([key.text()]))),
             Self::Json(list) if list.kind() == Kind::Array => {
-                usize::try_from(key.whole()?).ok().and_then(|index| list.index(index))
+                let item = usize::try_from(key.whole()?).ok().and_then(|index| list.index(index));
+                Some(item.ok_or_else(|| format!("the list has no item {}", key.shown()))?)
             }
             Self::Json(map) => map.get(&key.text()),
             other => return Err(format!("{} is not a list or a map", other.shown())),

@@ -12,9 +12,10 @@ use super::reader::Event;
 use super::server::Watched;
 use super::{Cause, Record, Replay, ReplayError, Stop, Summary};
 use crate::compile;
+use crate::config::controller::Selection;
 
 pub(super) struct Player<'a, F> {
-    controllers: Vec<Playing<'a>>,
+    controllers: Vec<Playing>,
     keep_managed_fields: bool,
     hold_after: Option<u64>,
     outcomes: Receiver<(usize, Record)>,
@@ -22,15 +23,15 @@ pub(super) struct Player<'a, F> {
     pub(super) summary: &'a mut Summary,
 }
 
-struct Playing<'a> {
+struct Playing {
     pipeline: Pipeline,
     /// The primary watch, then the secondary ones.
-    watches: Vec<Watched<'a>>,
+    watches: Vec<Watched>,
 }
 
 impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
     pub(super) fn new(
-        replay: &Replay<'a>,
+        replay: &Replay<'_>,
         summary: &'a mut Summary,
         show: F,
     ) -> Result<Self, ReplayError> {
@@ -38,14 +39,20 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
         let mut controllers = Vec::new();
         let mut keep_managed_fields = false;
         for (index, controller) in replay.config.controllers().enumerate() {
-            let secondary = controller.watches.iter().map(|watch| &watch.selection);
+            let children: Vec<_> = (crate::reconcile::watched(controller).into_iter())
+                .map(|(kind, namespace)| Selection { kind, namespace, ..Selection::default() })
+                .collect();
+            let secondary =
+                controller.watches.iter().map(|watch| &watch.selection).chain(&children);
             let watches: Vec<_> =
                 [&controller.selection].into_iter().chain(secondary).map(Watched::new).collect();
             let sender = sender.clone();
-            let builder =
-                compile::builder(controller).frozen_at(replay.now).reconcile_gone(true).observer(
-                    move |outcome: &Outcome<'_>| drop(sender.send((index, Record::new(outcome)))),
-                );
+            let builder = compile::for_replay(controller)
+                .frozen_at(replay.now)
+                .reconcile_gone(true)
+                .observer(move |outcome: &Outcome<'_>| {
+                    drop(sender.send((index, Record::new(outcome))))
+                });
             keep_managed_fields |=
                 builder.sources().iter().any(|source| source.keeps_managed_fields());
             let pipeline = builder

@@ -6,21 +6,21 @@ use keyq_kube::object::{Object, Path};
 use super::reader::Event;
 use crate::config::controller::Selection;
 
-pub(super) struct Watched<'a> {
-    selection: &'a Selection,
+pub(super) struct Watched {
+    selection: Selection,
     api_version: String,
-    fields: Vec<(Path, &'a str)>,
+    fields: Vec<(Path, String)>,
     pub(super) cache: Cache,
 }
 
-impl<'a> Watched<'a> {
-    pub(super) fn new(selection: &'a Selection) -> Self {
+impl Watched {
+    pub(super) fn new(selection: &Selection) -> Self {
         let fields = selection.fields.iter();
         Self {
-            selection,
+            selection: selection.clone(),
             api_version: selection.kind.api_version(),
             fields: fields
-                .map(|(key, value)| (Path::from_segments(key.split('.')), &**value))
+                .map(|(key, value)| (Path::from_segments(key.split('.')), value.clone()))
                 .collect(),
             cache: Cache::new(),
         }
@@ -50,8 +50,8 @@ impl<'a> Watched<'a> {
     }
 
     fn selects(&self, object: &Object) -> bool {
-        let Selection { namespace, labels, .. } = self.selection;
-        let field = |(path, wanted): &(Path, &str)| match object.get(path) {
+        let Selection { namespace, labels, .. } = &self.selection;
+        let field = |(path, wanted): &(Path, String)| match object.get(path) {
             Some(found) => found.text() == *wanted,
             // A zero value is left out of the JSON, but a selector still sees it.
             None => wanted.is_empty() || (*wanted == "false" && self.selection.kind.is_built_in()),

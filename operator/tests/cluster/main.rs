@@ -2,4 +2,5 @@
 
 #![cfg(feature = "cli")]
 
+mod reconcile;
 mod run;

@@ -8,5 +8,6 @@ mod command;
 mod files;
 mod gates;
 mod pages;
+mod reconcile;
 mod support;
 mod watches;

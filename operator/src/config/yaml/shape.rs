@@ -85,6 +85,7 @@ pub(crate) struct Shape {
     name: &'static str,
     fields: &'static [Field],
     holds_anchors: bool,
+    open: bool,
 }
 
 /// These mean the same wherever they stand, and Orkestra's versions differ on where that is.
@@ -100,7 +101,13 @@ static EVERYWHERE: [Field; 7] = [
 
 impl Shape {
     pub(crate) const fn new(name: &'static str, fields: &'static [Field]) -> Self {
-        Self { name, fields, holds_anchors: false }
+        Self { name, fields, holds_anchors: false, open: false }
+    }
+
+    /// Leaves fields of any other name to the caller, unless they look like a slip.
+    pub(crate) const fn open(mut self) -> Self {
+        self.open = true;
+        self
     }
 
     /// Allows fields of any other name, if they are there to define anchors.
@@ -110,7 +117,7 @@ impl Shape {
     }
 
     fn all(&self) -> impl Iterator<Item = &'static Field> + use<> {
-        self.fields.iter().chain(&EVERYWHERE)
+        self.fields.iter().chain(if self.open { &[] } else { &EVERYWHERE[..] })
     }
 
     fn supported(&self) -> impl Iterator<Item = &'static Field> + use<> {
@@ -161,7 +168,7 @@ impl Shape {
             "properties": properties,
             "required": required.map(|field| field.name).collect::<Vec<_>>(),
             "patternProperties": {"^x-": {}},
-            "additionalProperties": false,
+            "additionalProperties": self.open,
         })
     }
 }
@@ -299,7 +306,7 @@ impl<'a> Block<'a> {
         let name = entry.name();
         let near = nearest(name, shape.supported().flat_map(Field::names));
         let for_anchors = shape.holds_anchors && entry.node.has_anchor && near.is_none();
-        if for_anchors || name.starts_with("x-") {
+        if for_anchors || (shape.open && near.is_none()) || name.starts_with("x-") {
             return;
         }
         let error = entry.error(format_args!("unknown field `{}`", excerpt(name)));

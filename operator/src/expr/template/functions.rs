@@ -90,7 +90,8 @@ static FUNCTIONS: &[Function] = &[
     }),
     enriched("warningCount", Enrich::Events, |a| count(&a[0], Enrich::Events, None)),
     enriched("firstWarning", Enrich::Events, |a| {
-        let first = a[0].index(&Enrich::Events.key().into())?.index(&Value::Int(0))?;
+        let mut warnings = a[0].index(&Enrich::Events.key().into())?.members()?;
+        let first = warnings.next().map_or(Value::Missing, |(_, first)| first);
         Ok(Value::Text(first.index(&"message".into())?.into_text()))
     }),
 ];

@@ -76,7 +76,6 @@ pub(super) struct Uses {
     /// With the function that needs it.
     pub enrich: Vec<(Enrich, &'static str)>,
     pub clock: bool,
-    pub object: bool,
     pub managed_fields: bool,
     pub children: bool,
     depth: usize,
@@ -88,7 +87,6 @@ impl Uses {
         self.captures.extend_from_slice(&other.captures);
         self.enrich.extend_from_slice(&other.enrich);
         self.clock |= other.clock;
-        self.object |= other.object;
         self.children |= other.children;
         self.managed_fields |= other.managed_fields;
         self.settle();

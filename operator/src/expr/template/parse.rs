@@ -271,14 +271,8 @@ impl<'s> Parser<'s, '_> {
     fn operand(&mut self, tokens: &mut Tokens<'s>) -> Result<Expr, String> {
         let (base, keys) = match tokens.next() {
             Some(Token::Literal(value)) => (Expr::Literal(value), Vec::new()),
-            Some(Token::Dot(keys)) => {
-                self.uses.object = true;
-                (Expr::Dot, keys)
-            }
-            Some(Token::Variable("", keys)) => {
-                self.uses.object = true;
-                (Expr::Root, keys)
-            }
+            Some(Token::Dot(keys)) => (Expr::Dot, keys),
+            Some(Token::Variable("", keys)) => (Expr::Root, keys),
             Some(Token::Variable(name, keys)) => (Expr::Variable(self.slot(name)?), keys),
             Some(Token::Word(word, keys)) => self.word(word, keys)?,
             Some(Token::Open) => {

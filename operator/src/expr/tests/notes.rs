@@ -36,9 +36,9 @@ notes: {functions: [{name: a, expression: '{{ or b labelsChanged }}'}, {name: b,
 when: [{field: '{{ a }}', equals: true}, {field: metadata.managedFields, equals: '{{ phase }}'}]";
     let (conditions, _) = probe::compile(source.as_bytes()).unwrap();
     assert_eq!(conditions[0].sentinels(), ["labelsChanged", "phase"]);
-    assert!(conditions[0].uses_clock() && !conditions[0].uses_object());
+    assert!(conditions[0].uses_clock());
     assert_eq!(conditions[1].sentinels(), ["phase"]);
-    assert!(!conditions[1].uses_clock() && conditions[1].uses_object());
+    assert!(!conditions[1].uses_clock());
     assert!(conditions[1].reads_managed_fields() && !conditions[0].reads_managed_fields());
 }
 

@@ -103,7 +103,7 @@ fn functions_measure_pick_convert_and_count() {
         ),
         (r#"{{ index .metadata.labels "app.kubernetes.io/name" }}"#, "store"),
         (
-            r#"{{ index . "spec" "containers" 1 "name" }}{{ index .spec.ports 5 }}{{ index .no 1 }}"#,
+            r#"{{ index . "spec" "containers" 1 "name" }}{{ .spec.ports.5 }}{{ index .no 1 }}"#,
             "log",
         ),
         (
@@ -207,6 +207,7 @@ fn a_failure_while_rendering_names_the_function_and_the_value() {
         ("{{ toBool 7 }}", "toBool: 7 is not true or false"),
         ("{{ lt .spec.ports 1 }}", "lt: a list is not a number"),
         ("{{ len 1 }}", "len: 1 has no length"),
+        ("{{ index .spec.ports 2 }}", "index: the list has no item 2"),
         ("{{ index 1 1 }}", "index: 1 is not a list or a map"),
         ("{{ range .status.phase }}{{ end }}", "range: \"Running\" is not a list"),
         ("{{ div 1 0 }}", "div: 1 and 0 give no number"),

@@ -1,0 +1,4 @@
+apiVersion: demo.keyq.example/v1
+kind: Task
+metadata:
+  name: backup

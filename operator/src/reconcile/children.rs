@@ -1,0 +1,310 @@
+//! Makes an owner's children what its plan says.
+
+use keyq_kube::informer::Store;
+use keyq_kube::object::{Json as Live, Object};
+use keyq_kube::{Facts, Request};
+use kube::api::ListParams;
+use serde_json::Value as Json;
+
+use super::Fault;
+use super::api::{Address, has_code};
+use super::family::Family;
+use super::mux::Shared;
+use super::ownership::{FINALIZER, OWNER_UID, Owner};
+use super::plan::{Child, Plan, Stage};
+use super::primary::{CONTENDED, Primary, TRIES};
+use crate::config::kinds::Kind;
+use crate::expr::Input;
+
+/// Calls `read` with what the templates of `request` see.
+pub(super) fn with_input<T>(
+    request: &Request,
+    children: Option<&str>,
+    read: impl FnOnce(&Input) -> T,
+) -> T {
+    let facts = Facts::new(request.object(), request.sentinels());
+    let input = Input::new(&facts);
+    read(
+        &children
+            .and_then(|text| Live::parse(text).ok())
+            .map_or(input, |json| input.with_children(json)),
+    )
+}
+
+struct Wanted<'a> {
+    declared: &'a Child,
+    address: Address,
+    manifest: Json,
+}
+
+pub(super) struct Children<'a> {
+    shared: &'a Shared,
+    request: &'a Request,
+    owner: Owner<'a>,
+}
+
+impl<'a> Children<'a> {
+    pub fn new(shared: &'a Shared, request: &'a Request) -> Self {
+        Self {
+            shared,
+            request,
+            owner: Owner { object: request.object(), controller: &shared.name },
+        }
+    }
+
+    /// Applies `onCreate` and `onReconcile`, and then deletes the children that they no longer want.
+    pub async fn converge(
+        &self,
+        plan: &'a Plan,
+        primary: &mut Primary<'_>,
+        family: &mut Family<'a>,
+    ) -> Result<(), Fault> {
+        let declared = plan.on_create.iter().chain(&*plan.on_reconcile).collect();
+        let wanted = self.apply_all(declared, primary, family).await?;
+        if primary.is_going() {
+            return Ok(());
+        }
+        for (index, (kind, _)) in self.shared.watched.iter().enumerate() {
+            let index_name = format!("label:{OWNER_UID}");
+            let cached = self
+                .store(index)
+                .and_then(|store| store.by_index(&index_name, self.owner.object.uid()));
+            for child in cached.unwrap_or_default() {
+                let address = Address::of(self.shared.api.endpoint(kind).await?, &child);
+                if !wanted.iter().any(|wanted| wanted.address.identity() == address.identity()) {
+                    self.delete(&address, child).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn run_on_delete(
+        &self,
+        plan: &'a Plan,
+        primary: &mut Primary<'_>,
+        family: &mut Family<'a>,
+    ) -> Result<(), Fault> {
+        self.apply_all(plan.on_delete.iter().collect(), primary, family).await.map(drop)
+    }
+
+    /// Deletes the children that have no owner reference. It asks the server, since one that the
+    /// cache has yet to see would be left for ever.
+    pub async fn delete_unreferenced(&self) -> Result<(), Fault> {
+        for (kind, namespace) in &self.shared.watched {
+            let endpoint = self.shared.api.endpoint(kind).await?;
+            let params =
+                ListParams::default().labels(&format!("{OWNER_UID}={}", self.owner.object.uid()));
+            let namespace = namespace.as_deref().filter(|_| endpoint.namespaced);
+            let listed = self.shared.api.list(&endpoint.resource, namespace, params).await;
+            for child in
+                listed.map_err(|error| Fault::request(format_args!("listing {kind}"), &error))?
+            {
+                if !self.owner.can_reference(child.namespace()) {
+                    self.delete(&Address::of(endpoint.clone(), &child), child).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn apply_all(
+        &self,
+        declared: Vec<&'a Child>,
+        primary: &mut Primary<'_>,
+        family: &mut Family<'a>,
+    ) -> Result<Vec<Wanted<'a>>, Fault> {
+        let (later, first): (Vec<_>, Vec<_>) =
+            declared.into_iter().partition(|child| child.reads_children);
+        let mut wanted = Vec::new();
+        for child in first {
+            if let Some(new) = self.render(child, None).await? {
+                join(&mut wanted, new)?;
+            }
+        }
+        // One rejected child does not keep the others from being repaired.
+        let mut fault = None;
+        for one in &wanted {
+            fault = fault.or(self.apply(one, primary, family).await.err());
+        }
+        fault.map_or(Ok(()), Err)?;
+
+        for child in later {
+            if child.stage != Stage::Delete && primary.is_going() {
+                break;
+            }
+            let Some(new) = self.render(child, Some(&family.view().await?)).await? else {
+                continue;
+            };
+            let earlier =
+                wanted.iter().find(|old| old.address.identity() == new.address.identity());
+            if let Some(old) =
+                earlier.filter(|old| old.declared.in_step && child.stage == Stage::Reconcile)
+            {
+                return Err(twice(old, &new));
+            }
+            if let Some(at) = join(&mut wanted, new)? {
+                self.apply(&wanted[at], primary, family).await?;
+            }
+        }
+        Ok(wanted)
+    }
+
+    async fn render(
+        &self,
+        declared: &'a Child,
+        children: Option<&str>,
+    ) -> Result<Option<Wanted<'a>>, Fault> {
+        let failed = |why| Fault::template(&declared.place, why);
+        let owner = self.owner.object;
+        let rendered = with_input(self.request, children, |input| declared.render(owner, input));
+        let Some(mut manifest) = rendered.map_err(failed)? else { return Ok(None) };
+
+        let endpoint = self.shared.api.endpoint(&declared.kind).await?;
+        let metadata = &mut manifest["metadata"];
+        let written = metadata.as_object_mut().and_then(|metadata| metadata.remove("namespace"));
+        let namespace = written.as_ref().and_then(Json::as_str).or(owner.namespace());
+        let namespace = namespace.filter(|_| endpoint.namespaced).map(str::to_owned);
+        match &namespace {
+            Some(namespace) => metadata["namespace"] = namespace.as_str().into(),
+            None if endpoint.namespaced => {
+                return Err(failed("it needs a namespace, since its owner has none".into()));
+            }
+            None => {}
+        }
+        let address = Address {
+            endpoint,
+            namespace,
+            name: metadata["name"].as_str().unwrap_or_default().into(),
+        };
+        self.owner.stamp(&mut manifest, &address, declared.stage == Stage::Delete);
+        Ok(Some(Wanted { declared, address, manifest }))
+    }
+
+    fn store(&self, index: usize) -> Option<&Store> {
+        self.request.watched(self.shared.first_watch + index)
+    }
+
+    fn cached(&self, kind: &Kind, key: &str) -> Option<Object> {
+        let watches =
+            self.shared.watched.iter().enumerate().filter(|(_, (watched, _))| watched == kind);
+        watches.filter_map(|(index, _)| self.store(index)).find_map(|store| store.get(key))
+    }
+
+    async fn apply(
+        &self,
+        Wanted { declared, address, manifest }: &Wanted<'a>,
+        primary: &mut Primary<'_>,
+        family: &mut Family<'a>,
+    ) -> Result<(), Fault> {
+        let on_delete = declared.stage == Stage::Delete;
+        if !on_delete {
+            if !self.owner.can_reference(address.namespace.as_deref()) {
+                primary.hold(&[FINALIZER]).await?;
+            }
+            if primary.is_going() {
+                return Ok(());
+            }
+        }
+        let is_ours = |child: &Object| {
+            self.owner.owns(child, address) || (on_delete && self.owner.inherits(child, address))
+        };
+        // The end of a deletion is an event, and brings the child back then.
+        let is_fine = |child: &Object| {
+            child.is_deleting()
+                || !declared.in_step
+                || self.shared.drift.is_in_step(manifest, child)
+        };
+        if let Some(child) =
+            self.cached(&declared.kind, &address.key()).filter(|c| is_ours(c) && is_fine(c))
+        {
+            family.add(declared, child);
+            return Ok(());
+        }
+
+        let api = &self.shared.api;
+        for _ in 0..TRIES {
+            let live = api.get(address).await.map_err(|error| Fault::request(address, &error))?;
+            let mut guarded = manifest.clone();
+            // The write goes through only if the object is still what was just judged. The server
+            // ignores the version when it creates, and no object that exists has version 1.
+            guarded["metadata"]["resourceVersion"] =
+                live.as_ref().map_or("1", Object::resource_version).into();
+            match live {
+                Some(child) if !is_ours(&child) => {
+                    let message =
+                        format_args!("{address} exists, and does not belong to this object");
+                    return Err(Fault::new("NotOwned", message));
+                }
+                Some(child) if is_fine(&child) => {
+                    family.add(declared, child);
+                    return Ok(());
+                }
+                _ => {}
+            }
+            match api.apply(address, &guarded).await {
+                Ok(child) => {
+                    tracing::debug!(child = %address, "applied");
+                    self.shared.drift.settle(manifest, &child);
+                    family.add(declared, child);
+                    return Ok(());
+                }
+                Err(error) if has_code(&error, 409) => {}
+                // Insisting would keep the owner, and so its namespace, for ever.
+                Err(error) if on_delete && is_namespace_going(&error) => {
+                    tracing::warn!(child = %address, "not created: its namespace is being deleted");
+                    return Ok(());
+                }
+                Err(error) => return Err(Fault::request(address, &error)),
+            }
+        }
+        Err(Fault::new(CONTENDED, format_args!("{address} keeps changing")))
+    }
+
+    async fn delete(&self, address: &Address, child: Object) -> Result<(), Fault> {
+        let (api, mut known) = (&self.shared.api, Some(child));
+        let failed = |error| Fault::request(format_args!("deleting {address}"), &error);
+        for _ in 0..TRIES {
+            let doomed =
+                known.filter(|child| !child.is_deleting() && self.owner.may_delete(child, address));
+            let Some(child) = doomed else { return Ok(()) };
+            match api.delete(address, &child).await {
+                Err(error) if has_code(&error, 409) => {
+                    known = api.get(address).await.map_err(failed)?
+                }
+                other => return other.map_err(failed),
+            }
+        }
+        Err(Fault::new(CONTENDED, format_args!("{address} keeps changing")))
+    }
+}
+
+/// Adds `new`, and gives its place unless it yields. `onReconcile` wins over `onCreate`.
+fn join<'a>(wanted: &mut Vec<Wanted<'a>>, new: Wanted<'a>) -> Result<Option<usize>, Fault> {
+    let Some(at) = wanted.iter().position(|old| old.address.identity() == new.address.identity())
+    else {
+        wanted.push(new);
+        return Ok(Some(wanted.len() - 1));
+    };
+    match (wanted[at].declared.stage, new.declared.stage) {
+        (Stage::Create, Stage::Reconcile) => {
+            wanted[at] = new;
+            Ok(Some(at))
+        }
+        (Stage::Reconcile, Stage::Create) => Ok(None),
+        _ => Err(twice(&wanted[at], &new)),
+    }
+}
+
+fn twice(old: &Wanted, new: &Wanted) -> Fault {
+    Fault::template(
+        &new.declared.place,
+        format_args!("{} is also made by {}", new.address, old.declared.place),
+    )
+}
+
+fn is_namespace_going(error: &kube::Error) -> bool {
+    let kube::Error::Api(status) = error else { return false };
+    let causes = status.details.iter().flat_map(|details| &details.causes);
+    causes.into_iter().any(|cause| cause.reason == "NamespaceTerminating")
+}

@@ -1,0 +1,297 @@
+//! Picks the plan of a request's target, and carries it out.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use keyq_kube::{Action, Failure, Reconciler, Request};
+use kube::Client;
+
+use super::api::{Address, Api};
+use super::children::{Children, with_input};
+use super::drift::Drift;
+use super::enrich::Enricher;
+use super::family::Family;
+use super::ownership::FINALIZER;
+use super::plan::{Model, Plan, is_built_in};
+use super::primary::{CONTENDED, Primary, Written};
+use super::recent::Recent;
+use super::registry::{Context, Operator, Run};
+use super::status::{self, Ready};
+use super::{Fault, needs};
+use crate::Config;
+use crate::config::controller::Controller;
+use crate::config::kinds::Kind;
+
+/// How soon a status is written again after others kept changing the object.
+const AFTER_CONTENTION: Duration = Duration::from_secs(1);
+
+/// The reconciler of one controller.
+pub(crate) struct Mux {
+    shared: Shared,
+    base: Route,
+    targets: HashMap<String, Route>,
+    /// What keyq may have added, under any target.
+    finalizers: Vec<String>,
+    written: Recent<Written>,
+    /// No box declares anything.
+    idle: bool,
+}
+
+/// What all of a controller's targets share.
+pub(super) struct Shared {
+    pub name: String,
+    pub kind: Kind,
+    pub api: Api,
+    pub drift: Drift,
+    /// The kind and namespace of each watch on children.
+    pub watched: Vec<(Kind, Option<String>)>,
+    /// Where those start among the pipeline's secondary watches.
+    pub first_watch: usize,
+}
+
+struct Route {
+    plan: Plan,
+    /// The hook, or the constructor's reconciler.
+    code: Option<Run>,
+    wants_gone: bool,
+}
+
+/// Why a run stopped short.
+enum Stop {
+    Fault(Fault),
+    Hook(Failure),
+    Panic(Box<dyn Any + Send>),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl Mux {
+    /// A message for each hook and constructor that `config` names and `operator` lacks.
+    pub(crate) fn unregistered(config: &Config, operator: &Operator) -> Vec<String> {
+        let boxes = config.controllers().flat_map(Controller::boxes);
+        let mut messages: Vec<_> =
+            boxes.filter_map(|one| operator.find(&one.plan.model).err()).collect();
+        messages.sort();
+        messages.dedup();
+        messages
+    }
+
+    pub(crate) fn new(
+        controller: &Controller,
+        operator: &Operator,
+        client: Client,
+    ) -> Result<Self, String> {
+        let route = |plan: &Plan, base: Option<&Route>| {
+            let Some((code, build)) = operator.find(&plan.model)? else {
+                return Ok(Route { plan: plan.clone(), code: None, wants_gone: false });
+            };
+            let inherited = base.filter(|base| {
+                matches!(operator.find(&base.plan.model), Ok(Some((of_base, _))) if Arc::ptr_eq(code, of_base))
+            });
+            let run = match inherited.and_then(|base| base.code.clone()) {
+                Some(run) => run,
+                None => {
+                    let controller = controller.name.as_str().into();
+                    build(Context { client: client.clone(), controller, code: code.clone() })
+                        .map_err(|why| {
+                            format!(
+                                "the constructor `{}` (line {}) failed: {why}",
+                                code.function, code.line
+                            )
+                        })?
+                }
+            };
+            Ok::<_, String>(Route {
+                plan: plan.clone(),
+                code: Some(run),
+                wants_gone: operator.wants_gone(code),
+            })
+        };
+        let base = route(&controller.base.plan, None)?;
+        let mut targets = HashMap::new();
+        for (name, target) in &controller.targets {
+            targets.insert(name.clone(), route(&target.plan, Some(&base))?);
+        }
+
+        let mut finalizers = Vec::new();
+        if controller.boxes().any(|one| !one.plan.is_constructor()) {
+            finalizers = base.plan.finalizers.iter().cloned().chain([FINALIZER.into()]).collect();
+        }
+        let shared = Shared {
+            name: controller.name.clone(),
+            kind: controller.selection.kind.clone(),
+            api: Api::new(client),
+            drift: Drift::default(),
+            watched: needs::watched(controller),
+            first_watch: controller.watches.len(),
+        };
+        Ok(Self {
+            shared,
+            base,
+            targets,
+            finalizers,
+            written: Recent::default(),
+            idle: !controller.reconciles(),
+        })
+    }
+
+    /// Whether its code has asked for objects that are gone, or it is there to report them.
+    pub(crate) fn wants_gone(&self) -> bool {
+        self.idle || self.base.wants_gone || self.targets.values().any(|route| route.wants_gone)
+    }
+
+    async fn primary(&self, request: &Request) -> Result<Primary<'_>, Fault> {
+        let Shared { api, kind, .. } = &self.shared;
+        let address = Address::of(api.endpoint(kind).await?, request.object());
+        Primary::open(api, &self.written, address, request.object()).await
+    }
+
+    /// The user's reconciler alone. Another target may have left finalizers, which must not keep
+    /// the object for ever.
+    async fn constructed(&self, run: &Run, request: Request) -> Result<Action, Failure> {
+        let action = run(request.clone()).await?;
+        if request.object().is_deleting()
+            && action.requeue_after().is_none()
+            && !self.finalizers.is_empty()
+        {
+            let let_go = async { self.let_go(&request, &mut self.primary(&request).await?).await };
+            let_go.await.map_err(|fault| fault.message)?;
+        }
+        Ok(action)
+    }
+
+    /// Templates and the hook, if there is one, and then the status.
+    async fn templated(&self, route: &Route, request: &Request) -> Result<Action, Failure> {
+        let mut primary = self.primary(request).await.map_err(|fault| fault.message)?;
+        let stop = match self.steps(route, request, &mut primary).await {
+            Ok(action) => return Ok(action),
+            Err(stop) => stop,
+        };
+        let (fault, stop) = match stop {
+            Stop::Fault(fault) => (fault, None),
+            Stop::Hook(failure) => (Fault::new("HookFailed", &failure), Some(Stop::Hook(failure))),
+            panic => (Fault::new("HookFailed", "the hook panicked"), Some(panic)),
+        };
+        if fault.reason != CONTENDED {
+            self.report(&route.plan, request, &mut primary, &fault).await;
+        }
+        match stop {
+            Some(Stop::Hook(failure)) => Err(failure),
+            // The worker logs and counts it.
+            Some(Stop::Panic(panic)) => resume_unwind(panic),
+            _ => Err(fault.message.into()),
+        }
+    }
+
+    async fn steps(
+        &self,
+        route: &Route,
+        request: &Request,
+        primary: &mut Primary<'_>,
+    ) -> Result<Action, Stop> {
+        let plan = &route.plan;
+        let deleting = request.object().is_deleting();
+        if !deleting {
+            let own = (!plan.on_delete.is_empty()).then_some(FINALIZER);
+            let names: Vec<_> = plan.finalizers.iter().map(String::as_str).chain(own).collect();
+            primary.hold(&names).await?;
+        }
+
+        let hook_first = matches!(plan.model, Model::Hybrid { first: true, .. });
+        let mut action = Action::done();
+        if hook_first {
+            action = hook(route, request).await?;
+        }
+        let children = Children::new(&self.shared, request);
+        let mut family = Family::new(Enricher::new(&self.shared.api, &plan.enrich));
+        if !deleting {
+            children.converge(plan, primary, &mut family).await?;
+        } else if primary.holds_any(&self.finalizers()) {
+            children.run_on_delete(plan, primary, &mut family).await?;
+        }
+        if !hook_first {
+            action = hook(route, request).await?;
+        }
+
+        if deleting && action.requeue_after().is_none() {
+            self.let_go(request, primary).await?;
+        }
+        if primary.is_going() {
+            return Ok(action);
+        }
+        let seen = if plan.status.reads_children() { Some(family.view().await?) } else { None };
+        let fields =
+            with_input(request, seen.as_deref(), |input| status::render(&plan.status, input))?;
+        let ready = self.has_ready(plan).then(|| Ready::new(None, request.object(), primary));
+        match status::write(primary, &fields, ready).await {
+            Ok(_) => Ok(action),
+            // The work is done. A retry would hand the hook the same event a second time.
+            Err(fault) if fault.reason == CONTENDED => {
+                let wanted = action.requeue_after().unwrap_or(AFTER_CONTENTION);
+                Ok(Action::requeue(wanted.min(AFTER_CONTENTION)))
+            }
+            Err(fault) => Err(fault.into()),
+        }
+    }
+
+    fn finalizers(&self) -> Vec<&str> {
+        self.finalizers.iter().map(String::as_str).collect()
+    }
+
+    /// Ends a deletion: does the garbage collector's job where it cannot, and drops the finalizers.
+    async fn let_go(&self, request: &Request, primary: &mut Primary<'_>) -> Result<(), Fault> {
+        if primary.holds_any(&[FINALIZER]) && !primary.holds_any(&["orphan"]) {
+            Children::new(&self.shared, request).delete_unreferenced().await?;
+        }
+        primary.release(&self.finalizers()).await
+    }
+
+    fn has_ready(&self, plan: &Plan) -> bool {
+        !plan.status.without_ready && !is_built_in(&self.shared.kind.group)
+    }
+
+    /// Puts a fault where the object's users look. A retry that fails the same way adds nothing.
+    async fn report(
+        &self,
+        plan: &Plan,
+        request: &Request,
+        primary: &mut Primary<'_>,
+        fault: &Fault,
+    ) {
+        let ready =
+            self.has_ready(plan).then(|| Ready::new(Some(fault), request.object(), primary));
+        let changed = status::write(primary, &Vec::new(), ready).await.unwrap_or_else(|fault| {
+            tracing::warn!(error = fault.message, "could not set the Ready condition");
+            false
+        });
+        if (changed || request.attempts() == 0) && primary.latest().is_some() {
+            status::warn(&self.shared.api, &self.shared.name, request.object(), fault).await;
+        }
+    }
+}
+
+async fn hook(route: &Route, request: &Request) -> Result<Action, Stop> {
+    let Some(run) = &route.code else { return Ok(Action::done()) };
+    let caught = AssertUnwindSafe(async { run(request.clone()).await }).catch_unwind().await;
+    caught.map_err(Stop::Panic)?.map_err(Stop::Hook)
+}
+
+impl Reconciler for Mux {
+    async fn reconcile(&self, request: Request) -> Result<Action, Failure> {
+        let route = request.target().and_then(|name| self.targets.get(name)).unwrap_or(&self.base);
+        match &route.code {
+            Some(run) if request.is_gone() && route.wants_gone => run(request).await,
+            _ if request.is_gone() || self.idle => Ok(Action::done()),
+            Some(run) if route.plan.is_constructor() => self.constructed(run, request).await,
+            _ => self.templated(route, &request).await,
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! How keyq marks a child as its own, and how it knows one again.
+//!
+//! Labels and annotations get copied: onto a Deployment's pods, a Service's endpoints, or a
+//! user's duplicate of a child. So the stamp names the very object that it was put on, and a copy
+//! is not mistaken for a child.
+
+use keyq_kube::object::Object;
+use serde_json::{Map, Value as Json, json};
+
+use super::api::Address;
+use super::drift;
+
+/// The label with the owner's uid. Only children with it are watched.
+pub(super) const OWNER_UID: &str = "keyq.dev/owner-uid";
+/// The annotation with the owner's key.
+const OWNER: &str = "keyq.dev/owner";
+const CONTROLLER: &str = "keyq.dev/controller";
+/// The annotation with the child's own identity.
+const CHILD: &str = "keyq.dev/child";
+/// The annotation on a child of `onDelete`.
+const KEPT: &str = "keyq.dev/kept";
+/// The annotation with a digest of which fields were applied, so that a dropped one is noticed.
+const FIELDS: &str = "keyq.dev/fields";
+
+/// Holds an owner for `onDelete`, and for children that the garbage collector cannot reach.
+pub(super) const FINALIZER: &str = "keyq.dev/cleanup";
+
+pub(super) struct Owner<'a> {
+    pub object: &'a Object,
+    pub controller: &'a str,
+}
+
+impl Owner<'_> {
+    /// Whether Kubernetes allows an owner reference from a child in this namespace.
+    pub fn can_reference(&self, namespace: Option<&str>) -> bool {
+        self.object.namespace().is_none_or(|own| namespace == Some(own))
+    }
+
+    /// `manifest` has maps of labels and annotations already.
+    pub fn stamp(&self, manifest: &mut Json, at: &Address, kept: bool) {
+        let metadata = &mut manifest["metadata"];
+        metadata["labels"][OWNER_UID] = self.object.uid().into();
+        let annotations = &mut metadata["annotations"];
+        annotations[OWNER] = self.object.key().into();
+        annotations[CONTROLLER] = self.controller.into();
+        annotations[CHILD] = at.identity().into();
+        annotations[KEPT] = "true".into();
+        if let Some(annotations) = annotations.as_object_mut().filter(|_| !kept) {
+            annotations.remove(KEPT);
+        }
+        if !kept && self.can_reference(at.namespace.as_deref()) {
+            let reference = json!({
+                "apiVersion": self.object.api_version(),
+                "kind": self.object.kind(),
+                "name": self.object.name(),
+                "uid": self.object.uid(),
+                "controller": true,
+                "blockOwnerDeletion": true,
+            });
+            match &mut metadata["ownerReferences"] {
+                Json::Array(others) => others.push(reference),
+                none => *none = json!([reference]),
+            }
+        }
+        manifest["metadata"]["annotations"][FIELDS] = drift::outline(manifest).into();
+    }
+
+    fn has_stamped(&self, child: &Object, at: &Address) -> bool {
+        child.annotation(CHILD).is_some_and(|identity| identity == at.identity())
+            && child.annotation(OWNER).is_some_and(|key| key == self.object.key())
+    }
+
+    fn has_labelled(&self, child: &Object) -> bool {
+        child.label(OWNER_UID).is_some_and(|uid| uid == self.object.uid())
+    }
+
+    /// Whether keyq may write to `child` for this owner.
+    pub fn owns(&self, child: &Object, at: &Address) -> bool {
+        match child.owners().find(|owner| owner.controller) {
+            Some(controller) => controller.uid == self.object.uid(),
+            None => self.has_stamped(child, at) && self.has_labelled(child),
+        }
+    }
+
+    /// Whether `child` is what `onDelete` left of an earlier owner with this name.
+    pub fn inherits(&self, child: &Object, at: &Address) -> bool {
+        is_kept(child)
+            && self.has_stamped(child, at)
+            && self.made_here(child)
+            && child.owners().next().is_none()
+    }
+
+    /// Whether keyq may delete `child`: only if this controller's templates made it, and not a
+    /// hook, and not to be kept.
+    pub fn may_delete(&self, child: &Object, at: &Address) -> bool {
+        self.owns(child, at)
+            && self.has_stamped(child, at)
+            && self.made_here(child)
+            && !is_kept(child)
+    }
+
+    fn made_here(&self, child: &Object) -> bool {
+        child.annotation(CONTROLLER).is_some_and(|name| name == self.controller)
+    }
+}
+
+fn is_kept(child: &Object) -> bool {
+    child.annotation(KEPT).is_some()
+}
+
+/// The key of the owner that `controller` stamped on `child`.
+pub(super) fn stamped_owner(child: &Object, controller: &str) -> Option<String> {
+    child.annotation(CONTROLLER).filter(|name| name == controller && !is_kept(child))?;
+    child.annotation(OWNER).map(Into::into)
+}
+
+/// Selects the pods of one of an owner's `deployments`, or of them all.
+pub(super) fn pod_labels(owner: &Object, deployment: Option<&str>) -> Map<String, Json> {
+    let mut labels = Map::from_iter([("keyq.dev/pod-of".into(), owner.uid().into())]);
+    if let Some(name) = deployment {
+        let value = if name.len() <= 63 { name.into() } else { drift::digest(name) };
+        labels.insert("keyq.dev/deployment".into(), value.into());
+    }
+    labels
+}

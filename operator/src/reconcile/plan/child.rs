@@ -1,0 +1,214 @@
+//! The children of `onCreate`, `onReconcile` and `onDelete`, each compiled into a manifest.
+
+use std::sync::Arc;
+
+use k8s_openapi::ByteString;
+use keyq_kube::object::Object;
+use serde_json::{Value as Json, json};
+
+use super::fill::Fill;
+use super::groups::{self, CHILDREN, Group};
+use super::holds;
+use crate::config::conditions::Conditions;
+use crate::config::kinds::Kind;
+use crate::config::names;
+use crate::config::yaml::{Block, Entry};
+use crate::expr::{Condition, Input, Scope, Template};
+use crate::reconcile::ownership;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::reconcile) enum Stage {
+    Create,
+    Reconcile,
+    Delete,
+}
+
+#[derive(Debug, PartialEq)]
+pub(in crate::reconcile) enum Namespace {
+    Owners,
+    Fixed(String),
+    /// A template decides.
+    Any,
+}
+
+pub(in crate::reconcile) struct Child {
+    /// Such as `onCreate.services[0]`, for messages.
+    pub place: String,
+    pub stage: Stage,
+    pub group: Group,
+    pub kind: Kind,
+    pub namespace: Namespace,
+    /// False if it is only created, and then left alone.
+    pub in_step: bool,
+    /// Whether it reads `.children`, and so must wait for those that don't.
+    pub reads_children: bool,
+    conditions: Conditions,
+    manifest: Fill,
+}
+
+pub(super) fn read_all(entry: Entry, stage: Stage, scope: &Scope) -> Arc<[Child]> {
+    let mut children = Vec::new();
+    let mut unconditional = Vec::new();
+    for (name, list) in entry.block(&CHILDREN).iter().flat_map(Block::fields) {
+        let Some(group) = Group::ALL.into_iter().find(|group| group.key() == name) else {
+            continue;
+        };
+        for (index, item) in list.list().into_iter().enumerate() {
+            let place = format!("{}.{name}[{index}]", entry.name());
+            let Some((child, name)) = Child::read(item, place, stage, group, scope) else {
+                continue;
+            };
+            let identity = (child.kind.name.clone(), child.kind.group.clone(), name);
+            if child.conditions.is_empty() {
+                if unconditional.contains(&identity) {
+                    let message = format!("another {} here has the same name", child.kind.name);
+                    item.error(message).help("give each a `name` of its own");
+                }
+                unconditional.push(identity);
+            }
+            children.push(child);
+        }
+    }
+    children.into()
+}
+
+/// The name and namespace as they are written.
+type Written<'a> = [Option<&'a str>; 2];
+
+impl Child {
+    fn read<'a>(
+        entry: Entry<'a>,
+        place: String,
+        stage: Stage,
+        group: Group,
+        scope: &Scope,
+    ) -> Option<(Self, Written<'a>)> {
+        let block = entry.block(group.shape())?;
+        let conditions = Conditions::read(&block, scope);
+        let reconcile = block.get("reconcile").and_then(Entry::boolean);
+        let (kind, manifest) = groups::manifest(group, &block, scope)?;
+
+        let written = ["name", "namespace"].map(|key| match group {
+            Group::Custom => block.get("metadata")?.child(key),
+            _ => block.get(key),
+        });
+        let [name, namespace] =
+            written.map(|entry| entry.filter(|e| e.scalar().is_some_and(|t| !t.is_empty())));
+        let is_fixed = |entry: &Entry| !entry.scalar().unwrap_or_default().contains("{{");
+        if let Some(name) = name.filter(is_fixed) {
+            name.parse(safe_name);
+        }
+        let reach = match namespace {
+            None => Namespace::Owners,
+            Some(fixed) if is_fixed(&fixed) => Namespace::Fixed(fixed.parse(names::namespace)?),
+            Some(template) => match template.scalar()?.replace(' ', "").as_str() {
+                "{{.metadata.namespace}}" => Namespace::Owners,
+                _ => Namespace::Any,
+            },
+        };
+        let child = Self {
+            place,
+            stage,
+            group,
+            kind,
+            namespace: reach,
+            in_step: stage != Stage::Create || reconcile == Some(true),
+            reads_children: manifest.any(Template::reads_children)
+                || conditions.iter().any(Condition::reads_children),
+            conditions,
+            manifest,
+        };
+        Some((child, [name, namespace].map(|entry| entry?.scalar())))
+    }
+
+    pub(super) fn reads_managed_fields(&self) -> bool {
+        self.manifest.any(Template::reads_managed_fields)
+            || self.conditions.iter().any(Condition::reads_managed_fields)
+    }
+
+    /// Its manifest, with a name, or `None` if it is not wanted.
+    pub fn render(&self, owner: &Object, input: &Input) -> Result<Option<Json>, String> {
+        if !holds(&self.conditions, input)? {
+            return Ok(None);
+        }
+        let rendered =
+            self.manifest.render(input).map_err(|why| why.trim_start_matches('.').to_owned());
+        let mut manifest = rendered?.unwrap_or_default();
+        manifest["apiVersion"] = self.kind.api_version().into();
+        manifest["kind"] = self.kind.name.as_str().into();
+
+        let metadata = &mut manifest["metadata"];
+        if !metadata.is_object() && !metadata.is_null() {
+            return Err("metadata must be a map".into());
+        }
+        for key in ["labels", "annotations"] {
+            match &mut metadata[key] {
+                Json::Object(_) => {}
+                absent @ Json::Null => *absent = json!({}),
+                _ => return Err(format!("{key} must be a map")),
+            }
+        }
+        let name = match metadata["name"].as_str() {
+            Some(name) => safe_name(name)?.to_owned(),
+            None => {
+                safe_name(&format!("{}-{}", owner.name(), self.kind.name.to_lowercase()))?.into()
+            }
+        };
+        metadata["name"] = name.as_str().into();
+        if let Some(namespace) = metadata.get("namespace").and_then(Json::as_str) {
+            names::namespace(namespace)?;
+        }
+        self.complete(&mut manifest, &name, owner)?;
+        Ok(Some(manifest))
+    }
+
+    /// Adds what a group supplies by itself.
+    fn complete(&self, manifest: &mut Json, name: &str, owner: &Object) -> Result<(), String> {
+        match self.group {
+            Group::Deployments => {
+                let selector = ownership::pod_labels(owner, Some(name));
+                let mut labels =
+                    manifest["metadata"]["labels"].as_object().cloned().unwrap_or_default();
+                labels.extend(selector.clone());
+                let spec = &mut manifest["spec"];
+                spec["selector"] = json!({"matchLabels": selector});
+                spec["template"]["metadata"] = json!({"labels": labels});
+                let container = &mut spec["template"]["spec"]["containers"][0];
+                if let Some(container) = container.as_object_mut()
+                    && container["ports"][0].get("containerPort").is_none()
+                {
+                    container.remove("ports");
+                }
+            }
+            Group::Services if manifest["spec"].get("selector").is_none() => {
+                manifest["spec"]["selector"] = ownership::pod_labels(owner, None).into();
+            }
+            // The server turns `stringData` into `data`, and an apply could then never remove a key.
+            _ if (&*self.kind.group, &*self.kind.name) == ("", "Secret") => {
+                let plain = manifest.as_object_mut().and_then(|fields| fields.remove("stringData"));
+                let Some(Json::Object(plain)) = plain else { return Ok(()) };
+                if manifest.get("data").is_some_and(|data| !data.is_object()) {
+                    return Err("data must be a map".into());
+                }
+                for (key, text) in plain {
+                    let bytes = ByteString(text.as_str().unwrap_or_default().into());
+                    manifest["data"][key] = json!(bytes);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// A name goes into a URL. Which names a kind takes is left to the API server.
+fn safe_name(name: &str) -> Result<&str, String> {
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-._:".contains(c));
+    if plain && name.len() <= 253 && !matches!(name, "" | "." | "..") {
+        return Ok(name);
+    }
+    Err(format!(
+        "{:?} is not a name: use up to 253 letters, digits, `-` and `.`",
+        crate::text::excerpt(name)
+    ))
+}

@@ -1,0 +1,234 @@
+//! What a box says about reconciling, checked and compiled at load.
+
+mod child;
+mod fill;
+mod groups;
+mod status;
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+pub(super) use self::child::{Child, Namespace, Stage};
+pub(crate) use self::groups::CHILDREN;
+pub(super) use self::groups::Group;
+pub(crate) use self::status::STATUS;
+pub(super) use self::status::Status;
+use crate::config::conditions::Conditions;
+use crate::config::names;
+use crate::config::operator_box::BoxBlocks;
+use crate::config::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
+use crate::expr::{Condition, Enrich, Input, Scope};
+
+const ARGS: Field = field("args", Type::Map(&Type::Any), "Handed to the Rust code as written.");
+const BUILD_HINTS: Field = ignored("location version fetch alias resources managedResources");
+
+pub(crate) static HOOKS: Shape = Shape::new(
+    "hooks",
+    &[
+        field("function", Type::Text, "The name that the hook is registered under."),
+        field("runHooksFirst", Type::Bool, "Run the hook before the children, not after."),
+        ARGS,
+        BUILD_HINTS,
+    ],
+);
+
+pub(crate) static CONSTRUCTOR: Shape = Shape::new(
+    "constructor",
+    &[
+        field("function", Type::Text, "The name that the constructor is registered under.")
+            .required(),
+        ARGS,
+        BUILD_HINTS,
+    ],
+);
+
+pub(crate) const ENRICH: &[&str] = &["pods", "events"];
+
+/// The effective plan of one box: in a target, what it does not declare is the base's.
+#[derive(Clone, Default)]
+pub(crate) struct Plan {
+    pub(super) model: Model,
+    pub(super) on_create: Arc<[Child]>,
+    pub(super) on_reconcile: Arc<[Child]>,
+    pub(super) on_delete: Arc<[Child]>,
+    pub(super) status: Arc<Status>,
+    pub(super) finalizers: Vec<String>,
+    pub(super) enrich: Vec<Enrich>,
+    has_status: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) enum Model {
+    #[default]
+    Declarative,
+    Hybrid {
+        hook: Arc<Code>,
+        first: bool,
+    },
+    Constructor(Arc<Code>),
+}
+
+/// Rust code, by the name that it is registered under.
+pub(super) struct Code {
+    pub function: String,
+    pub args: Json,
+    pub line: usize,
+}
+
+impl Plan {
+    pub(crate) fn read(blocks: &BoxBlocks, base: Option<&Self>, scope: &Scope) -> Self {
+        let mut plan = base.cloned().unwrap_or_default();
+        if let Some(enrich) = blocks.get("enrich") {
+            plan.enrich = enrich.list().into_iter().filter_map(read_enrich).collect();
+        }
+        let has = |what| plan.enrich.contains(&what);
+        let scope = &scope.clone().enrich(has(Enrich::Pods), has(Enrich::Events));
+
+        for (key, stage, children) in [
+            ("onCreate", Stage::Create, &mut plan.on_create),
+            ("onReconcile", Stage::Reconcile, &mut plan.on_reconcile),
+            ("onDelete", Stage::Delete, &mut plan.on_delete),
+        ] {
+            if let Some(entry) = blocks.get(key) {
+                *children = child::read_all(entry, stage, scope);
+            }
+        }
+        if let Some(entry) = blocks.get("status") {
+            plan.status = Status::read(entry, scope).into();
+            plan.has_status = true;
+        }
+        if let Some(entry) = blocks.get("finalizers") {
+            plan.finalizers = entry.list().into_iter().filter_map(|e| e.parse(finalizer)).collect();
+        }
+        plan.model = read_model(blocks, plan.model);
+
+        // The base's may still serve a target.
+        if base.is_some() && matches!(plan.model, Model::Constructor(_)) {
+            for key in ["onCreate", "onReconcile", "onDelete", "status"] {
+                if let Some(unused) = blocks.get(key) {
+                    unused.warn(format_args!(
+                        "`{key}` is ignored: a constructor's reconciler runs alone"
+                    ));
+                }
+            }
+        }
+        plan
+    }
+
+    /// Whether there is anything to do. A controller with no such plan only reports its events.
+    pub(crate) fn is_declared(&self) -> bool {
+        !matches!(self.model, Model::Declarative)
+            || self.has_status
+            || !self.finalizers.is_empty()
+            || self.children().next().is_some()
+    }
+
+    pub(crate) fn reads_managed_fields(&self) -> bool {
+        self.children().any(Child::reads_managed_fields) || self.status.reads_managed_fields()
+    }
+
+    /// Those of a living owner, then those of `onDelete`.
+    pub(super) fn children(&self) -> impl Iterator<Item = &Child> {
+        self.on_create.iter().chain(&*self.on_reconcile).chain(&*self.on_delete)
+    }
+
+    pub(super) fn is_constructor(&self) -> bool {
+        matches!(self.model, Model::Constructor(_))
+    }
+}
+
+fn read_model(blocks: &BoxBlocks, inherited: Model) -> Model {
+    let default = blocks.get("default").and_then(|entry| Some((entry, entry.boolean()?)));
+    let hooks = blocks.get("hooks").and_then(|entry| entry.block(&HOOKS));
+    let constructor = blocks.get("constructor");
+    let model = match (&hooks, constructor, inherited) {
+        (_, Some(entry), _) => match entry.block(&CONSTRUCTOR).as_ref().and_then(read_code) {
+            Some(code) => Model::Constructor(code),
+            None => return Model::Declarative,
+        },
+        (Some(hooks), ..) => {
+            let first = hooks.get("runHooksFirst").and_then(Entry::boolean) == Some(true);
+            // An empty block is how a target switches the base's hook off.
+            if hooks.fields().next().is_some() {
+                hooks.require("function");
+            }
+            read_code(hooks).map_or(Model::Declarative, |hook| Model::Hybrid { hook, first })
+        }
+        (.., Model::Constructor(_)) if matches!(default, Some((_, true))) => Model::Declarative,
+        (.., inherited) => inherited,
+    };
+    match (default, &model) {
+        (Some((entry, true)), Model::Constructor(_)) => {
+            entry.error("`default: true` contradicts `constructor`").help("write `default: false`");
+        }
+        (Some((entry, false)), Model::Declarative | Model::Hybrid { .. }) => {
+            entry
+                .error("`default: false` needs a `constructor`")
+                .help("add `constructor: {function: NAME}`");
+        }
+        _ => {}
+    }
+    model
+}
+
+fn read_code(block: &Block) -> Option<Arc<Code>> {
+    let args = block.get("args").map_or(Some(Json::Object(Default::default())), |args| {
+        if args.is_map() { Some(args.json()) } else { args.mismatch("a map") }
+    });
+    let function = block.get("function")?;
+    Some(Arc::new(Code {
+        function: function.text()?.into(),
+        args: args?,
+        line: function.place().line,
+    }))
+}
+
+fn read_enrich(item: Entry) -> Option<Enrich> {
+    let all = [Enrich::Pods, Enrich::Events];
+    if let Some(at) = ENRICH.iter().position(|name| item.child(name).is_some()) {
+        item.warn(format_args!(
+            "these settings are ignored: `{}` is fetched whenever it is read",
+            ENRICH[at]
+        ));
+        return Some(all[at]);
+    }
+    item.one_of(ENRICH).map(|at| all[at])
+}
+
+fn finalizer(name: &str) -> Result<String, String> {
+    names::label_key(name).ok().filter(|name| name.contains('/')).ok_or_else(|| {
+        format!(
+            "`{}` is not a finalizer: write it like example.com/cleanup",
+            crate::text::excerpt(name)
+        )
+    })
+}
+
+/// Unlike in a gate, a failure here is the resource's: guessing could delete a child.
+fn holds(conditions: &Conditions, input: &Input) -> Result<bool, String> {
+    let test = |condition: &Condition| {
+        condition.evaluate(input).map_err(|why| format!("{condition}: {why}"))
+    };
+    for condition in &conditions.all {
+        if !test(condition)? {
+            return Ok(false);
+        }
+    }
+    for condition in &conditions.any {
+        if test(condition)? {
+            return Ok(true);
+        }
+    }
+    Ok(conditions.any.is_empty())
+}
+
+/// Whether the API server itself serves this group. A CRD's group always has a dot.
+pub(super) fn is_built_in(group: &str) -> bool {
+    const OWN: &str = "admissionregistration apiextensions apiregistration authentication \
+        authorization certificates coordination discovery events flowcontrol.apiserver \
+        internal.apiserver networking node rbac.authorization resource scheduling storage \
+        storagemigration";
+    let own = |prefix| OWN.split_whitespace().any(|known| known == prefix);
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(own)
+}

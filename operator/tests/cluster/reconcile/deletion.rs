@@ -1,0 +1,109 @@
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace};
+use k8s_openapi::api::rbac::v1::ClusterRole;
+use keyq_testkit::{Cluster, custom_resource, unique};
+use kube::api::ApiResource;
+use serde_json::{Value, json};
+
+use super::{World, absent, find, present, ready, until};
+
+#[tokio::test]
+async fn children_out_of_the_collectors_reach_are_repaired_and_removed_by_keyq() {
+    let Some(mut world) = World::new().await else { return };
+    let (elsewhere, role) = (world.cluster.namespace().await, unique("role"));
+    world.run(&format!(
+        "namespace: {}, operatorBox: {{onReconcile: {{
+            configMaps: [{{name: far, namespace: {elsewhere}, data: {{a: b}}}}],
+            custom: [{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: {role}}}}}]}}}}",
+        world.namespace
+    ));
+    let maps = world.cluster.api(&elsewhere, &ApiResource::erase::<ConfigMap>(&()));
+    let roles = world.cluster.api("", &ApiResource::erase::<ClusterRole>(&()));
+    world.owners.put("a", json!({})).await;
+    let owner = world.ready("a", "Reconciled").await;
+    assert_eq!(owner["metadata"]["finalizers"], json!(["keyq.dev/cleanup"]));
+    let far = present(&maps, "far").await;
+    for child in [&far, &present(&roles, &role).await] {
+        assert_eq!(child["metadata"]["ownerReferences"], Value::Null);
+        assert_eq!(child["metadata"]["labels"]["keyq.dev/owner-uid"], owner["metadata"]["uid"]);
+    }
+    maps.edit("far", json!({"data": {"a": "drift"}})).await;
+    until(&maps, "far", "is repaired", |map| map["data"]["a"] == "b").await;
+
+    let marks =
+        json!({"labels": far["metadata"]["labels"], "annotations": far["metadata"]["annotations"]});
+    maps.put("copy", json!({"metadata": marks})).await;
+    world.owners.remove("a").await;
+    absent(&world.owners, "a").await;
+    assert_eq!((find(&maps, "far").await, find(&roles, &role).await), (None, None));
+    assert!(find(&maps, "copy").await.is_some());
+}
+
+#[tokio::test]
+async fn on_delete_runs_before_the_finalizer_goes_and_its_children_stay() {
+    let Some(mut world) = World::new().await else { return };
+    world.run(
+        "operatorBox: {finalizers: [a.example/ours], reconciler: {queue: {retryBackoff: {max: 100ms}}},
+            onDelete: {configMaps: [{name: receipt, data: {n: '{{ .spec.n }}'}}]}}",
+    );
+    let maps = world.maps();
+    maps.put("receipt", json!({})).await;
+    world
+        .owners
+        .put("a", json!({"metadata": {"finalizers": ["a.example/theirs"]}, "spec": {"n": 1}}))
+        .await;
+    world.ready("a", "Reconciled").await;
+    world.owners.remove("a").await;
+    let held = world.ready("a", "NotOwned").await;
+    assert_eq!(
+        held["metadata"]["finalizers"],
+        json!(["a.example/theirs", "a.example/ours", "keyq.dev/cleanup"])
+    );
+
+    maps.remove("receipt").await;
+    until(&world.owners, "a", "is let go", |a| {
+        a["metadata"]["finalizers"] == json!(["a.example/theirs"])
+    })
+    .await;
+    let receipt = find(&maps, "receipt").await.unwrap();
+    assert_eq!(
+        (&receipt["data"]["n"], &receipt["metadata"]["ownerReferences"]),
+        (&json!("1"), &Value::Null)
+    );
+    world.owners.edit("a", json!({"metadata": {"finalizers": null}})).await;
+
+    // The next owner of that name can be deleted too.
+    world.owners.put("a", json!({"spec": {"n": 2}})).await;
+    world.ready("a", "Reconciled").await;
+    assert_eq!(find(&maps, "receipt").await, Some(receipt));
+    world.owners.remove("a").await;
+    absent(&world.owners, "a").await;
+    assert_eq!(find(&maps, "receipt").await.unwrap()["data"]["n"], "2");
+}
+
+#[tokio::test]
+async fn on_delete_does_not_keep_a_namespace_from_going() {
+    let Some(mut world) = World::new().await else { return };
+    world.run("operatorBox: {onDelete: {configMaps: [{name: receipt}]}}");
+    world.owners.put("a", json!({})).await;
+    world.ready("a", "Reconciled").await;
+    world.cluster.api("", &ApiResource::erase::<Namespace>(&())).remove(&world.namespace).await;
+    absent(&world.owners, "a").await;
+}
+
+#[tokio::test]
+async fn a_cluster_scoped_owner_is_referenced_from_any_namespace() {
+    let Some(cluster) = Cluster::shared().await else { return };
+    let (namespace, resource) = (cluster.namespace().await, custom_resource("Web"));
+    cluster.install(&resource, "Cluster").await;
+    let maps = cluster.api(&namespace, &ApiResource::erase::<ConfigMap>(&()));
+    let mut world = World::with(cluster, String::new(), resource);
+    world.run("operatorBox: {onReconcile: {configMaps: [{namespace: '{{ .spec.namespace }}'}]}}");
+
+    world.owners.put("a", json!({})).await;
+    let failed = world.ready("a", "TemplateFailed").await;
+    assert!(ready(&failed)["message"].as_str().unwrap().contains("it needs a namespace"));
+    world.owners.edit("a", json!({"spec": {"namespace": namespace}})).await;
+    assert_eq!(world.ready("a", "Reconciled").await["metadata"]["finalizers"], Value::Null);
+    maps.remove("a-configmap").await;
+    assert_eq!(present(&maps, "a-configmap").await["metadata"]["ownerReferences"][0]["name"], "a");
+}

@@ -1,0 +1,174 @@
+//! What the loader makes of the blocks that declare a reconciler.
+
+use std::io::Write;
+use std::process::{Command, Output, Stdio};
+
+use keyq_operator::{Config, Replay};
+use serde_json::json;
+
+fn config(controller: &str) -> String {
+    format!(
+        "spec: {{crds: {{web: {{apiTypes: {{group: a.example, version: v1, kind: Web}}, {controller}}}}}}}"
+    )
+}
+
+fn diagnostics(yaml: &str) -> Vec<String> {
+    match Config::read("web.yaml", yaml.as_bytes()) {
+        Ok(config) => config.warnings().iter().map(ToString::to_string).collect(),
+        Err(error) => error.diagnostics().iter().map(ToString::to_string).collect(),
+    }
+}
+
+fn keyq(command: &str, yaml: &str) -> Output {
+    let mut keyq = Command::new(env!("CARGO_BIN_EXE_keyq"));
+    keyq.args([command, "-"])
+        .env("KUBECONFIG", "no-such-file")
+        .env_remove("KUBERNETES_SERVICE_HOST");
+    let mut keyq =
+        keyq.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    keyq.stdin.take().unwrap().write_all(yaml.as_bytes()).unwrap();
+    keyq.wait_with_output().unwrap()
+}
+
+#[test]
+fn each_fault_in_a_reconciler_is_named_once() {
+    for (blocks, cause) in [
+        ("onCreate: {deployment: []}", "did you mean `deployments`?"),
+        ("onCreate: {jobs: [{}]}", "under `custom`"),
+        ("onCreate: {deployments: [{}]}", "has no `image`"),
+        ("onCreate: {deployments: [{image: a, replicas: two}]}", "\"two\" is not a number"),
+        ("onCreate: {deployments: [{image: '{{ .a'}]}", "no closing }}"),
+        ("onCreate: {deployments: [{image: [a]}]}", "must be text"),
+        (
+            "onCreate: {deployments: [{image: a, resources: {request: {}}}]}",
+            "did you mean `requests`?",
+        ),
+        ("onCreate: {services: [{}]}", "has no `port`"),
+        ("onCreate: {configMaps: [{name: a/b}]}", "is not a name"),
+        ("onCreate: {configMaps: [{namespace: A}]}", "is not a namespace"),
+        ("onCreate: {configMaps: [{data: text}]}", "not a map"),
+        ("onCreate: {configMaps: [{data: {a: {b: c}}}]}", "must be text"),
+        ("onCreate: {configMaps: [{data: {'{{ .a }}': b}}]}", "a key cannot be a template"),
+        ("onCreate: {configMaps: [{}, {}]}", "has the same name"),
+        ("onDelete: {secrets: [{when: [{field: a}]}]}", "has no test"),
+        ("onReconcile: {custom: [{kind: Pod}]}", "has no `apiVersion`"),
+        ("onReconcile: {custom: [{apiVersion: v1, kind: '{{ .a }}'}]}", "is not a kind"),
+        ("onReconcile: {custom: [{apiVersion: v1, kind: Pod, metadata: a}]}", "must be a map"),
+        (
+            "onReconcile: {custom: [{apiVersion: v1, kind: Pod, metadata: {generateName: a}}]}",
+            "steady `name`",
+        ),
+        ("status: {fields: [{path: a}]}", "has no `value`"),
+        ("status: {fields: [{path: a, value: b, type: int}]}", "\"b\" is not a number"),
+        ("status: {fields: [{path: a, value: b, type: strng}]}", "did you mean `string`?"),
+        (
+            "status: {fields: [{path: conditions.0.type, value: b}]}",
+            "keyq writes `conditions` itself",
+        ),
+        (
+            "status: {fields: [{path: status.a, value: b}]}",
+            "warning: this writes `status.status.a`",
+        ),
+        (
+            "status: {fields: [{path: a, value: '{{ podCount .children.deployment }}'}]}",
+            "needs `enrich: [pods]`",
+        ),
+        ("finalizers: [cleanup]", "like example.com/cleanup"),
+        ("reconciler: {default: false}", "needs a `constructor`"),
+        ("reconciler: {default: true, constructor: {function: a}}", "contradicts"),
+        ("reconciler: {default: false, constructor: {}}", "has no `function`"),
+        ("reconciler: {hooks: {runHooksFirst: true}}", "has no `function`"),
+        ("reconciler: {hooks: {function: a, args: [1]}}", "must be a map"),
+        ("reconciler: {hooks: {function: a}, constructor: {function: b}}", "both"),
+    ] {
+        let in_target = format!("serve: {{target: {{t: {{operatorBox: {{{blocks}}}}}}}}}");
+        let places = [format!("operatorBox: {{{blocks}}}"), in_target];
+        for place in &places[..if blocks.starts_with("finalizers") { 1 } else { 2 }] {
+            let found = diagnostics(&config(place));
+            assert!(found.len() == 1 && found[0].contains(cause), "{place} gave {found:#?}");
+        }
+    }
+    assert!(diagnostics(&config("enrich: [pod]"))[0].contains("did you mean `pods`?"));
+}
+
+#[test]
+fn run_names_all_code_that_nobody_registered_before_it_looks_for_a_cluster() {
+    let yaml = config(
+        "operatorBox: {reconciler: {hooks: {function: audit}}},
+        serve: {target: {t: {operatorBox: {reconciler: {default: false, constructor: {function: own}}}}}}",
+    );
+    assert!(keyq("check", &yaml).status.success());
+    let output = keyq("run", &yaml);
+    let error = String::from_utf8(output.stderr).unwrap();
+    assert!(error.contains("no hook is registered as `audit` (line 1)"), "{error}");
+    assert!(error.contains("no constructor is registered as `own` (line 2)"), "{error}");
+    assert_eq!(output.status.code(), Some(1));
+}
+
+#[test]
+fn check_says_which_model_each_target_has() {
+    let yaml = config(
+        "operatorBox: {reconciler: {hooks: {function: h}}, onCreate: {secrets: [{}]}}, serve: {target: {
+            plain: {operatorBox: {reconciler: {hooks: {}}}},
+            own: {operatorBox: {reconciler: {default: false, constructor: {function: c}}}}}}",
+    );
+    let words = String::from_utf8(keyq("check", &yaml).stdout).unwrap();
+    for wanted in [
+        "then the hook h",
+        "declarative",
+        "the constructor c, alone",
+        "a watch on the Secret children",
+    ] {
+        assert!(words.contains(wanted), "{words}");
+    }
+}
+
+#[test]
+fn a_declared_child_wakes_its_owner_and_nobody_else() {
+    let config = Config::read(
+        "web.yaml",
+        config("operatorBox: {onReconcile: {configMaps: [{}]}}").as_bytes(),
+    )
+    .unwrap();
+    let added = |version, kind, name: &str, owners| {
+        let metadata = json!({"name": name, "namespace": "n", "uid": name, "resourceVersion": "1", "ownerReferences": owners});
+        json!({"type": "ADDED", "object": {"apiVersion": version, "kind": kind, "metadata": metadata}}).to_string()
+    };
+    let events = [
+        added("a.example/v1", "Web", "a", json!([])),
+        added("a.example/v1", "Web", "b", json!([])),
+        added("v1", "ConfigMap", "stray", json!([])),
+        added(
+            "v1",
+            "ConfigMap",
+            "child",
+            json!([{"apiVersion": "a.example/v1", "kind": "Web", "name": "b", "uid": "b"}]),
+        ),
+    ];
+    let mut output = Vec::new();
+    Replay::new(&config).run("events", events.concat().as_bytes(), &mut output).unwrap();
+    let lines = serde_json::Deserializer::from_slice(&output).into_iter::<serde_json::Value>();
+    let runs: Vec<_> =
+        lines.map(Result::unwrap).map(|line| json!([line["key"], line["cause"]])).collect();
+    assert_eq!(runs, [json!(["n/a", "create"]), json!(["n/b", "create"]), json!(["n/b", "watch"])]);
+}
+
+#[test]
+fn the_examples_in_the_manual_load_without_a_warning() {
+    let examples: Vec<_> =
+        include_str!("../../../docs/reconcilers.md").split("```yaml\n").skip(1).collect();
+    assert!(examples.len() >= 3);
+    for example in examples {
+        let fields: String = example
+            .split("```")
+            .next()
+            .unwrap()
+            .lines()
+            .map(|line| format!("      {line}\n"))
+            .collect();
+        let yaml = format!(
+            "spec:\n  crds:\n    app:\n      apiTypes: {{group: a.example, version: v1, kind: App}}\n{fields}"
+        );
+        assert_eq!(diagnostics(&yaml), [""; 0]);
+    }
+}
