@@ -3,3 +3,4 @@
 mod drop_in;
 mod informer;
 mod object;
+mod pipeline;

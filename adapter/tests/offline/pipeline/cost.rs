@@ -1,0 +1,96 @@
+//! What an event costs in allocations, and that nothing is kept for ever.
+
+use allocation_counter::measure;
+use keyq_kube::{
+    Action, Facts, Gate, KeyFrom, OutcomeKind, Pipeline, PipelineBuilder, PreReconcile, Sentinel,
+    Target, Watch,
+    informer::{Change, Source},
+    object::Path,
+};
+use serde_json::json;
+
+use super::rig::*;
+
+fn bare(builder: PipelineBuilder) -> (Server, Pipeline) {
+    let server = Server::default();
+    let pipeline = builder.observer(|_| {}).build(server.cache.store()).unwrap();
+    (server, pipeline)
+}
+
+fn drain(pipeline: &Pipeline) {
+    while pipeline.step(|_| Ok(Action::done())) {}
+}
+
+#[test]
+fn an_event_that_is_filtered_or_coalesced_allocates_nothing() {
+    let scaled = Sentinel::changed("scaled", Path::parse("spec.replicas").unwrap());
+    let gate =
+        Gate::new().sentinels(["generationChanged", "scaled"]).when(field_is("spec.on", "true"));
+    let watch = Watch::new(Source::kind("v1", "ConfigMap")).key_from(KeyFrom::Label("web".into()));
+    let builder = webs().pre_reconcile(both().sentinel(scaled).enqueue_gate(gate)).watch(watch);
+    let (mut server, pipeline) =
+        bare(builder.allowed_namespaces(["sh*"]).target("other", Target::new()).max_depth(9));
+    pipeline.primary(&server.put("a", json!({"spec": {"on": true}})));
+    let spec = server.put("a", json!({"spec": {"replicas": 2}}));
+    let status = server.put("a", json!({"status": {"x": 1}}));
+    let watched = Server::default().put("x", label("web", "a"));
+    let feed = |times| {
+        for _ in 0..times {
+            pipeline.primary(&spec);
+            pipeline.primary(&status);
+            pipeline.secondary(0, &watched);
+        }
+    };
+    feed(100);
+    assert_eq!(measure(|| feed(1000)).count_total, 0);
+    let counters = pipeline.counters();
+    assert_eq!(
+        (counters.total(OutcomeKind::Filtered), counters.total(OutcomeKind::Coalesced)),
+        (1100, 2200)
+    );
+}
+
+#[test]
+fn an_event_that_is_reconciled_allocates_next_to_nothing() {
+    for pre in [PreReconcile::new(), both(), aware()] {
+        let (mut server, pipeline) = bare(webs().pre_reconcile(pre));
+        server.put("a", json!({}));
+        let update = server.put("a", json!({"spec": {}}));
+        let cycle = |times| {
+            for _ in 0..times {
+                pipeline.primary(&update);
+                drain(&pipeline);
+            }
+        };
+        cycle(1000);
+        // The queue's segments, each of which serves many items.
+        let allocations = measure(|| cycle(10_000)).count_total;
+        assert!(allocations < 200, "{allocations}");
+    }
+}
+
+#[test]
+fn deleted_objects_and_their_debts_are_let_go() {
+    let shut = Gate::new().when(|_: &Facts| false);
+    for pre in [both(), aware(), both().enqueue_gate(shut.clone()), aware().reconcile_gate(shut)] {
+        let pipeline = webs().pre_reconcile(pre).reconcile_gone(true);
+        let (_, pipeline) = bare(pipeline);
+        let handler = pipeline.handlers().remove(0);
+        let ballast = "x".repeat(20_000);
+        let churn = |names: std::ops::Range<u32>| {
+            for name in names {
+                let object =
+                    json!({"metadata": {"name": name.to_string(), "uid": "u"}, "data": ballast});
+                let last = keyq_kube::object::Object::from_value(&object).unwrap();
+                pipeline.primary(&Change::Create { new: last.clone(), initial: false });
+                handler.leaving(&last);
+                pipeline.primary(&Change::Delete { last });
+                drain(&pipeline);
+                assert_eq!(pipeline.debt(&name.to_string()), None);
+            }
+        };
+        churn(0..10);
+        let kept = measure(|| churn(10..110)).bytes_current;
+        assert!(kept < 200_000, "{kept} bytes of 2,000,000");
+    }
+}
