@@ -2,3 +2,4 @@
 
 mod drop_in;
 mod informer;
+mod pipeline;
