@@ -44,11 +44,12 @@ pub fn pipeline(informers: &Informers, namespace: &str) -> Result<Pipeline, BoxE
         .sentinel(Sentinel::changed("generation", Path::parse("metadata.generation")?).capture())
         .enqueue_gate(Gate::new().sentinels(["replicas"]))
         .event_aware(true);
-    let pipeline = Pipeline::builder("scaling-history", Source::of::<Deployment>().namespace(namespace))
-        .pre_reconcile(scalings)
-        .workers(4)
-        .timeout(Duration::from_secs(30))
-        .observer(|it| println!("{:10} {} ({}) {}", it.kind, it.key, it.cause, it.reason));
+    let pipeline =
+        Pipeline::builder("scaling-history", Source::of::<Deployment>().namespace(namespace))
+            .pre_reconcile(scalings)
+            .workers(4)
+            .timeout(Duration::from_secs(30))
+            .observer(|it| println!("{:10} {} ({}) {}", it.kind, it.key, it.cause, it.reason));
     Ok(pipeline.connect(informers)?)
 }
 
@@ -58,26 +59,37 @@ pub struct History(pub Client);
 impl Reconciler for History {
     async fn reconcile(&self, request: Request) -> Result<Action, Failure> {
         let [Some(generation), Some(from), Some(to)] =
-            ["generation.to", "replicas.from", "replicas.to"].map(|name| request.sentinels().get(name))
+            ["generation.to", "replicas.from", "replicas.to"]
+                .map(|name| request.sentinels().get(name))
         else {
             // A first reconcile passes the gate too, but is no change.
             return Ok(Action::done());
         };
         let deployment: Deployment = request.object().decode()?;
-        let maps = Api::<ConfigMap>::namespaced(self.0.clone(), &deployment.namespace().unwrap_or_default());
+        let maps = Api::<ConfigMap>::namespaced(
+            self.0.clone(),
+            &deployment.namespace().unwrap_or_default(),
+        );
         let name = format!("{}-scaling", deployment.name_any());
 
         match maps.get_opt(&name).await? {
-            Some(map) if map.owner_references().iter().any(|owner| owner.uid == request.object().uid()) => {}
+            Some(map)
+                if map
+                    .owner_references()
+                    .iter()
+                    .any(|owner| owner.uid == request.object().uid()) => {}
             Some(_) => return Err(Failure::from(format!("{name} is somebody else's")).no_retry()),
             None => {
                 let owner_references = deployment.owner_ref(&()).map(|owner| vec![owner]);
-                let metadata = ObjectMeta { name: Some(name.clone()), owner_references, ..Default::default() };
-                maps.create(&PostParams::default(), &ConfigMap { metadata, ..Default::default() }).await?;
+                let metadata =
+                    ObjectMeta { name: Some(name.clone()), owner_references, ..Default::default() };
+                maps.create(&PostParams::default(), &ConfigMap { metadata, ..Default::default() })
+                    .await?;
             }
         }
         // Keyed by generation, so that a retry writes the same entry again.
-        let entry = json!({"data": {format!("generation-{generation}"): format!("{from} to {to}")}});
+        let entry =
+            json!({"data": {format!("generation-{generation}"): format!("{from} to {to}")}});
         maps.patch(&name, &Default::default(), &Patch::Merge(entry)).await?;
         Ok(Action::done())
     }

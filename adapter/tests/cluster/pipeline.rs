@@ -8,8 +8,8 @@ use k8s_openapi::api::{
     core::v1::{ConfigMap, Event},
 };
 use keyq_kube::{
-    Action, Behaviour, Builtin, Cause, Conditions, EventMatch, Facts, Gate, KeyFrom, On, OutcomeKind, Pipeline,
-    PipelineBuilder, PreReconcile, Reference, Request, Shed, Target, Watch,
+    Action, Behaviour, Builtin, Cause, Conditions, EventMatch, Facts, Gate, KeyFrom, On,
+    OutcomeKind, Pipeline, PipelineBuilder, PreReconcile, Reference, Request, Shed, Target, Watch,
     gate::sentinel_test,
     informer::{Informers, Source},
 };
@@ -42,8 +42,15 @@ impl Shop {
     async fn open() -> Option<Self> {
         let cluster = Cluster::shared().await?;
         let (namespace, resource) = (cluster.namespace().await, cluster.install_crd("Web").await);
-        let (webs, informers) = (cluster.api(&namespace, &resource), Informers::new(cluster.client()));
-        let shop = Self { source: Source::new(resource).namespace(&namespace), cluster, namespace, webs, informers };
+        let (webs, informers) =
+            (cluster.api(&namespace, &resource), Informers::new(cluster.client()));
+        let shop = Self {
+            source: Source::new(resource).namespace(&namespace),
+            cluster,
+            namespace,
+            webs,
+            informers,
+        };
         shop.webs.put("blocker", json!({})).await;
         Some(shop)
     }
@@ -55,7 +62,11 @@ impl Shop {
     /// Returns once its first list is reconciled.
     async fn start(&self, builder: PipelineBuilder) -> Operator {
         let pipeline = builder.connect(&self.informers).unwrap();
-        let operator = Operator { pipeline: pipeline.clone(), seen: Arc::default(), busy: watch::Sender::new(false) };
+        let operator = Operator {
+            pipeline: pipeline.clone(),
+            seen: Arc::default(),
+            busy: watch::Sender::new(false),
+        };
         let (seen, busy) = (operator.seen.clone(), operator.busy.clone());
         let reconcile = move |request: Request| {
             let (seen, mut busy) = (seen.clone(), busy.subscribe());
@@ -86,12 +97,20 @@ impl Operator {
     /// Events that are queued, running or over.
     fn events(&self) -> u64 {
         let (counters, stats) = (self.pipeline.counters(), self.pipeline.queue_stats());
-        let before_the_queue = [OutcomeKind::Filtered, OutcomeKind::Dropped, OutcomeKind::Coalesced];
-        stats.adds + counters.ignored + before_the_queue.map(|kind| counters.total(kind)).iter().sum::<u64>()
+        let before_the_queue =
+            [OutcomeKind::Filtered, OutcomeKind::Dropped, OutcomeKind::Coalesced];
+        stats.adds
+            + counters.ignored
+            + before_the_queue.map(|kind| counters.total(kind)).iter().sum::<u64>()
     }
 
     /// Makes `count` edits behind a busy worker, and returns the reconciles that come of them.
-    async fn behind_a_busy_worker(&self, shop: &Shop, count: u64, edits: impl Future<Output = ()>) -> Vec<Request> {
+    async fn behind_a_busy_worker(
+        &self,
+        shop: &Shop,
+        count: u64,
+        edits: impl Future<Output = ()>,
+    ) -> Vec<Request> {
         self.occupy_the_worker(shop).await;
         let before = self.events();
         edits.await;
@@ -103,7 +122,8 @@ impl Operator {
         self.busy.send_replace(false);
         wait_until("an idle queue", async || {
             let (stats, counters) = (self.pipeline.queue_stats(), self.pipeline.counters());
-            let ended = counters.total(OutcomeKind::Reconciled) + counters.total(OutcomeKind::Gated);
+            let ended =
+                counters.total(OutcomeKind::Reconciled) + counters.total(OutcomeKind::Gated);
             stats.pending + stats.running == 0 && ended == stats.adds
         })
         .await;
@@ -124,13 +144,15 @@ fn flags(request: &Request) -> [bool; 2] {
 }
 
 #[tokio::test]
-async fn ten_quick_edits_are_one_reconcile_when_coalescing_and_ten_with_their_own_sentinels_when_event_aware() {
+async fn ten_quick_edits_are_one_reconcile_when_coalescing_and_ten_with_their_own_sentinels_when_event_aware()
+ {
     let Some(shop) = Shop::open().await else { return };
     for event_aware in [false, true] {
         let name = format!("aware-{event_aware}");
         shop.webs.put(&name, json!({"spec": {}})).await;
         wait_until_cached(&shop, &name).await;
-        let operator = shop.start(shop.builder().pre_reconcile(both().event_aware(event_aware))).await;
+        let operator =
+            shop.start(shop.builder().pre_reconcile(both().event_aware(event_aware))).await;
         let edits = async {
             for n in 0..10 {
                 _ = match n % 3 {
@@ -144,7 +166,11 @@ async fn ten_quick_edits_are_one_reconcile_when_coalescing_and_ten_with_their_ow
         let each: Vec<_> = (0..10).map(|n| [n % 3 == 0, n % 3 == 1]).collect();
         let expected = if event_aware { &each[..] } else { &each[9..] };
         assert_eq!(seen.iter().map(flags).collect::<Vec<_>>(), expected);
-        assert!(seen.iter().all(|it| it.object().generation() == Some(5) && (it.event_id() != 0) == event_aware));
+        assert!(
+            seen.iter().all(
+                |it| it.object().generation() == Some(5) && (it.event_id() != 0) == event_aware
+            )
+        );
         assert!(seen.is_sorted_by(|earlier, later| earlier.event_id() < later.event_id()));
     }
 }
@@ -152,7 +178,10 @@ async fn ten_quick_edits_are_one_reconcile_when_coalescing_and_ten_with_their_ow
 /// A later operator shares the earlier one's watch, whose cache is its first list.
 async fn wait_until_cached(shop: &Shop, name: &str) {
     let key = format!("{}/{name}", shop.namespace);
-    wait_until("the cache", async || shop.informers.all().iter().all(|it| it.store().contains(&key))).await;
+    wait_until("the cache", async || {
+        shop.informers.all().iter().all(|it| it.store().contains(&key))
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -161,7 +190,8 @@ async fn a_generation_only_edit_and_a_labels_only_edit_never_pass_a_gate_that_ne
     let is_true = |name| sentinel_test([name], move |facts| facts.flag(name));
     let gate = Gate::new().when(is_true("generationChanged")).when(is_true("labelsChanged"));
     let sides = [both().enqueue_gate(gate.clone()), both().reconcile_gate(gate)];
-    let cases = [false, true].into_iter().flat_map(|aware| sides.clone().map(|pre| pre.event_aware(aware)));
+    let cases =
+        [false, true].into_iter().flat_map(|aware| sides.clone().map(|pre| pre.event_aware(aware)));
     for (index, pre) in cases.enumerate() {
         let name = format!("web-{index}");
         shop.webs.put(&name, json!({"spec": {}})).await;
@@ -174,17 +204,25 @@ async fn a_generation_only_edit_and_a_labels_only_edit_never_pass_a_gate_that_ne
         assert!(operator.behind_a_busy_worker(&shop, 2, apart).await.is_empty());
 
         let together = json!({"spec": {"n": 2}, "metadata": {"labels": {"edit": "2"}}});
-        let seen = operator.behind_a_busy_worker(&shop, 1, async { _ = shop.webs.edit(&name, together).await }).await;
+        let seen = operator
+            .behind_a_busy_worker(&shop, 1, async { _ = shop.webs.edit(&name, together).await })
+            .await;
         assert_eq!(seen.iter().map(flags).collect::<Vec<_>>(), [[true, true]]);
     }
 }
 
 #[tokio::test]
-async fn secondary_events_keep_their_identities_for_an_event_aware_target_and_coalesce_for_its_neighbour() {
+async fn secondary_events_keep_their_identities_for_an_event_aware_target_and_coalesce_for_its_neighbour()
+ {
     let Some(shop) = Shop::open().await else { return };
     let maps = shop.cluster.api(&shop.namespace, &ApiResource::erase::<ConfigMap>(&()));
     for name in ["audited", "plain"] {
-        shop.webs.put(name, json!({"metadata": {"annotations": {"orkestra.orkspace.io/serve-target": name}}})).await;
+        shop.webs
+            .put(
+                name,
+                json!({"metadata": {"annotations": {"orkestra.orkspace.io/serve-target": name}}}),
+            )
+            .await;
         maps.put(name, json!({"metadata": {"labels": {"web": name}}})).await;
     }
     let watch = Watch::new(Source::of::<ConfigMap>())
@@ -220,13 +258,16 @@ async fn a_queue_that_sheds_only_outside_office_hours_does_so_and_every_shed_obj
         shop.webs.put(name, json!({"spec": {}})).await;
     }
     let closed = |facts: &Facts| {
-        let hour = facts.now().duration_since(SystemTime::UNIX_EPOCH).unwrap().as_secs() / 3600 % 24;
+        let hour =
+            facts.now().duration_since(SystemTime::UNIX_EPOCH).unwrap().as_secs() / 3600 % 24;
         !(8..17).contains(&hour)
     };
     for (hour, dropped) in [(10, 0), (22, 6)] {
-        let behaviour = Behaviour::new().on_threshold(50, Shed::drop().conditions(Conditions::new().when(closed)));
+        let behaviour = Behaviour::new()
+            .on_threshold(50, Shed::drop().conditions(Conditions::new().when(closed)));
         let now = SystemTime::UNIX_EPOCH + Duration::from_secs(hour * 3600);
-        let operator = shop.start(shop.builder().max_depth(4).behaviour(behaviour).frozen_at(now)).await;
+        let operator =
+            shop.start(shop.builder().max_depth(4).behaviour(behaviour).frozen_at(now)).await;
         let edits = async {
             for name in &names {
                 shop.webs.edit(name, json!({"spec": {"hour": hour}})).await;
@@ -236,7 +277,8 @@ async fn a_queue_that_sheds_only_outside_office_hours_does_so_and_every_shed_obj
         assert_eq!(operator.pipeline.counters().total(OutcomeKind::Dropped), dropped);
         assert_eq!(seen.iter().filter(|it| it.cause() == Cause::CatchUp).count() as u64, dropped);
         let state = |it: &Request| it.object().decode::<Value>().unwrap()["spec"]["hour"] == hour;
-        let converged: Vec<_> = seen.iter().filter(|it| state(it)).map(|it| it.object().name()).collect();
+        let converged: Vec<_> =
+            seen.iter().filter(|it| state(it)).map(|it| it.object().name()).collect();
         assert_eq!(converged, names);
     }
 }
@@ -262,7 +304,10 @@ async fn a_full_queue_set_to_wait_pauses_the_real_watch_and_then_runs_every_even
 async fn a_kubernetes_event_that_matches_wakes_its_primary() {
     let Some(shop) = Shop::open().await else { return };
     shop.webs.put("web", json!({})).await;
-    let wanted = EventMatch::new().reason("DiskLow").event_type("Warning").regarding(Reference::new().kind("Pod"));
+    let wanted = EventMatch::new()
+        .reason("DiskLow")
+        .event_type("Warning")
+        .regarding(Reference::new().kind("Pod"));
     let watch = Watch::new(Source::kind("events.k8s.io/v1", "Event"))
         .namespace(&shop.namespace)
         .events(wanted)
@@ -271,7 +316,8 @@ async fn a_kubernetes_event_that_matches_wakes_its_primary() {
     let events = shop.cluster.api(&shop.namespace, &ApiResource::erase::<Event>(&()));
     let emit = |name, reason| {
         let pod = json!({"kind": "Pod", "name": "p", "namespace": shop.namespace});
-        let event = events.put(name, json!({"reason": reason, "type": "Warning", "involvedObject": pod}));
+        let event =
+            events.put(name, json!({"reason": reason, "type": "Warning", "involvedObject": pod}));
         async { _ = event.await }
     };
     assert!(operator.behind_a_busy_worker(&shop, 1, emit("one", "DiskFine")).await.is_empty());
@@ -294,7 +340,8 @@ async fn declaring_the_managed_fields_sentinel_makes_the_cache_keep_them() {
 async fn the_example_writes_down_each_scaling() {
     let Some(cluster) = Cluster::shared().await else { return };
     let namespace = cluster.namespace().await;
-    let pipeline = scaling_history::pipeline(&Informers::new(cluster.client()), &namespace).unwrap();
+    let pipeline =
+        scaling_history::pipeline(&Informers::new(cluster.client()), &namespace).unwrap();
     let (running, history) = (pipeline.clone(), scaling_history::History(cluster.client()));
     tokio::spawn(async move { running.run(history).await });
     pipeline.synced().await;
@@ -308,7 +355,8 @@ async fn the_example_writes_down_each_scaling() {
     }
     let maps = kube::Api::<ConfigMap>::namespaced(cluster.client(), &namespace);
     wait_until("the history", async || {
-        let data = maps.get_opt("web-scaling").await.unwrap().and_then(|map| map.data).unwrap_or_default();
+        let data =
+            maps.get_opt("web-scaling").await.unwrap().and_then(|map| map.data).unwrap_or_default();
         data.values().eq(["1 to 3", "3 to 0", "0 to 5"])
     })
     .await;

@@ -49,6 +49,16 @@ fn each_of_the_fourteen_built_in_sentinels_follows_its_own_field_and_no_other() 
 }
 
 #[test]
+fn a_newly_owned_field_changes_the_managed_fields_though_it_is_an_empty_map() {
+    let owning = |spec| object(&json!({"managedFields": [{"fieldsV1": {"f:spec": spec}}]}));
+    assert_eq!(
+        true_ones(&owning(json!({})), &owning(json!({"f:new": {}}))),
+        ["managedFieldsChanged"]
+    );
+    assert_eq!(true_ones(&object(&json!({})), &object(&json!({"managedFields": []}))), NOTHING);
+}
+
+#[test]
 fn deletion_starts_only_when_the_timestamp_appears() {
     let at = |time: &str| object(&json!({"deletionTimestamp": time}));
     assert_eq!(true_ones(&at("2030-01-01T00:00:30Z"), &at("2030-01-01T00:00:00Z")), NOTHING);
