@@ -194,7 +194,7 @@ impl EncodeMetric for Buckets<'_> {
             below += own;
             (bound, own)
         };
-        let buckets: Vec<_> = bounds.chain([(f64::MAX, *count)]).map(own).collect();
+        let buckets: Vec<_> = bounds.chain([(f64::INFINITY, *count)]).map(own).collect();
         encoder.encode_histogram::<NoLabelSet>(sum.as_secs_f64(), below, &buckets, None)
     }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use futures::future::join_all;
 use keyq_kube::{Ownership, Pipeline};
+use tokio::sync::Mutex;
 
 use crate::lease::{Holdings, Tenant};
 
@@ -14,11 +15,20 @@ pub(super) struct Owner {
     holdings: Arc<Holdings>,
     /// Set once the shard's objects are whole in the cache, and until its hand-over begins.
     open: Box<[AtomicBool]>,
+    /// One list serves every shard that is held by then, so the others wait and find it done.
+    fetching: Mutex<()>,
 }
 
 impl Owner {
     pub(super) fn new(holdings: Arc<Holdings>) -> Self {
-        Self { open: (0..holdings.shards()).map(|_| false.into()).collect(), holdings }
+        let open = (0..holdings.shards()).map(|_| false.into()).collect();
+        Self { holdings, open, fetching: Mutex::new(()) }
+    }
+
+    /// Makes the primary's cache whole for the shards that are held, and stubs for the rest.
+    async fn refetch(&self, pipeline: &Pipeline) {
+        let _turn = self.fetching.lock().await;
+        pipeline.informers()[0].refetch().await;
     }
 
     fn keys_of(&self, shard: usize) -> impl Fn(&str) -> bool + Send + Sync + use<> {
@@ -39,19 +49,12 @@ pub(super) struct Controllers {
     pub(super) sharded: bool,
 }
 
-impl Controllers {
-    /// Makes the primary's cache whole for the shards that are held, and stubs for the rest.
-    async fn refetch(&self, pipeline: &Pipeline) {
-        if self.sharded {
-            pipeline.informers()[0].refetch().await;
-        }
-    }
-}
-
 impl Tenant for Controllers {
     async fn open(&self, shard: usize) {
         let open = async |(pipeline, owner): &(Pipeline, Arc<Owner>)| {
-            self.refetch(pipeline).await;
+            if self.sharded {
+                owner.refetch(pipeline).await;
+            }
             // In this order, an event is either taken in or already in the cache that is adopted.
             owner.open[shard].store(true, SeqCst);
             pipeline.adopt(owner.keys_of(shard));
@@ -71,11 +74,10 @@ impl Tenant for Controllers {
     }
 
     fn vacated(&self) {
-        // The first step of a refetch frees what is no longer wanted. Nothing waits for that.
-        for (pipeline, _) in self.all.iter().filter(|_| self.sharded) {
-            let primary = pipeline.informers()[0].clone();
-            if primary.is_synced() {
-                tokio::spawn(async move { primary.refetch().await });
+        // This frees the shard's objects. Nothing needs to wait for that.
+        for (pipeline, owner) in self.all.iter().filter(|_| self.sharded).cloned() {
+            if pipeline.informers()[0].is_synced() {
+                tokio::spawn(async move { owner.refetch(&pipeline).await });
             }
         }
     }
