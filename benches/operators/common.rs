@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use harness::operator::{CHANGED_AT, Job, Mode, RESTART_RECONCILE, Sight};
 use k8s_openapi::api::apps::v1::Deployment;
-use kube::{Api, Client};
+use kube::Client;
 
 /// Runs an operator on the default multi-threaded runtime. Its last reconcile ends the process.
 ///
@@ -22,13 +22,6 @@ pub fn main<F: Future<Output = ()> + Send + 'static>(
     harness::report(Err(
         run().map_or_else(|error| error.to_string(), |()| "the operator stopped early".into())
     ))
-}
-
-pub fn deployments(client: Client, job: &Job) -> Api<Deployment> {
-    match &job.namespace {
-        Some(namespace) => Api::namespaced(client, namespace),
-        None => Api::all(client),
-    }
 }
 
 pub async fn reconcile(deployment: &Deployment, job: &Job) {

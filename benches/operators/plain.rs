@@ -6,14 +6,14 @@ use std::sync::Arc;
 use futures::StreamExt;
 use harness::operator::Job;
 use k8s_openapi::api::apps::v1::Deployment;
-use kube::Client;
+use kube::{Api, Client};
 
 use crate::common;
 use crate::runtime::controller::Action;
 use crate::runtime::{Controller, watcher};
 
 pub async fn operator(client: Client, job: Arc<Job>) {
-    run(Controller::new(common::deployments(client, &job), watcher::Config::default()), job).await;
+    run(Controller::new(deployments(client, &job), watcher::Config::default()), job).await;
 }
 
 pub async fn run(controller: Controller<Deployment>, job: Arc<Job>) {
@@ -27,4 +27,11 @@ pub async fn run(controller: Controller<Deployment>, job: Arc<Job>) {
         }
     };
     controller.run(reconcile, |_, _, _| Action::await_change(), job).for_each(report).await;
+}
+
+pub fn deployments(client: Client, job: &Job) -> Api<Deployment> {
+    match &job.namespace {
+        Some(namespace) => Api::namespaced(client, namespace),
+        None => Api::all(client),
+    }
 }

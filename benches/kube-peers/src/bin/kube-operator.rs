@@ -15,7 +15,7 @@ use kube::runtime::{self, Config, Controller, WatchStreamExt, predicates, reflec
 /// Follows kube's guide to optimisation: no managed fields in the cache, and a predicate.
 async fn tuned(client: Client, job: Arc<Job>) {
     let (reader, writer) = reflector::store();
-    let objects = watcher(common::deployments(client, &job), watcher::Config::default())
+    let objects = watcher(plain::deployments(client, &job), watcher::Config::default())
         .default_backoff()
         .modify(|deployment| deployment.metadata.managed_fields = None)
         .reflect(writer)

@@ -1,1 +1,0 @@
-//! keyq's operators as subjects.
