@@ -140,7 +140,7 @@ impl PipelineBuilder {
         Self { behaviour: Some(behaviour), ..self }
     }
 
-    /// Holds coalescing work until its resource has been quiet for `quiet`, but no longer than `max`.
+    /// Holds a resource's work back until it has been quiet for `quiet`, but no longer than `max`.
     pub fn debounce(self, quiet: Duration, max: Duration) -> Self {
         Self { debounce: Some((quiet, max)), ..self }
     }
