@@ -188,6 +188,11 @@ impl Pipeline {
         self.0.engine.health.is_good()
     }
 
+    /// Whether any box or watch declares a sentinel.
+    pub(crate) fn has_sentinels(&self) -> bool {
+        self.0.engine.has_sentinels
+    }
+
     /// Its outcomes so far, and more.
     pub fn counters(&self) -> Counters {
         self.0.engine.tally.read()

@@ -12,7 +12,7 @@ use std::{
 use futures::{Stream, StreamExt, channel::mpsc, future::ready, stream};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use keyq_kube::{
-    Builtin, Gate,
+    Builtin, Gate, PreReconcile,
     informer::Index,
     runtime::{
         Config, Controller, WatchStreamExt, applier,
@@ -442,6 +442,12 @@ async fn sentinels_and_indexes_on_a_stream_and_unknown_sentinels_are_errors() {
         (
             streamed().sentinel(Builtin::GenerationChanged),
             "a sentinel needs the controller's own watch",
+        ),
+        (
+            streamed().configure(|all| {
+                all.pre_reconcile(PreReconcile::new().sentinel(Builtin::UidChanged))
+            }),
+            "a sentinel needs",
         ),
         (streamed().index(Index::owner()), "an index needs the controller's own watch"),
         (controller().2.enqueue_gate(Gate::new().sentinels(["typo"])), "typo"),

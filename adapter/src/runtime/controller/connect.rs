@@ -65,9 +65,12 @@ where
         let Some(OwnWatch { client, cache, feeder }) = self.own.take() else {
             let more_watches = builder.sources().len() > 1 + related.len();
             let pipeline = builder.build(self.cache.clone())?;
-            if let Some(what) =
-                self.needs_own_watch.or(more_watches.then_some("a watch added through `configure`"))
-            {
+            let asked = [
+                (pipeline.has_sentinels(), "a sentinel"),
+                (self.index_refused, "an index"),
+                (more_watches, "a watch added through `configure`"),
+            ];
+            if let Some((_, what)) = asked.iter().find(|(asked, _)| *asked) {
                 return Err(BuildError::new(format!(
                     "{what} needs the controller's own watch: use `Controller::new`, not a stream"
                 )));

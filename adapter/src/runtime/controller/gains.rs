@@ -21,8 +21,7 @@ where
     /// A stream has no old object to compare with, so there [`run`](Self::run) yields one error and ends.
     #[must_use]
     pub fn sentinel(self, sentinel: impl Into<Sentinel>) -> Self {
-        let pre_reconcile = self.pre_reconcile.sentinel(sentinel);
-        Self { pre_reconcile, needs_own_watch: Some("a sentinel"), ..self }
+        Self { pre_reconcile: self.pre_reconcile.sentinel(sentinel), ..self }
     }
 
     /// Filters events before the queue, and before any decoding.
@@ -71,7 +70,7 @@ where
     pub fn index(mut self, index: Index) -> Self {
         match &mut self.own {
             Some(own) => own.cache.add_index(index),
-            None => self.needs_own_watch = Some("an index"),
+            None => self.index_refused = true,
         }
         self
     }

@@ -71,8 +71,8 @@ where
     pre_reconcile: PreReconcile,
     managed_fields: bool,
     edits: Vec<Edit>,
-    /// The first call that needs a watch of the controller's own.
-    needs_own_watch: Option<&'static str>,
+    /// Whether an index was asked for, with no cache to put it in.
+    index_refused: bool,
 }
 
 struct OwnWatch {
@@ -247,7 +247,7 @@ where
             pre_reconcile: PreReconcile::new(),
             managed_fields: true,
             edits: Vec::new(),
-            needs_own_watch: None,
+            index_refused: false,
         }
     }
 }
