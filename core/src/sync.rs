@@ -5,9 +5,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub(crate) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 #[cfg(loom)]
+mod shadowed;
+
+#[cfg(loom)]
+pub(crate) use self::shadowed::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
+#[cfg(loom)]
 pub(crate) use loom::{
     cell::{Cell, UnsafeCell},
-    sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence},
+    sync::atomic::fence,
     thread, thread_local,
 };
 #[cfg(shuttle)]

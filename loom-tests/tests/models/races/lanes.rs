@@ -1,0 +1,35 @@
+//! Guarantee 12.
+
+use keyq::Priority::{High, Low};
+
+use crate::rig::*;
+
+race!(a_promoted_item_runs_once, ["Coalesced: [High]", "Queued: [Low, High]"], |width| {
+    let rig = Rig::new();
+    rig.put(add(A).lane(Low));
+    let adds = rig.threads(width, |rig, _| rig.put(add(A).lane(High)));
+    let worker = rig.thread(|rig| rig.work());
+    let answers = adds.join();
+    worker.join();
+    let lanes: Vec<_> = rig.settle().iter().map(|run| run.lane).collect();
+    assert_eq!(lanes.len(), 1 + usize::from(answers.contains(&Answer::Queued)));
+    format!("{:?}: {lanes:?}", answers[0])
+});
+
+race!(a_void_ticket_and_a_valid_one_start_one_run, ["first", "second"], |width| {
+    let rig = Rig::new().knowing(&[A]);
+    rig.put(add(A).lane(Low));
+    rig.put(add(A).lane(High));
+    let runs = rig.threads(width + 1, |rig, _| rig.try_work()).join();
+    assert_eq!(trace(&rig.settle()), "a");
+    if runs[0].is_some() { "first" } else { "second" }.into()
+});
+
+race!(the_first_use_of_a_lane_wakes_a_worker, ["ready", "waited"], |width| {
+    let rig = Rig::new().knowing(&[A]);
+    let workers = rig.threads(width, |rig, _| rig.work_or_wait());
+    rig.threads(width, |rig, number| rig.put(add([A, B, C, D][number as usize]).lane(Low))).join();
+    let outcome = workers.first();
+    rig.settle();
+    outcome.into()
+});
