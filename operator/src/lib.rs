@@ -4,7 +4,6 @@
 
 mod cli;
 mod compile;
-#[allow(dead_code)]
 mod config;
 mod reconcile;
 mod replay;

@@ -341,10 +341,23 @@ fn keys_fit(value: &Value, schema: &Value, root: &Value) -> bool {
 fn the_schema_knows_every_field_of_the_fixtures_and_no_misspelt_one() {
     let schema: Value = serde_json::from_str(&keyq("schema", "", "").ok().stdout).unwrap();
     let fits = |yaml: &str| keys_fit(&serde_saphyr::from_str(yaml).unwrap(), &schema, &schema);
-    for name in ["everything", "orkestra"] {
+    for name in ["everything", "orkestra", "reconcilers"] {
         let yaml =
             std::fs::read_to_string(file(&format!("operator/tests/fixtures/{name}.yaml"))).unwrap();
         assert!(fits(&yaml), "{name}");
-        assert!(!fits(&yaml.replace("maxDepth", "maxDeep")), "{name}");
+        assert!(
+            !fits(&yaml.replace("maxDepth", "maxDeep").replace("runHooksFirst", "first")),
+            "{name}"
+        );
     }
+}
+
+#[test]
+fn run_refuses_a_hook_or_constructor_that_nobody_registered_though_check_takes_it() {
+    let fixture = file("operator/tests/fixtures/reconcilers.yaml");
+    assert_eq!(run(command().arg("check").arg(&fixture)).ok().stderr, "");
+    let ran = run(command().arg("run").arg(&fixture));
+    assert_eq!(ran.status, 1);
+    ran.says(&["error", "warm"]);
+    ran.says(&["error", "hosted"]);
 }

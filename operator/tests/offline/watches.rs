@@ -240,3 +240,55 @@ fn managed_fields_are_kept_for_an_entrys_gate_that_tests_them() {
         .edit("m", json!({"metadata": {"managedFields": [{"manager": "x"}]}}));
     assert_eq!(play(&config, &tape, "")[3..], ["reconciled a watch +managedFieldsChanged"]);
 }
+
+#[test]
+fn a_cluster_scoped_primary_is_found_in_each_way_from_a_namespaced_object() {
+    let owner = json!([{"apiVersion": "v1", "kind": "Node", "name": "n", "uid": "uid-0"}]);
+    let ways = [
+        (BY_LABEL, for_web("n")),
+        ("keyFrom: {name: n}", json!({})),
+        (BY_LABEL, json!({"metadata": {"ownerReferences": owner}})),
+        ("", json!({})),
+    ];
+    for (key_from, body) in ways {
+        let config = watch(key_from, "")
+            .replace("group: shop.example, version: v1, kind: Web, plural: webs", "kind: Node");
+        let tape =
+            Tape::new().kind("v1", "Node").add("/n").kind("v1", "ConfigMap").create("m", body);
+        assert_eq!(
+            play(&config, &tape, ""),
+            ["reconciled n create", "reconciled n watch"],
+            "{key_from}"
+        );
+    }
+}
+
+#[test]
+fn coalesced_work_reports_the_first_cause_that_it_owes() {
+    let config = watch(
+        BY_LABEL,
+        "preReconcile: {sentinels: [generationChanged], reconcileGate: {sentinels: [generationChanged]}}",
+    );
+    let tape = maps().create("m", for_web("a")).webs().status("a");
+    assert_eq!(play(&config, &tape, "--hold-after 2").last().unwrap(), "reconciled a watch");
+    assert_eq!(play(&config, &tape, "--hold-after 1").last().unwrap(), "reconciled a create");
+}
+
+#[test]
+fn a_declared_child_needs_no_entry_and_wakes_only_its_owner() {
+    let config = boxed("onReconcile: {configMaps: [{data: {k: v}}]}");
+    let tape =
+        maps().add("stranger").create("child", owned_by("shop.example/v1", "a")).delete("child");
+    assert_eq!(play(&config, &tape, "")[2..], ["reconciled a watch", "reconciled a watch"]);
+}
+
+#[test]
+fn a_fan_out_into_a_full_queue_that_waits_reaches_every_primary_in_order() {
+    let config =
+        watch("", "reconciler: {queue: {maxDepth: 1, behaviour: {onLimit: {wait: true}}}}");
+    let tape = maps().webs().add("c").kind("v1", "ConfigMap").add("m");
+    assert_eq!(
+        play(&config, &tape, "")[3..],
+        ["reconciled a watch", "reconciled b watch", "reconciled c watch"]
+    );
+}
