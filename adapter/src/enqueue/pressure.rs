@@ -14,7 +14,7 @@ use std::{
 
 use tokio::sync::Notify;
 
-use super::{Arrival, Intake};
+use super::{Arrival, Intake, primary::only_status_differs};
 use crate::{
     Behaviour, Cause, Condition,
     behaviour::Verdict,
@@ -74,7 +74,7 @@ impl Engine {
     pub(super) fn submit(&self, primary: &Object, mut arrival: Arrival<'_>) -> Intake {
         let (key, pressure, debt) = (primary.key(), &self.pressure, arrival.marks.owed());
         if let Some(old) = arrival.status_only_since {
-            arrival.respects_backoff = self.must_respect_backoff(old, primary);
+            arrival.respects_backoff = only_status_differs(old, primary);
         }
         // A coalescing add does all that a catch-up would. Taking the debt first means that a later drop is never lost.
         let turn = if arrival.event { None } else { pressure.lost.take(key) };

@@ -8,7 +8,7 @@ use super::{Arrival, Intake};
 use crate::{
     Cause, Sentinels,
     informer::Change,
-    object::{Meta, Object, Path, equivalent},
+    object::{Json, Meta, Object, Path},
     pipeline::{Engine, GraveState, Subject, Uid},
 };
 
@@ -86,13 +86,6 @@ impl Engine {
         };
         self.submit(&object, arrival);
     }
-
-    /// Whether an update must leave a backoff alone: a reconciler that reports its failure in the status would
-    /// otherwise retry itself at once, for ever.
-    #[inline]
-    pub(super) fn must_respect_backoff(&self, old: &Object, new: &Object) -> bool {
-        self.retrying.contains(new.key()) && only_status_differs(old, new)
-    }
 }
 
 /// One of many at once. It waits in the low lane, unless somebody is plainly waiting for it.
@@ -108,16 +101,26 @@ fn lags(object: &Object) -> bool {
     object.generation().is_some_and(|generation| observed().is_some_and(|seen| seen < generation))
 }
 
-fn only_status_differs(old: &Object, new: &Object) -> bool {
+/// Such an update must leave a backoff alone: a reconciler that reports its failure in the status would otherwise
+/// retry itself at once, for ever. Asking first whether there is a backoff would race with the failure.
+///
+/// A server writes an unchanged value the same way each time, so comparing the text is enough.
+#[inline]
+pub(super) fn only_status_differs(old: &Object, new: &Object) -> bool {
     use Meta::*;
-    let same = |field| equivalent(old.meta(field), new.meta(field));
-    let body = |object| {
-        Object::root(object).entries().filter(|(key, _)| key != "status" && key != "metadata")
-    };
-    let covers = |one, other: &Object| {
-        body(one).all(|(key, value)| equivalent(Some(value), other.root().get(&key)))
-    };
+    let same = |field| old.meta(field).map(Json::raw) == new.meta(field).map(Json::raw);
     [Labels, Annotations, Finalizers, OwnerReferences, DeletionTimestamp].into_iter().all(same)
-        && (new.meta(Generation).is_some() && same(Generation)
-            || covers(old, new) && covers(new, old))
+        && (new.meta(Generation).is_some() && same(Generation) || same_body(old, new))
+}
+
+/// For kinds that have no generation, or whose status moves it.
+fn same_body(old: &Object, new: &Object) -> bool {
+    static SPEC: LazyLock<Path> = LazyLock::new(|| Path::from_segments(["spec"]));
+    let body = |object| {
+        Object::root(object)
+            .entries()
+            .filter(|(key, _)| key != "status" && key != "metadata")
+            .map(|(key, value)| (key, value.raw()))
+    };
+    old.get(&SPEC).map(Json::raw) == new.get(&SPEC).map(Json::raw) && body(old).eq(body(new))
 }

@@ -134,7 +134,7 @@ impl PipelineBuilder {
             ),
             has_sentinels: boxes.all().iter().any(|one| !one.sentinels.is_empty())
                 || secondaries.iter().any(|one| !one.sentinels.is_empty()),
-            retrying: Ledger::new(),
+
             name: self.name,
             source: self.source,
             store,

@@ -45,8 +45,7 @@ pub(crate) struct Engine {
     pub gvk: keyq::Gvk,
     /// Whether any event can have sentinels. If none can, coalescing items need no payload.
     pub has_sentinels: bool,
-    /// The resources that wait for a retry.
-    pub retrying: Ledger<Option<()>>,
+
     /// Owed work that a gate shut out, left to each resource's next event.
     pub debts: Ledger<Marks>,
     pub graves: Graves,

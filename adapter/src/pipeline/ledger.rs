@@ -56,11 +56,6 @@ impl<V: Entry> Ledger<V> {
         if self.is_empty() { V::default() } else { self.edit(key, std::mem::take) }
     }
 
-    #[inline]
-    pub fn contains(&self, key: &str) -> bool {
-        !self.is_empty() && self.edit(key, |value| !value.is_blank())
-    }
-
     pub fn edit<T>(&self, key: &str, edit: impl FnOnce(&mut V) -> T) -> T {
         let mut shard = lock(&self.shards[self.hasher.hash_one(key) as usize % SHARDS]);
         let Some(value) = shard.get_mut(key) else {

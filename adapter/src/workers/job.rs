@@ -75,7 +75,6 @@ impl Engine {
     #[inline]
     pub(crate) fn job(&self, work: Work) -> Job {
         self.relieve();
-        self.retrying.take(work.key().key());
         Job { marks: Marks(work.marks()), attempts: work.attempts(), has_run: false, work }
     }
 

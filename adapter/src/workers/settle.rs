@@ -112,7 +112,6 @@ impl Engine {
             run.job.work.fail();
             return None;
         }
-        self.retrying.edit(key, |retrying| *retrying = Some(()));
         let Job { mut work, marks, .. } = run.job;
         work.mark((marks | Marks::of(Cause::Retry)).0);
         match failure.retry {
