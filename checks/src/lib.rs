@@ -1,14 +1,23 @@
 //! Checks that hold the real queue to its guarantees, through its public API alone.
 //!
 //! A [`script`] is a list of operations. The [`model`] says what each must answer, and [`subject`]
-//! asks the queue. [`sequence`] compares the two on one thread.
+//! asks the queue. [`sequence`] compares the two on one thread, and [`history`] on several.
+//! `freeze` tries lock-freedom, and [`soak`] is the long run behind `scripts/stress`.
 
 #![allow(missing_docs, reason = "only this repository's tests and fuzz targets use the crate")]
 
+#[cfg(target_os = "linux")]
+pub mod freeze;
+pub mod heap;
+pub mod history;
+#[cfg(target_os = "linux")]
+mod interrupt;
 pub mod model;
 pub mod script;
 pub mod sequence;
+pub mod soak;
 pub mod subject;
+mod task;
 
 use std::ops::Range;
 

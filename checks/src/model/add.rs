@@ -10,7 +10,9 @@ impl Model {
         if self.shut && !moment.missed_shutdown {
             return Answer::Added(Added::ShutDown(add.payload), None);
         }
-        let creates = add.event || self.resource(add.key).coalescing().is_none();
+        let resource = self.resource(add.key);
+        let joins = resource.coalescing().filter(|_| !add.event).map(|at| resource.pending[at]);
+        let creates = joins.is_none_or(|item| item.by_timer && moment.missed_timer);
         let limited = self.settings.capacity.or(self.settings.per_key_limit).is_some();
         let has_slot = creates && limited && !add.force;
         let pressure = self.pressure(add.key, moment.held_slots).filter(|_| has_slot);
@@ -29,8 +31,14 @@ impl Model {
         };
         self.hold(add);
         let Add { payload, lane, marks, .. } = add;
-        let item = Item { event_id, payload, lane, marks, has_slot, since: self.now };
+        let item =
+            Item { event_id, payload, lane, marks, has_slot, by_timer: false, since: self.now };
         self.enter(add.key, item, add.respect_backoff);
+        if creates && joins.is_some() {
+            // It is counted as it was answered.
+            self.totals.coalesced -= 1;
+            self.totals.adds += 1;
+        }
         Answer::Added(if creates { Added::Queued { event_id } } else { Added::Coalesced }, asked)
     }
 

@@ -25,6 +25,8 @@ struct Item {
     lane: Priority,
     marks: u8,
     has_slot: bool,
+    /// A timer made it, and nothing has joined it.
+    by_timer: bool,
     /// When it was made, retried or started.
     since: Duration,
 }
@@ -36,6 +38,7 @@ impl Item {
         self.lane = self.lane.max(newer.lane);
         self.marks |= newer.marks;
         self.has_slot |= newer.has_slot;
+        self.by_timer &= newer.by_timer;
     }
 }
 
@@ -111,7 +114,7 @@ pub struct Moment {
     pub last_event_id: u64,
     /// A bit for each key that another call is in the middle of, and that a take may pass over.
     pub busy: u64,
-    /// A bit for each key that a take may have drawn already, and that may go ahead of a higher lane.
+    /// A bit for each key that a take may have drawn already, and that may go ahead of any other.
     pub drawn: u64,
     /// Slots that other calls hold, overall and of this call's key.
     pub held_slots: (usize, usize),
@@ -119,6 +122,8 @@ pub struct Moment {
     pub stale_time: Option<Duration>,
     /// The call checked for a shutdown before that took place.
     pub missed_shutdown: bool,
+    /// The add did not yet see the item of a timer that was firing.
+    pub missed_timer: bool,
 }
 
 impl Moment {

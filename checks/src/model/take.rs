@@ -26,6 +26,9 @@ impl Model {
 
     /// The shares after `key` is served, if it may be.
     fn serve(&self, (key, place): (Key, Place), moment: &Moment) -> Option<Shares> {
+        if moment.drawn >> key & 1 != 0 {
+            return Some(self.shares);
+        }
         let mut rivals = self.in_sight(moment).map(|(_, rival)| rival);
         if rivals.clone().any(|rival| rival.lane == place.lane && rival.last < place.first) {
             return None;
@@ -41,7 +44,7 @@ impl Model {
             }
         }
         let outranked = rivals.any(|rival| rival.lane > place.lane && rival.last < moment.first);
-        if outranked && moment.drawn >> key & 1 == 0 {
+        if outranked {
             // A share that no script can reach stands for strict priority.
             if share == u32::MAX || shares.not_before[place.lane as usize] != 0 {
                 return None;

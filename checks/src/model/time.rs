@@ -101,7 +101,8 @@ impl Model {
                     self.totals.timers_dropped += 1;
                 } else {
                     let Timer { lane, marks, .. } = timer;
-                    let item = Item { lane, marks, since: self.now, ..Item::default() };
+                    let item =
+                        Item { lane, marks, by_timer: true, since: self.now, ..Item::default() };
                     self.enter(key, item, timer.respects_backoff);
                 }
             }

@@ -62,7 +62,8 @@ impl Model {
     }
 
     fn put_back(&mut self, key: Key, item: Item, wait: Duration, moment: &Moment) {
-        let (mut item, until) = (Item { since: self.now, ..item }, self.after(wait, moment));
+        let (mut item, until) =
+            (Item { since: self.now, by_timer: false, ..item }, self.after(wait, moment));
         let resource = self.resource(key);
         if let Some(at) = resource.coalescing().filter(|_| item.event_id == 0) {
             item.absorb(resource.pending.remove(at).expect("it was just found"));

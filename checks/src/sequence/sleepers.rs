@@ -1,54 +1,17 @@
 //! Futures that a script leaves asleep, and whether they are woken when they must be (guarantee 8).
 
-use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::task::{Context, Poll, Wake, Waker};
-
 use keyq::Work;
 
 use crate::model::Model;
 use crate::script::{Answer, Op, SLEEPERS};
 use crate::subject::{Hands, Key, Payload, Subject};
-
-#[derive(Default)]
-struct Woken(AtomicBool);
-
-impl Wake for Woken {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Relaxed);
-    }
-}
-
-struct Task<T> {
-    future: Option<Pin<Box<dyn Future<Output = T>>>>,
-    woken: Arc<Woken>,
-}
-
-impl<T> Default for Task<T> {
-    fn default() -> Self {
-        Self { future: None, woken: Arc::default() }
-    }
-}
-
-impl<T> Task<T> {
-    /// Polls the sleeping future, or else `new`. Each poll has a new waker, and only the last counts.
-    fn poll(&mut self, new: impl Future<Output = T> + 'static) -> Option<T> {
-        let mut future = self.future.take().unwrap_or_else(|| Box::pin(new));
-        self.woken = Arc::default();
-        match future.as_mut().poll(&mut Context::from_waker(&Waker::from(self.woken.clone()))) {
-            Poll::Ready(value) => return Some(value),
-            Poll::Pending => self.future = Some(future),
-        }
-        None
-    }
-}
+use crate::task::Task;
 
 /// Fails unless `needed` of the sleeping `tasks`, or all of them, have been woken.
 fn expect_woken<T>(tasks: &[Task<T>], needed: usize, who: &str) -> Result<(), String> {
-    let asleep = tasks.iter().filter(|task| task.future.is_some());
+    let asleep = tasks.iter().filter(|task| task.is_asleep());
     let needed = needed.min(asleep.clone().count());
-    match asleep.filter(|task| task.woken.0.load(Relaxed)).count() {
+    match asleep.filter(|task| task.is_woken()).count() {
         woken if woken < needed => Err(format!("{woken} {who} are woken, and {needed} must be")),
         _ => Ok(()),
     }
@@ -74,11 +37,11 @@ impl Sleepers {
                 self.idler[0].poll(async move { queue.idle().await }).map(|()| Answer::Nothing)
             }
             Op::DropRecv(at) => {
-                self.receivers[at].future = None;
+                self.receivers[at].cancel();
                 Some(Answer::Nothing)
             }
             Op::DropAddAsync(at) => {
-                self.producers[at].future = None;
+                self.producers[at].cancel();
                 Some(Answer::Nothing)
             }
             _ => Some(subject.apply(op, hands)),

@@ -1,0 +1,69 @@
+//! Real threads record their calls, and a search looks for an order in which the model agrees.
+//!
+//! The queue is not quite linearizable. [`overlap`] says what is allowed beyond that, and it allows
+//! nothing for a call that overlaps no other.
+
+pub mod overlap;
+mod plan;
+mod record;
+mod search;
+
+use std::fmt;
+
+use keyq::Stats;
+
+pub use self::plan::Plan;
+pub use self::search::Grade;
+use crate::script::{Answer, Op, Settings};
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub thread: usize,
+    /// Ticks of one counter, taken before and after the call.
+    pub start: u64,
+    pub end: u64,
+    pub op: Op,
+    pub answer: Answer,
+}
+
+impl Call {
+    fn overlaps(&self, other: &Self) -> bool {
+        self.start != other.start && self.start < other.end && other.start < self.end
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct History {
+    pub settings: Settings,
+    /// By start, and no more than 128.
+    pub calls: Vec<Call>,
+    /// The counters at the end.
+    pub stats: Option<Stats>,
+}
+
+impl History {
+    pub fn has_overlap(&self) -> bool {
+        self.calls.windows(2).any(|pair| pair[0].overlaps(&pair[1]))
+    }
+}
+
+impl fmt::Display for History {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.settings)?;
+        for Call { thread, start, end, op, answer } in &self.calls {
+            writeln!(f, "{start:3}..{end:<3} thread {thread}: {op} -> {answer}")?;
+        }
+        self.stats.map_or(Ok(()), |stats| write!(f, "{stats:?}"))
+    }
+}
+
+/// Runs `plan` on real threads and grades what they saw.
+///
+/// # Panics
+/// With the history, if no order of its calls is allowed.
+pub fn assert_allowed(plan: &Plan) -> (History, Grade) {
+    let history = plan.record();
+    let grade = history.grade();
+    assert!(grade != Grade::Wrong, "no order of these calls is allowed:\n{history}\n");
+    (history, grade)
+}

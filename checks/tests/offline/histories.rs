@@ -1,0 +1,120 @@
+use std::time::Duration;
+
+use keyq::Added;
+use keyq_checks::history::{Call, Grade, History, Plan, assert_allowed};
+use keyq_checks::script::{Add, Answer, Op, Run, Settings, Verdict};
+use keyq_checks::seeds;
+
+#[test]
+fn every_history_of_real_threads_is_allowed() {
+    let seeds = seeds(3000);
+    let (mut all, mut overlapping, mut weaker) = (0, 0, 0);
+    // Only histories in which calls overlap count, however many it takes on this machine.
+    while overlapping < seeds.end - seeds.start {
+        let (history, grade) = assert_allowed(&Plan::from_seed(seeds.start + all));
+        all += 1;
+        overlapping += u64::from(history.has_overlap());
+        weaker += u64::from(grade == Grade::Allowed);
+        assert!(all < 10_000 * (overlapping + 1), "the threads never meet");
+    }
+    println!("{all} histories, {overlapping} with overlap, {weaker} of them not linearizable");
+}
+
+type Step = (Op, Answer);
+
+fn plain(key: u8) -> Add {
+    Add { key, ..Add::default() }
+}
+
+fn add(key: u8, added: Added<u32>) -> Step {
+    (Op::Add(plain(key)), Answer::Added(added, None))
+}
+
+fn take(key: u8) -> Step {
+    (Op::TryGet, Answer::Work(Run { key, ..Run::default() }))
+}
+
+fn quiet(op: Op) -> Step {
+    (op, Answer::Nothing)
+}
+
+const QUEUED: Added<u32> = Added::Queued { event_id: 0 };
+const NONE: Step = (Op::TryGet, Answer::Nothing);
+const SECOND: Duration = Duration::from_secs(1);
+
+/// Grades `steps`, which follow each other, but for the one at `slow`: it lasts for `lasts` more.
+fn grade(settings: Settings, steps: &[Step], slow: usize, lasts: u64) -> Grade {
+    let call = |(at, (op, answer)): (usize, &Step)| {
+        let (start, slow) = (10 * at as u64 + 10, u64::from(at == slow));
+        let end = start + 1 + slow * (10 * lasts + 1);
+        Call { thread: slow as usize, start, end, op: *op, answer: answer.clone() }
+    };
+    let settings = Settings { lane_share: Some(u32::MAX), ..settings };
+    History { settings, calls: steps.iter().enumerate().map(call).collect(), stats: None }.grade()
+}
+
+fn needs_the_overlap(settings: Settings, steps: &[Step], slow: usize, lasts: u64) {
+    assert_eq!(grade(settings, steps, slow, lasts), Grade::Allowed);
+    assert_eq!(grade(settings, steps, slow, lasts - 1), Grade::Wrong);
+}
+
+#[test]
+fn a_take_may_miss_a_key_only_while_another_call_is_at_it() {
+    let steps = [add(0, QUEUED), add(0, Added::Coalesced), NONE, take(0)];
+    needs_the_overlap(Settings::default(), &steps, 0, 2);
+    let elsewhere = [add(1, QUEUED), add(0, QUEUED), NONE];
+    assert_eq!(grade(Settings::default(), &elsewhere, 0, 2), Grade::Wrong);
+}
+
+#[test]
+fn an_add_may_be_refused_early_but_is_never_admitted_past_the_capacity() {
+    let settings = Settings { capacity: Some(1), ..Settings::default() };
+    let nothing_yet = (Op::Remove(0), Answer::Count(0));
+    needs_the_overlap(settings, &[add(0, QUEUED), add(1, Added::Refused(None)), nothing_yet], 0, 2);
+    assert_eq!(grade(settings, &[add(0, QUEUED), add(1, QUEUED)], 0, 1), Grade::Wrong);
+}
+
+#[test]
+fn only_an_add_that_began_before_a_shutdown_may_follow_it() {
+    let steps = [add(0, QUEUED), add(0, QUEUED), quiet(Op::Shutdown), take(0)];
+    needs_the_overlap(Settings::default(), &steps, 0, 3);
+    let late = [quiet(Op::Forget(0)), quiet(Op::Shutdown), add(0, QUEUED)];
+    assert_eq!(grade(Settings::default(), &late, 0, 2), Grade::Wrong);
+}
+
+#[test]
+fn a_timer_may_be_late_only_while_a_call_is_in_flight_and_is_never_early() {
+    let timer = |key| (Op::AddAfter(plain(key), SECOND), Answer::Added(QUEUED, None));
+    let steps = [timer(0), quiet(Op::Forget(1)), quiet(Op::Advance(SECOND)), NONE, take(0)];
+    needs_the_overlap(Settings::default(), &steps, 1, 2);
+    let early = [timer(0), quiet(Op::Advance(SECOND / 2)), take(0)];
+    assert_eq!(grade(Settings::default(), &early, 1, 1), Grade::Wrong);
+}
+
+#[test]
+fn an_add_may_say_queued_and_join_only_a_timer_that_is_firing() {
+    let timer = (Op::AddAfter(plain(0), SECOND), Answer::Added(QUEUED, None));
+    let too_late = (Op::CancelTimer(0), Answer::Flag(false));
+    let done = quiet(Op::End(0, Verdict::Done, 0));
+    let steps = [timer, quiet(Op::Advance(SECOND)), too_late, add(0, QUEUED), take(0), done, NONE];
+    needs_the_overlap(Settings::default(), &steps, 1, 2);
+}
+
+#[test]
+fn no_overlap_excuses_a_loss_a_double_run_or_a_jumped_queue() {
+    let done = quiet(Op::End(0, Verdict::Done, 0));
+    let event = |event_id| {
+        let op = Op::Add(Add { event: true, ..plain(0) });
+        (op, Answer::Added(Added::Queued { event_id }, None))
+    };
+    let wrong: [(&[Step], usize, u64); 5] = [
+        (&[add(0, QUEUED), take(0), done.clone(), add(0, QUEUED), NONE], 2, 1),
+        (&[add(0, QUEUED), take(0), add(0, QUEUED), take(0)], 1, 2),
+        (&[add(0, QUEUED), take(0), add(0, Added::Coalesced), done], 0, 3),
+        (&[add(0, QUEUED), add(1, QUEUED), add(2, QUEUED), take(1)], 2, 1),
+        (&[event(1), event(1)], 0, 1),
+    ];
+    for (steps, slow, lasts) in wrong {
+        assert_eq!(grade(Settings::default(), steps, slow, lasts), Grade::Wrong, "{steps:?}");
+    }
+}
