@@ -10,6 +10,7 @@
 //!    from a time that was read during the call.
 //! 5. **An add may say `Queued` and yet join** the item of a timer that another call is firing.
 //! 6. **EventIDs** of overlapping adds come in any order, and may leave gaps.
+//! 7. **`requeue_after` is two steps**: the timer is set, and then the run ends.
 
 use std::time::Duration;
 

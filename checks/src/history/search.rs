@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::History;
 use super::overlap::{Overlaps, event_id};
 use crate::model::{Model, Moment};
-use crate::script::Answer;
+use crate::script::{Answer, Op, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grade {
@@ -16,8 +16,12 @@ pub enum Grade {
     Wrong,
 }
 
-/// A bit for each call that has its place in the order.
-type Placed = u128;
+/// A bit for each call that has begun to take effect, and for each that has done so in full.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Placed {
+    begun: u128,
+    whole: u128,
+}
 
 struct Search<'a> {
     history: &'a History,
@@ -35,7 +39,7 @@ impl History {
         let overlaps = &self.overlaps();
         let finds_order = |strict| {
             let mut search = Search { history: self, overlaps, strict, dead_ends: HashSet::new() };
-            search.from(0, Model::new(self.settings))
+            search.from(Placed::default(), Model::new(self.settings))
         };
         if finds_order(true) {
             Grade::Linearizable
@@ -63,7 +67,7 @@ impl Search<'_> {
             return false;
         }
         let (calls, due) = (&self.history.calls, model.due());
-        let open = calls.iter().enumerate().filter(|(at, _)| placed >> at & 1 == 0);
+        let open = calls.iter().enumerate().filter(|(at, _)| placed.whole >> at & 1 == 0);
         let Some(first_end) = open.clone().map(|(_, call)| call.end).min() else {
             return match due.is_empty() {
                 true => self.history.stats.is_none_or(|stats| stats == model.stats()),
@@ -72,7 +76,7 @@ impl Search<'_> {
         };
         for (at, _) in open.filter(|(_, call)| call.start < first_end) {
             // Alarms may wait only while some call is in flight.
-            let after_a_rest = placed >> self.overlaps.stretches[at].opener == 0;
+            let after_a_rest = placed.begun >> self.overlaps.stretches[at].opener == 0;
             if (due.is_empty() || !after_a_rest) && self.place(at, placed, &model) {
                 return true;
             }
@@ -82,19 +86,28 @@ impl Search<'_> {
 
     fn place(&mut self, at: usize, placed: Placed, model: &Model) -> bool {
         let (call, moments) = (&self.history.calls[at], &self.overlaps.moments[at]);
-        let exact = [Moment::at(placed.count_ones().into(), moments[0].last_event_id)];
+        let exact = [Moment::at(placed.whole.count_ones().into(), moments[0].last_event_id)];
+        let begun = placed.begun | 1 << at;
         (if self.strict { &exact[..] } else { moments }).iter().any(|moment| {
-            let mut model = model.clone();
-            let expected = model.apply(call.op, &call.answer, moment);
+            let (mut model, mut op) = (model.clone(), call.op);
+            if let (Op::End(key, Verdict::RequeueAfter(delay), marks), false) = (op, self.strict) {
+                if begun != placed.begun {
+                    return model.begin_requeue(key, delay, marks, moment)
+                        && self.from(Placed { begun, ..placed }, model);
+                }
+                op = Op::End(key, Verdict::Done, 0);
+            }
+            let expected = model.apply(op, &call.answer, moment);
             if self.strict {
                 model.ring_all(moment);
             }
-            alike(expected, call.answer.clone()) && self.from(placed | 1 << at, model)
+            alike(expected, call.answer.clone())
+                && self.from(Placed { begun, whole: placed.whole | 1 << at }, model)
         })
     }
 
     fn ring(&mut self, placed: Placed, model: &Model) -> bool {
-        let Some(latest) = placed.checked_ilog2().map(|at| at as usize) else { return false };
+        let Some(latest) = placed.begun.checked_ilog2().map(|at| at as usize) else { return false };
         let stretch = self.overlaps.stretches[latest];
         let (first, last) = (self.history.calls[stretch.opener].start, stretch.end);
         model.due().into_iter().any(|(key, alarm)| {

@@ -20,8 +20,7 @@ impl Model {
                 Answer::Payload(item.payload)
             }
             Verdict::RequeueAfter(delay) => {
-                let timer = Add { key, lane: item.lane, marks, ..Add::default() };
-                self.set_timer(timer, delay, false, moment);
+                self.requeue(key, item, delay, marks, moment);
                 Answer::Nothing
             }
             Verdict::Retry | Verdict::RetryAfter(_) => {
@@ -35,6 +34,17 @@ impl Model {
         };
         self.resource(key).attempts = 0;
         answer
+    }
+
+    fn requeue(&mut self, key: Key, item: Item, delay: Duration, marks: u8, moment: &Moment) {
+        let timer = Add { key, lane: item.lane, marks, ..Add::default() };
+        self.set_timer(timer, delay, false, moment);
+    }
+
+    /// The first half of a `requeue_after`, whose second is `done`. False if the key is not running.
+    pub fn begin_requeue(&mut self, key: Key, delay: Duration, marks: u8, moment: &Moment) -> bool {
+        let running = self.resources.get(&key).and_then(|resource| resource.running);
+        running.inspect(|&(item, _)| self.requeue(key, item, delay, marks, moment)).is_some()
     }
 
     /// How long a failure that follows `attempts` others waits, unless it is given up.

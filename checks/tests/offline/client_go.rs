@@ -30,7 +30,7 @@ fn client_go(name: &str, scripts: &[String]) -> Option<Vec<String>> {
     std::fs::remove_file(file("scripts")).unwrap();
     if output.status.code() == Some(UNAVAILABLE) && std::env::var_os("CI").is_none() {
         // Past the test harness, which would hide it.
-        writeln!(std::io::stderr(), "SKIPPED: the comparison with client-go: {said}").unwrap();
+        let _ = writeln!(std::io::stderr(), "SKIPPED: the comparison with client-go: {said}");
         return None;
     }
     assert!(output.status.success(), "{said}");

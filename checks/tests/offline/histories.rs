@@ -101,6 +101,16 @@ fn an_add_may_say_queued_and_join_only_a_timer_that_is_firing() {
 }
 
 #[test]
+fn the_timer_of_a_requeue_may_be_seen_before_the_run_has_ended() {
+    let requeue = quiet(Op::End(0, Verdict::RequeueAfter(SECOND), 0));
+    let cancel = (Op::CancelTimer(0), Answer::Flag(true));
+    let mut running = keyq::KeyState::default();
+    running.running = true;
+    let steps = [add(0, QUEUED), take(0), requeue, cancel, (Op::State(0), Answer::State(running))];
+    needs_the_overlap(Settings::default(), &steps, 2, 2);
+}
+
+#[test]
 fn no_overlap_excuses_a_loss_a_double_run_or_a_jumped_queue() {
     let done = quiet(Op::End(0, Verdict::Done, 0));
     let event = |event_id| {

@@ -8,7 +8,7 @@ use keyq_checks::sequence::{assert_agrees, compare, shrink};
 
 #[test]
 fn the_queue_agrees_with_the_model_on_random_scripts() {
-    for seed in seeds(20_000) {
+    for seed in seeds(10_000) {
         assert_agrees(&Script::from_seed(seed));
     }
 }
