@@ -8,7 +8,6 @@ mod config;
 mod reconcile;
 mod replay;
 
-#[allow(dead_code, unused_imports)]
 mod expr;
 
 mod text;

@@ -6,7 +6,7 @@ use super::print::{Format, Live};
 use super::{Failure, load};
 use crate::reconcile::Mux;
 use crate::serve::{Options, Replica};
-use crate::{Config, Operator, compile};
+use crate::{Config, Operator};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,9 +47,8 @@ async fn operate(
     let client = connect().await?;
     let replica = Replica::new(client.clone(), arguments.options.clone()).await;
     let mut replica = replica.map_err(Failure::message)?;
-    for controller in config.controllers() {
-        let mux = Mux::new(controller, operator, client.clone()).map_err(Failure::message)?;
-        let mut builder = compile::builder(controller).reconcile_gone(mux.wants_gone());
+    let built = operator.build(config, &client).map_err(Failure::message)?;
+    for (controller, (mut builder, mux)) in config.controllers().zip(built) {
         if arguments.output.is_some() || !controller.reconciles() {
             builder = builder.observer(printer.observer());
         }

@@ -10,7 +10,7 @@ use super::Fault;
 use super::api::{Address, has_code};
 use super::family::Family;
 use super::mux::Shared;
-use super::ownership::{FINALIZER, OWNER_UID, Owner};
+use super::ownership::{OWNER_UID, Owner};
 use super::plan::{Child, Plan, Stage};
 use super::primary::{CONTENDED, Primary, TRIES};
 use crate::config::kinds::Kind;
@@ -96,10 +96,14 @@ impl<'a> Children<'a> {
             let params =
                 ListParams::default().labels(&format!("{OWNER_UID}={}", self.owner.object.uid()));
             let namespace = namespace.as_deref().filter(|_| endpoint.namespaced);
-            let listed = self.shared.api.list(&endpoint.resource, namespace, params).await;
-            for child in
-                listed.map_err(|error| Fault::request(format_args!("listing {kind}"), &error))?
-            {
+            let listed = match self.shared.api.list(&endpoint.resource, namespace, params).await {
+                // Its CRD has gone, and the children with it.
+                Err(error) if has_code(&error, 404) => continue,
+                other => {
+                    other.map_err(|error| Fault::request(format_args!("listing {kind}"), &error))?
+                }
+            };
+            for child in listed {
                 if !self.owner.can_reference(child.namespace()) {
                     self.delete(&Address::of(endpoint.clone(), &child), child).await?;
                 }
@@ -200,7 +204,7 @@ impl<'a> Children<'a> {
         let on_delete = declared.stage == Stage::Delete;
         if !on_delete {
             if !self.owner.can_reference(address.namespace.as_deref()) {
-                primary.hold(&[FINALIZER]).await?;
+                primary.hold(&[&self.shared.finalizer]).await?;
             }
             if primary.is_going() {
                 return Ok(());

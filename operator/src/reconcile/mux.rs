@@ -15,13 +15,12 @@ use super::children::{Children, with_input};
 use super::drift::Drift;
 use super::enrich::Enricher;
 use super::family::Family;
-use super::ownership::FINALIZER;
 use super::plan::{Model, Plan, is_built_in};
 use super::primary::{CONTENDED, Primary, Written};
 use super::recent::Recent;
 use super::registry::{Context, Operator, Run};
 use super::status::{self, Ready};
-use super::{Fault, needs};
+use super::{Fault, needs, ownership};
 use crate::Config;
 use crate::config::controller::Controller;
 use crate::config::kinds::Kind;
@@ -44,6 +43,8 @@ pub(crate) struct Mux {
 /// What all of a controller's targets share.
 pub(super) struct Shared {
     pub name: String,
+    /// keyq's own.
+    pub finalizer: String,
     pub kind: Kind,
     pub api: Api,
     pub drift: Drift,
@@ -84,7 +85,7 @@ impl Mux {
         messages
     }
 
-    pub(crate) fn new(
+    pub(super) fn new(
         controller: &Controller,
         operator: &Operator,
         client: Client,
@@ -122,11 +123,16 @@ impl Mux {
         }
 
         let mut finalizers = Vec::new();
-        if controller.boxes().any(|one| !one.plan.is_constructor()) {
-            finalizers = base.plan.finalizers.iter().cloned().chain([FINALIZER.into()]).collect();
+        let finalizer = ownership::finalizer(&controller.name);
+        if needs::templated(controller).next().is_some() {
+            finalizers.clone_from(&base.plan.finalizers);
+        }
+        if needs::templated(controller).flat_map(Plan::children).next().is_some() {
+            finalizers.push(finalizer.clone());
         }
         let shared = Shared {
             name: controller.name.clone(),
+            finalizer,
             kind: controller.selection.kind.clone(),
             api: Api::new(client),
             drift: Drift::default(),
@@ -144,7 +150,7 @@ impl Mux {
     }
 
     /// Whether its code has asked for objects that are gone, or it is there to report them.
-    pub(crate) fn wants_gone(&self) -> bool {
+    pub(super) fn wants_gone(&self) -> bool {
         self.idle || self.base.wants_gone || self.targets.values().any(|route| route.wants_gone)
     }
 
@@ -200,7 +206,7 @@ impl Mux {
         let plan = &route.plan;
         let deleting = request.object().is_deleting();
         if !deleting {
-            let own = (!plan.on_delete.is_empty()).then_some(FINALIZER);
+            let own = (!plan.on_delete.is_empty()).then_some(&*self.shared.finalizer);
             let names: Vec<_> = plan.finalizers.iter().map(String::as_str).chain(own).collect();
             primary.hold(&names).await?;
         }
@@ -248,7 +254,7 @@ impl Mux {
 
     /// Ends a deletion: does the garbage collector's job where it cannot, and drops the finalizers.
     async fn let_go(&self, request: &Request, primary: &mut Primary<'_>) -> Result<(), Fault> {
-        if primary.holds_any(&[FINALIZER]) && !primary.holds_any(&["orphan"]) {
+        if primary.holds_any(&[&self.shared.finalizer]) && !primary.holds_any(&["orphan"]) {
             Children::new(&self.shared, request).delete_unreferenced().await?;
         }
         primary.release(&self.finalizers()).await

@@ -5,14 +5,14 @@ use keyq_kube::informer::{Index, Source};
 use keyq_kube::object::Object;
 use kube::core::{ApiResource, GroupVersionKind};
 
-use super::ownership::{self, FINALIZER, OWNER_UID};
+use super::ownership::{self, OWNER_UID};
 use super::plan::{Child, Model, Namespace, Plan, Stage, is_built_in};
 use crate::config::controller::Controller;
 use crate::config::kinds::Kind;
 use crate::expr::Enrich;
 
 /// The plans whose templates can run.
-fn templated(controller: &Controller) -> impl Iterator<Item = &Plan> {
+pub(super) fn templated(controller: &Controller) -> impl Iterator<Item = &Plan> {
     let plans = controller.boxes().map(|one| &one.plan);
     plans.filter(|plan| !plan.is_constructor() && controller.reconciles())
 }
@@ -145,7 +145,7 @@ pub(crate) fn describe(controller: &Controller, plan: &Plan) -> Vec<(&'static st
     let kinds = |wanted: fn(&Child) -> bool| {
         plan.children().filter(|child| wanted(child)).map(|child| child.kind.name.clone()).collect()
     };
-    let own = (!plan.on_delete.is_empty()).then(|| FINALIZER.to_owned());
+    let own = (!plan.on_delete.is_empty()).then(|| ownership::finalizer(&controller.name));
     let lists: [(_, Vec<String>); 5] = [
         ("creates once", kinds(|child| !child.in_step)),
         ("keeps in step", kinds(|child| child.in_step && child.stage != Stage::Delete)),

@@ -9,6 +9,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::api::Address;
 use super::drift;
+use crate::config::names;
 
 /// The label with the owner's uid. Only children with it are watched.
 pub(super) const OWNER_UID: &str = "keyq.dev/owner-uid";
@@ -22,8 +23,13 @@ const KEPT: &str = "keyq.dev/kept";
 /// The annotation with a digest of which fields were applied, so that a dropped one is noticed.
 const FIELDS: &str = "keyq.dev/fields";
 
-/// Holds an owner for `onDelete`, and for children that the garbage collector cannot reach.
-pub(super) const FINALIZER: &str = "keyq.dev/cleanup";
+/// Holds an owner for `onDelete`, and for children that the garbage collector cannot reach. Each
+/// controller has its own, or the quickest would let the object go for all of them.
+pub(super) fn finalizer(controller: &str) -> String {
+    let named = format!("keyq.dev/cleanup-{controller}");
+    names::label_key(&named)
+        .unwrap_or_else(|_| format!("keyq.dev/cleanup-{}", drift::digest(controller)))
+}
 
 pub(super) struct Owner<'a> {
     pub object: &'a Object,

@@ -88,6 +88,9 @@ fn each_fault_in_a_reconciler_is_named_once() {
             assert!(found.len() == 1 && found[0].contains(cause), "{place} gave {found:#?}");
         }
     }
+    let fleeting = "operatorBox: {preReconcile: {sentinels: [labelsChanged]},
+        onCreate: {secrets: [{when: [{field: '{{ labelsChanged }}', equals: true}]}]}}";
+    assert!(diagnostics(&config(fleeting))[0].contains("warning: this child is deleted again"));
     assert!(diagnostics(&config("enrich: [pod]"))[0].contains("did you mean `pods`?"));
 }
 

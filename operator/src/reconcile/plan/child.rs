@@ -85,6 +85,15 @@ impl Child {
     ) -> Option<(Self, Written<'a>)> {
         let block = entry.block(group.shape())?;
         let conditions = Conditions::read(&block, scope);
+        if let Some(name) = conditions.iter().flat_map(Condition::sentinels).next()
+            && stage != Stage::Delete
+        {
+            entry
+                .warn(format_args!(
+                    "this child is deleted again by the first run in which `{name}` differs"
+                ))
+                .help("a sentinel describes one event; test the object instead");
+        }
         let reconcile = block.get("reconcile").and_then(Entry::boolean);
         let (kind, manifest) = groups::manifest(group, &block, scope)?;
 

@@ -20,7 +20,7 @@ async fn children_out_of_the_collectors_reach_are_repaired_and_removed_by_keyq()
     let roles = world.cluster.api("", &ApiResource::erase::<ClusterRole>(&()));
     world.owners.put("a", json!({})).await;
     let owner = world.ready("a", "Reconciled").await;
-    assert_eq!(owner["metadata"]["finalizers"], json!(["keyq.dev/cleanup"]));
+    assert_eq!(owner["metadata"]["finalizers"], json!(["keyq.dev/cleanup-web"]));
     let far = present(&maps, "far").await;
     for child in [&far, &present(&roles, &role).await] {
         assert_eq!(child["metadata"]["ownerReferences"], Value::Null);
@@ -56,7 +56,7 @@ async fn on_delete_runs_before_the_finalizer_goes_and_its_children_stay() {
     let held = world.ready("a", "NotOwned").await;
     assert_eq!(
         held["metadata"]["finalizers"],
-        json!(["a.example/theirs", "a.example/ours", "keyq.dev/cleanup"])
+        json!(["a.example/theirs", "a.example/ours", "keyq.dev/cleanup-web"])
     );
 
     maps.remove("receipt").await;

@@ -2,6 +2,7 @@
 
 mod children;
 mod deletion;
+mod embedded;
 mod examples;
 mod status;
 
