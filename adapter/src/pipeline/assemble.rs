@@ -113,6 +113,10 @@ impl PipelineBuilder {
         if let Some((quiet, max)) = self.debounce.filter(|_| self.rules.frozen_at.is_none()) {
             queue = queue.debounce(quiet, max);
         }
+        if self.rules.frozen_at.is_some() {
+            // A replay's memory follows its live objects, not every name that it has seen.
+            queue = queue.idle_entries(1024);
+        }
         queue.build().map_err(|error| self.place(BuildError::new(error.to_string())))
     }
 
