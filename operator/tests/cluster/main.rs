@@ -4,3 +4,11 @@
 
 mod reconcile;
 mod run;
+
+mod deploy;
+mod operator;
+mod process;
+mod rbac;
+mod replicas;
+mod scrape;
+mod seeing;
