@@ -8,7 +8,9 @@ pub(crate) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, 
 mod shadowed;
 
 #[cfg(loom)]
-pub(crate) use self::shadowed::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
+pub(crate) use self::shadowed::{
+    AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUsize,
+};
 #[cfg(loom)]
 pub(crate) use loom::{
     cell::{Cell, UnsafeCell},
@@ -17,14 +19,14 @@ pub(crate) use loom::{
 };
 #[cfg(shuttle)]
 pub(crate) use shuttle::{
-    sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence},
+    sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence},
     thread, thread_local,
 };
 #[cfg(not(loom))]
 pub(crate) use std::cell::Cell;
 #[cfg(not(any(loom, shuttle)))]
 pub(crate) use std::{
-    sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence},
+    sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence},
     thread, thread_local,
 };
 
@@ -120,5 +122,15 @@ impl<F: FnMut()> Drop for OnDrop<F> {
     #[inline(always)]
     fn drop(&mut self) {
         self.0();
+    }
+}
+
+/// Asks for the cache line at `address`, in order to write to it soon. Any address is harmless.
+#[inline(always)]
+pub(crate) fn prefetch(_address: u64) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: the instruction never faults, and changes nothing that a program can see.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _address, options(nostack, preserves_flags, nomem));
     }
 }

@@ -93,8 +93,10 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
     /// Adds it now, or is refused.
     #[inline(always)]
     #[allow(clippy::should_implement_trait, reason = "it adds to a queue, not to a number")]
-    pub fn add(mut self) -> Added<P> {
-        self.core.add(&self.key, self.options, self.payload, &mut self.judge)
+    pub fn add(self) -> Added<P> {
+        // Taken apart, the offer never has to exist in memory.
+        let Self { core, key, payload, options, mut judge } = self;
+        core.add(&key, options, payload, &mut judge)
     }
 
     /// Adds it, blocking the thread until there is a slot or the queue is shut down.
@@ -116,7 +118,7 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
     fn poll(&mut self, waiting: &mut Waiting<'_>, waker: &Waker) -> Poll<Added<P>> {
         let (core, options) = (self.core, Options { waits: true, ..self.options });
         let slept = waiting.has_slept();
-        let added = waiting.poll(waker, || {
+        let added = waiting.poll(waker, |_| {
             match core.add(&self.key, options, self.payload.take(), &mut self.judge) {
                 Added::Refused(payload) => self.payload = payload,
                 added => return Some(added),

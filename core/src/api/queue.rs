@@ -10,13 +10,16 @@ use std::time::Duration;
 
 use super::builder::Settings;
 use super::wait::{Waiting, block_for};
-use crate::raw::Core;
+use crate::raw::{Core, Running};
 use crate::sync::{MODEL, size, thread};
 use crate::{Added, AsKey, Builder, Leftover, Offer, Work, WorkStream};
 
 const ANCHORS: usize = size(16, 1);
-/// How often a worker that finds nothing yields before it sleeps. Most gaps in a busy queue are shorter.
-const YIELDS: usize = if MODEL { 0 } else { 8 };
+/// How often a worker that finds nothing looks again before it sleeps. Most gaps in a busy queue are short.
+const LOOKS: usize = if MODEL { 0 } else { 4 };
+/// The pause between looks, of a few microseconds. Each look takes the lane's cache line from the
+/// producers, so they get on faster if a few items gather.
+const SPINS: usize = 128;
 
 /// Keeps the core alive for a `Work`. Each seat has its own, so workers share no reference count.
 #[repr(align(128))]
@@ -61,19 +64,19 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Queue<K, P> {
 /// # Adding
 impl<K, P> Queue<K, P> {
     /// Makes sure that `key` runs: it joins the key's pending coalescing item, or makes one.
-    #[inline]
+    #[inline(always)]
     pub fn add(&self, key: impl AsKey<K>) -> Added<P> {
         self.offer(key).add()
     }
 
     /// Like [`Self::add`], with a payload that replaces the pending one.
-    #[inline]
+    #[inline(always)]
     pub fn add_with(&self, key: impl AsKey<K>, payload: P) -> Added<P> {
         self.offer(key).payload(payload).add()
     }
 
     /// Adds an item of its own, which runs after the key's earlier items.
-    #[inline]
+    #[inline(always)]
     pub fn add_event(&self, key: impl AsKey<K>, payload: P) -> Added<P> {
         self.offer(key).payload(payload).event().add()
     }
@@ -99,14 +102,16 @@ impl<K, P> Queue<K, P> {
         self.core.cancel_timer(&key)
     }
 
-    /// Sets the key's count of attempts to zero. A backoff that has begun runs on.
+    /// Sets the key's count of attempts to zero, that of its running work too. A backoff that has begun runs on.
     pub fn forget(&self, key: impl AsKey<K>) {
         self.core.reset_attempts(&key);
     }
 
-    /// Drops the key's pending items, and returns their number. Its timer and its running work stay.
+    /// Drops the key's pending items, and returns their number. That ends their backoff or debounce, and
+    /// resets the key's attempts unless it is running. Its timer and its running work stay.
     ///
-    /// It waits while another thread is in the middle of a call on the same key.
+    /// It waits while another thread is in the middle of a call on the same key. The key stays in memory
+    /// until a worker passes the place that it had in its lane.
     pub fn remove(&self, key: impl AsKey<K>) -> usize {
         self.core.remove(&key)
     }
@@ -115,11 +120,15 @@ impl<K, P> Queue<K, P> {
 /// # Taking
 impl<K, P> Queue<K, P> {
     /// The next ready item, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn try_get(&self) -> Option<Work<K, P>> {
-        let running = self.core.take()?;
-        let anchor = self.anchors[running.seat_number as usize % ANCHORS].clone();
-        Some(Work::new(running, anchor))
+        Some(self.anchor(self.core.take()?))
+    }
+
+    #[inline(always)]
+    pub(crate) fn anchor(&self, running: Running<K, P>) -> Work<K, P> {
+        let anchor = self.anchors[running.seat() % ANCHORS].clone();
+        Work::new(running, anchor)
     }
 
     /// Up to `most` ready items, each of a different key.
@@ -128,27 +137,32 @@ impl<K, P> Queue<K, P> {
     }
 
     /// The next item, blocking until there is one. `None` once the queue is shut down and empty.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self) -> Option<Work<K, P>> {
-        self.try_get().or_else(|| self.wait_for_work(None))
+        let running = match self.core.take() {
+            None => self.wait_for_work(None)?,
+            Some(running) => running,
+        };
+        Some(self.anchor(running))
     }
 
     /// Like [`Self::get`], but `None` also after `timeout` of real time.
     pub fn get_timeout(&self, timeout: Duration) -> Option<Work<K, P>> {
-        self.try_get().or_else(|| self.wait_for_work(Some(timeout)))
+        self.try_get().or_else(|| Some(self.anchor(self.wait_for_work(Some(timeout))?)))
     }
 
     #[inline(never)]
-    fn wait_for_work(&self, timeout: Option<Duration>) -> Option<Work<K, P>> {
+    fn wait_for_work(&self, timeout: Option<Duration>) -> Option<Running<K, P>> {
         // On a busy machine a yield can take a whole time slice, which a timeout has not allowed for.
-        for _ in 0..if timeout.is_none() { YIELDS } else { 0 } {
+        for _ in 0..if timeout.is_none() { LOOKS } else { 0 } {
             thread::yield_now();
-            if let Some(work) = self.try_get() {
-                return Some(work);
+            (0..SPINS).for_each(|_| std::hint::spin_loop());
+            if let Some(running) = self.core.take() {
+                return Some(running);
             }
         }
         let mut waiting = Waiting::new(&self.core.workers);
-        block_for(timeout, |waker| waiting.poll(waker, || self.next()))?
+        block_for(timeout, |waker| waiting.poll(waker, |woken| self.core.next(woken)))?
     }
 
     /// The next item, on any executor. `None` once the queue is shut down and empty.
@@ -160,22 +174,13 @@ impl<K, P> Queue<K, P> {
     /// No item is taken until the future is ready, and dropping it passes its wake-up on.
     pub async fn recv(&self) -> Option<Work<K, P>> {
         let mut waiting = Waiting::new(&self.core.workers);
-        poll_fn(|context| waiting.poll(context.waker(), || self.next())).await
+        let next = poll_fn(|context| waiting.poll(context.waker(), |woken| self.core.next(woken)));
+        Some(self.anchor(next.await?))
     }
 
     /// What repeated calls of [`Self::recv`] give.
     pub fn stream(&self) -> WorkStream<K, P> {
         WorkStream::new(self.clone())
-    }
-
-    /// A worker's answer, or `None` if it has to sleep.
-    pub(crate) fn next(&self) -> Option<Option<Work<K, P>>> {
-        let work = self.try_get();
-        if work.is_some() || self.core.is_spent() {
-            return Some(work);
-        }
-        self.core.seats.tidy();
-        None
     }
 }
 
@@ -209,7 +214,7 @@ impl<K, P> Queue<K, P> {
     /// Blocks until nothing is pending or running, timers aside. False if `timeout` came first.
     pub fn wait_idle(&self, timeout: Option<Duration>) -> bool {
         let mut waiting = Waiting::new(&self.core.drainers);
-        block_for(timeout, |waker| waiting.poll(waker, || self.core.is_idle().then_some(())))
+        block_for(timeout, |waker| waiting.poll(waker, |_| self.core.is_idle().then_some(())))
             .is_some()
     }
 
@@ -219,7 +224,7 @@ impl<K, P> Queue<K, P> {
     /// Dropping the future only ends the wait.
     pub async fn idle(&self) {
         let mut waiting = Waiting::new(&self.core.drainers);
-        poll_fn(|context| waiting.poll(context.waker(), || self.core.is_idle().then_some(())))
+        poll_fn(|context| waiting.poll(context.waker(), |_| self.core.is_idle().then_some(())))
             .await;
     }
 

@@ -22,7 +22,11 @@ impl<'a> Waiting<'a> {
         Self { waiters, place: Place::default(), slept: false }
     }
 
-    pub(crate) fn poll<T>(&mut self, waker: &Waker, attempt: impl FnMut() -> Option<T>) -> Poll<T> {
+    pub(crate) fn poll<T>(
+        &mut self,
+        waker: &Waker,
+        attempt: impl FnMut(bool) -> Option<T>,
+    ) -> Poll<T> {
         let result = self.waiters.poll(&mut self.place, waker, attempt);
         self.slept |= result.is_pending();
         result
@@ -110,7 +114,9 @@ impl<K, P> futures_core::Stream for WorkStream<K, P> {
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let Self { queue, place } = self.get_mut();
-        queue.core().workers.poll(place, context.waker(), || queue.next())
+        let next =
+            queue.core().workers.poll(place, context.waker(), |woken| queue.core().next(woken));
+        next.map(|running| Some(queue.anchor(running?)))
     }
 }
 

@@ -45,7 +45,7 @@ impl<K, P> Work<K, P> {
     /// The EventID: 0 for coalescing work.
     #[inline]
     pub fn event_id(&self) -> u64 {
-        self.running().event_id
+        self.running().event_id()
     }
 
     /// The payload. Adds during the run never change it.
@@ -56,28 +56,28 @@ impl<K, P> Work<K, P> {
 
     /// The failures of this key since it last succeeded, was given up, or was forgotten.
     pub fn attempts(&self) -> u32 {
-        self.running().attempts
+        self.running().attempts()
     }
 
     /// The item's lane, which a retry or a requeue keeps.
     pub fn priority(&self) -> Priority {
-        self.running().lane
+        self.running().lane()
     }
 
     /// The [marks](crate::Offer::marks) of every add and timer that made the item or joined it.
     pub fn marks(&self) -> u8 {
-        self.running().marks
+        self.running().marks()
     }
 
     /// Sets marks for what follows: a retry adds them to the item's own, and a requeue carries only them.
     pub fn mark(&mut self, marks: u8) {
         if let Some(running) = &mut self.running {
-            running.new_marks |= marks;
+            running.mark(marks);
         }
     }
 
     /// It succeeded.
-    #[inline]
+    #[inline(always)]
     pub fn done(mut self) {
         self.judge(Core::done);
     }
@@ -113,7 +113,7 @@ impl<K, P> Work<K, P> {
 }
 
 impl<K, P> Drop for Work<K, P> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.judge(|core, running| core.retry(running, None));
     }

@@ -1,14 +1,15 @@
 //! Lock-free alarms: an inbox in front of a timing wheel that one thread at a time tends.
 //!
-//! Setting or cancelling pushes the alarm to the inbox. Whoever then finds the wheel free tends it
-//! until the inbox is empty; everybody else leaves the work to that thread and goes on.
+//! Setting or cancelling pushes the alarm to the inbox, and usually that is all: the clock will have the
+//! wheel tended before the alarm is due. Only if it is the earliest, or the inbox is long, the caller
+//! tends the wheel itself, or leaves a wish with the thread that is at it.
 //!
 //! An alarm has one owner at its end, chosen by a CAS. If it is cancelled first, the wheel frees it.
 //! If it rings first, the cancel fails, and whoever set it frees it when told of the ringing.
 
 use super::ptr::{ADDRESS, Ptr};
-use super::wheel::{Links, Wheel};
-use crate::sync::{AcqRel, Acquire, AtomicU32, AtomicU64, Cell, Relaxed, UnsafeCell};
+use super::wheel::{Position, Wheel};
+use crate::sync::{AcqRel, Acquire, AtomicU32, AtomicU64, Cell, Relaxed, UnsafeCell, size};
 
 /// Later than any deadline.
 pub(crate) const NEVER: u64 = u64::MAX;
@@ -23,6 +24,11 @@ const CANCELLED: u32 = 3;
 const TENDED: u64 = 1;
 /// Somebody wants the time looked at.
 const LOOK: u64 = 2;
+/// Somebody wants the inbox emptied.
+const AGAIN: u64 = 4;
+/// One alarm in the count above the pointer, which stops at `LONG`.
+const ONE: u64 = 1 << 48;
+const LONG: u64 = size(256, 2) as u64 * ONE;
 
 /// The list of due alarms keeps this much room between rounds.
 const KEPT_DUE: usize = 4096;
@@ -34,7 +40,7 @@ pub(crate) struct Alarm<T> {
     state: AtomicU32,
     /// The next alarm in the inbox.
     below: Cell<Option<Ptr<Self>>>,
-    pub(super) links: Links<T>,
+    pub(super) position: Position,
 }
 
 /// What the thread that tends the wheel needs from the queue. None of it may panic.
@@ -68,37 +74,42 @@ impl<T> Alarms<T> {
         }
     }
 
-    /// No alarm in the wheel is due before this.
+    /// No alarm is due before this, unless its setter still owes a `tend`.
     #[inline]
     pub(crate) fn earliest(&self) -> u64 {
         self.asked.load(Relaxed)
     }
 
-    /// Sets an alarm. The caller owes a call to [`Self::tend`].
-    pub(crate) fn set(&self, owner: T, deadline: u64) -> Ptr<Alarm<T>> {
+    /// Sets an alarm. It also sets `tend` if the caller owes a call to [`Self::tend`].
+    pub(crate) fn set(&self, owner: T, deadline: u64, tend: &mut bool) -> Ptr<Alarm<T>> {
         let (state, below) = (AtomicU32::new(SENT), Cell::new(None));
-        let alarm = Ptr::boxed(Alarm { deadline, owner, state, below, links: Links::new() });
-        self.send(alarm);
+        let alarm =
+            Ptr::boxed(Alarm { deadline, owner, state, below, position: Position::default() });
+        *tend |= self.send(alarm);
+        // Read after the push. A thread that makes it later empties the inbox once more after that.
+        *tend |= deadline < self.earliest();
         alarm
     }
 
-    /// Returns true if `alarm` will not ring. The caller then forgets it, and owes a `tend`.
+    /// Returns true if `alarm` will not ring, and the caller is to forget it. `tend` is as for `set`.
     #[must_use]
-    pub(crate) fn cancel(&self, alarm: Ptr<Alarm<T>>) -> bool {
+    pub(crate) fn cancel(&self, alarm: Ptr<Alarm<T>>, tend: &mut bool) -> bool {
         let cancel = |state| (state != RUNG).then_some(CANCELLED);
         let before = alarm.state.fetch_update(AcqRel, Acquire, cancel);
         if before == Ok(LINKED) {
-            self.send(alarm);
+            *tend |= self.send(alarm);
         }
         before.is_ok()
     }
 
-    fn send(&self, alarm: Ptr<Alarm<T>>) {
-        let _ = self.inbox.fetch_update(AcqRel, Relaxed, |inbox| {
+    /// Returns whether the inbox is long.
+    fn send(&self, alarm: Ptr<Alarm<T>>) -> bool {
+        let (Ok(before) | Err(before)) = self.inbox.fetch_update(AcqRel, Relaxed, |inbox| {
             // SAFETY: the pointer is only followed if it was still the top when the CAS succeeded.
             alarm.below.set(unsafe { Ptr::from_bits(inbox) });
-            Some(inbox & !ADDRESS | alarm.bits())
+            Some((inbox & !ADDRESS | alarm.bits()) + if inbox < LONG { ONE } else { 0 })
         });
+        before >= LONG
     }
 
     /// Empties the inbox into the wheel and, with `look`, rings what is due; or leaves both to the
@@ -107,7 +118,7 @@ impl<T> Alarms<T> {
     where
         T: Copy,
     {
-        let wish = if look { LOOK } else { 0 };
+        let wish = if look { AGAIN | LOOK } else { AGAIN };
         let take = |inbox| Some(if inbox & TENDED == 0 { TENDED } else { inbox | wish });
         let (Ok(mut inbox) | Err(mut inbox)) = self.inbox.fetch_update(AcqRel, Acquire, take);
         if inbox & TENDED != 0 {
@@ -115,12 +126,20 @@ impl<T> Alarms<T> {
         }
         inbox |= wish;
         loop {
+            let before = self.earliest();
             // SAFETY: this thread set `TENDED`.
             self.tended.with_mut(|tended| self.round(unsafe { &mut *tended }, inbox, bell));
-            if self.inbox.compare_exchange(TENDED, 0, AcqRel, Acquire).is_ok() {
+            // An alarm that came in during the round may count on the wake-up that has just been used.
+            let leave = |inbox| (inbox & AGAIN == 0).then_some(inbox & !TENDED);
+            if self.earliest() <= before && self.inbox.fetch_update(AcqRel, Acquire, leave).is_ok()
+            {
                 return;
             }
             inbox = self.inbox.swap(TENDED, AcqRel);
+            // This may be the clock's own thread, which cannot wake itself while wishes keep it here.
+            if inbox & AGAIN != 0 && self.earliest() <= bell.now() {
+                inbox |= LOOK;
+            }
         }
     }
 

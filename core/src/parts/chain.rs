@@ -43,8 +43,13 @@ impl<T: Default> Chain<T> {
     }
 
     /// The block at `position`, made if need be.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn nth(&self, position: usize) -> &T {
+        if position == 0 { &self.block } else { self.beyond(position) }
+    }
+
+    #[inline(never)]
+    fn beyond(&self, position: usize) -> &T {
         &(0..position).fold(self, |link, _| link.grow()).block
     }
 }

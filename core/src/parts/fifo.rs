@@ -1,4 +1,4 @@
-//! A lock-free first-in, first-out queue of non-zero words, in linked segments of write-once slots.
+//! A lock-free first-in, first-out queue of tagged addresses, in linked segments of write-once slots.
 //!
 //! A push claims the first empty slot with the CAS that also fills it, so the filled slots are always
 //! a prefix and nobody waits for a half-made push. A pop reads the next slot and claims it by moving
@@ -9,13 +9,17 @@ use std::ptr::null_mut;
 
 use crossbeam_utils::CachePadded;
 
+use super::ptr::ADDRESS;
 use super::seats::Pin;
 use crate::sync::{
-    AcqRel, Acquire, AtomicPtr, AtomicU64, Pause, Relaxed, Release, SeqCst, size, store_shared,
+    AcqRel, Acquire, AtomicPtr, AtomicU64, Pause, Relaxed, Release, SeqCst, prefetch, size,
+    store_shared,
 };
 
 const SLOTS: usize = size(512, 2);
 const SPARES: usize = size(64, 1);
+/// A pop fetches what the word this far behind it points to, which another core may have written last.
+const PREFETCH_AHEAD: usize = 3;
 
 struct Segment {
     /// Every slot before this one is filled. Only a hint: a late push may move it back.
@@ -58,9 +62,9 @@ impl Spares {
     }
 
     /// # Safety
-    /// `raw` is a boxed segment that no thread can reach.
-    unsafe fn give(raw: *mut (), spares: &Self) {
-        let raw = raw.cast::<Segment>();
+    /// `address` is that of a boxed segment which no thread can reach.
+    unsafe fn give(address: u64, spares: &Self) {
+        let raw = std::ptr::with_exposed_provenance_mut::<Segment>(address as usize);
         let mut vacant = spares.0.iter().filter(|spare| spare.load(Relaxed).is_null());
         if !vacant.any(|spare| spare.compare_exchange(null_mut(), raw, Release, Relaxed).is_ok()) {
             // SAFETY: the caller's promise.
@@ -127,20 +131,27 @@ impl Fifo {
             next = Box::into_raw(pin.seats.spares.take());
             if let Err(other) = full.next.compare_exchange(null_mut(), next, AcqRel, Acquire) {
                 // SAFETY: the new segment was never shared.
-                unsafe { Spares::give(next.cast(), &pin.seats.spares) };
+                unsafe { Spares::give(next.expose_provenance() as u64, &pin.seats.spares) };
                 next = other;
             }
         }
         let _ = self.tail.compare_exchange(raw, next, AcqRel, Acquire);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop(&self, pin: &Pin<'_>) -> Option<u64> {
         let mut pause = Pause::default();
         loop {
             let (segment, at, word) = self.front(pin)?;
             // Relaxed: the load of the slot has already acquired what the word points to.
             if segment.taken.compare_exchange(at, at + 1, Relaxed, Relaxed).is_ok() {
+                if let Some(ahead) = segment.slots.get(at as usize + PREFETCH_AHEAD) {
+                    let ahead = ahead.load(Relaxed) & ADDRESS;
+                    if ahead != 0 {
+                        prefetch(ahead);
+                        prefetch(ahead + 64);
+                    }
+                }
                 return Some(word);
             }
             pause.spin();
@@ -176,7 +187,9 @@ impl Fifo {
         let _ = self.tail.compare_exchange(raw, next, AcqRel, Acquire);
         if self.head.compare_exchange(raw, next, SeqCst, Acquire).is_ok() {
             // SAFETY: both ends have left the segment, and only one thread wins that CAS.
-            unsafe { pin.retire_with(raw.cast(), size_of::<Segment>(), Spares::give) };
+            unsafe {
+                pin.retire_with(raw.expose_provenance() as u64, size_of::<Segment>(), Spares::give)
+            };
         }
         Some(())
     }

@@ -8,13 +8,10 @@
 //! installs that with one CAS. Whoever meets a frozen slot does the same rather than wait. A slot
 //! keeps the part of the hash that places it, so a copy reads no value.
 
-use crossbeam_utils::CachePadded;
-
 use super::ptr::{ADDRESS, Ptr};
 use super::seats::Pin;
-use crate::sync::{
-    AcqRel, Acquire, AtomicPtr, AtomicU64, AtomicUsize, Relaxed, SeqCst, discard, size,
-};
+use super::table::Table;
+use crate::sync::{AcqRel, Acquire, AtomicU64, Relaxed, SeqCst, discard, size};
 
 // A slot, from the top: 19 bits of hash, the frozen bit, and an address without its four zero bits.
 const TAG_BITS: u32 = 19;
@@ -44,15 +41,8 @@ impl Hash {
     }
 }
 
-struct Table {
-    slots: Box<[AtomicU64]>,
-    /// Slots that were ever filled, and those of them that are tombstones.
-    used: CachePadded<AtomicUsize>,
-    dead: CachePadded<AtomicUsize>,
-}
-
 impl Table {
-    fn holding(live: &[u64]) -> Ptr<Self> {
+    fn holding(live: &[u64]) -> Self {
         let len = (live.len() * 2 + 1).next_power_of_two().max(MIN_SLOTS);
         let mut slots = vec![EMPTY; len];
         for &slot in live {
@@ -62,24 +52,15 @@ impl Table {
             }
             slots[at] = slot;
         }
-        Ptr::boxed(Self {
-            slots: slots.into_iter().map(AtomicU64::new).collect(),
-            used: CachePadded::new(AtomicUsize::new(live.len())),
-            dead: CachePadded::default(),
-        })
+        Self::new(&slots, live.len())
     }
 
     /// Every slot once, in the order in which `hash` looks at them.
     #[inline(always)]
     fn probe(&self, hash: Hash) -> impl Iterator<Item = &AtomicU64> {
-        let len = self.slots.len();
-        let home = home(hash.tag(), len);
-        (home..home + len).map(move |at| &self.slots[at & (len - 1)])
-    }
-
-    fn live(&self) -> usize {
-        let dead = self.dead.load(Relaxed);
-        self.used.load(Relaxed).saturating_sub(dead)
+        let slots = self.slots();
+        let home = home(hash.tag(), slots.len());
+        (home..home + slots.len()).map(move |at| &slots[at & (slots.len() - 1)])
     }
 }
 
@@ -99,20 +80,21 @@ unsafe fn value_in<T>(slot: u64) -> Option<Ptr<T>> {
 
 /// The pointers that it returns are good while the `Pin` passed in is held.
 pub(crate) struct Index<T> {
-    shards: [AtomicPtr<Table>; SHARDS],
+    /// Each holds the word of its table.
+    shards: [AtomicU64; SHARDS],
     values: std::marker::PhantomData<Box<T>>,
 }
 
 impl<T> Index<T> {
     pub(crate) fn new() -> Self {
-        let shards = std::array::from_fn(|_| AtomicPtr::new(Table::holding(&[]).raw()));
+        let shards = std::array::from_fn(|_| AtomicU64::new(Table::holding(&[]).word()));
         Self { shards, values: std::marker::PhantomData }
     }
 
     #[inline(always)]
-    fn table(&self, shard: usize, _: &Pin<'_>) -> Ptr<Table> {
+    fn table(&self, shard: usize, _: &Pin<'_>) -> Table {
         // SAFETY: a shard always has a table, which is retired only after it is replaced.
-        unsafe { Ptr::new(self.shards[shard % SHARDS].load(Acquire)).unwrap_unchecked() }
+        unsafe { Table::from_word(self.shards[shard % SHARDS].load(Acquire)) }
     }
 
     /// The value under `hash` that `matches`.
@@ -145,7 +127,8 @@ impl<T> Index<T> {
             return None;
         }
         // SAFETY: both callers hold a pin.
-        unsafe { value_in::<T>(slot) }.filter(|value| matches(value))
+        let value = unsafe { value_in::<T>(slot) }?;
+        if matches(&value) { Some(value) } else { None }
     }
 
     /// Inserts `new`, unless a value `matches`. Returns the one that is in the index.
@@ -165,7 +148,9 @@ impl<T> Index<T> {
                     match slot.compare_exchange(EMPTY, hash.slot_for(new.0), AcqRel, Acquire) {
                         Ok(_) => {
                             let value = std::mem::ManuallyDrop::new(new).0;
-                            if table.used.fetch_add(1, Relaxed) + 1 >= table.slots.len() * 3 / 4 {
+                            if table.counts.used.fetch_add(1, Relaxed) + 1
+                                >= table.slots().len() * 3 / 4
+                            {
                                 self.replace(hash, table, pin);
                             }
                             return value;
@@ -197,8 +182,8 @@ impl<T> Index<T> {
             {
                 // SAFETY: the slot was not frozen, so no later table gets the pointer.
                 unsafe { pin.retire(value, size_of::<T>()) };
-                let len = table.slots.len();
-                let dead = table.dead.fetch_add(1, Relaxed) + 1;
+                let len = table.slots().len();
+                let dead = table.counts.dead.fetch_add(1, Relaxed) + 1;
                 if len > SMALL_SLOTS && dead.is_multiple_of(size(32, 1)) && table.live() < len / 8 {
                     self.replace(hash, table, pin);
                 }
@@ -210,13 +195,13 @@ impl<T> Index<T> {
 
     /// Returns once `old` is no longer its shard's table.
     #[cold]
-    fn replace(&self, hash: Hash, old: Ptr<Table>, pin: &Pin<'_>) {
+    fn replace(&self, hash: Hash, old: Table, pin: &Pin<'_>) {
         let shard = &self.shards[hash.0 as usize % SHARDS];
-        if shard.load(Acquire) != old.raw() {
+        if shard.load(Acquire) != old.word() {
             return;
         }
         let mut live = Vec::with_capacity(old.live() + 8);
-        for slot in &old.slots {
+        for slot in old.slots() {
             let mut seen = slot.load(Acquire);
             if seen != TOMBSTONE && seen & FROZEN == 0 {
                 seen = slot.fetch_or(FROZEN, AcqRel);
@@ -226,12 +211,14 @@ impl<T> Index<T> {
             }
         }
         let new = Table::holding(&live);
-        if shard.compare_exchange(old.raw(), new.raw(), SeqCst, Acquire).is_ok() {
+        if shard.compare_exchange(old.word(), new.word(), SeqCst, Acquire).is_ok() {
             // SAFETY: only one thread wins that CAS.
-            unsafe { pin.retire(old, size_of::<Table>() + size_of_val(&*old.slots)) };
+            unsafe {
+                pin.retire_with(old.word(), old.bytes(), |word, _| Table::from_word(word).free())
+            };
         } else {
             // SAFETY: the new table was never shared.
-            drop(unsafe { new.into_box() });
+            unsafe { new.free() };
         }
     }
 
@@ -240,7 +227,7 @@ impl<T> Index<T> {
         let table = self.table(shard, pin);
         // SAFETY: the caller holds the pin.
         table
-            .slots
+            .slots()
             .iter()
             .filter_map(|slot| unsafe { value_in(slot.load(Acquire)) })
             .for_each(visit);
@@ -265,11 +252,13 @@ impl<T> Drop for Index<T> {
     fn drop(&mut self) {
         for shard in &self.shards {
             // SAFETY: nobody else is left, and the current table is not retired.
-            let table = unsafe { Box::from_raw(shard.load(Acquire)) };
-            for slot in &table.slots {
+            let table = unsafe { Table::from_word(shard.load(Acquire)) };
+            for slot in table.slots() {
                 // SAFETY: each value that is not retired stands in one slot of one current table.
                 discard(unsafe { value_in::<T>(slot.load(Acquire)).map(|value| value.into_box()) });
             }
+            // SAFETY: as above.
+            unsafe { table.free() };
         }
     }
 }

@@ -8,5 +8,6 @@ pub(crate) mod index;
 pub(crate) mod ptr;
 pub(crate) mod seats;
 pub(crate) mod slab;
+mod table;
 pub(crate) mod waiters;
 mod wheel;

@@ -35,6 +35,15 @@ impl<T> Ptr<T> {
         NonNull::new(std::ptr::with_exposed_provenance_mut((word & ADDRESS) as usize)).map(Self)
     }
 
+    /// Like [`Self::new`], for a fresh allocation, whose address it checks.
+    ///
+    /// # Safety
+    /// As for `new`.
+    pub(crate) unsafe fn checked(raw: *mut T) -> Option<Self> {
+        check_address(raw.addr());
+        NonNull::new(raw).map(Self)
+    }
+
     #[inline(always)]
     pub(crate) fn bits(self) -> u64 {
         const { assert!(align_of::<T>() >= 16) };

@@ -36,17 +36,21 @@ const COLLECT_BYTES: usize = size(16 << 10, 1);
 /// A bag that holds more than this is emptied by whoever can, without waiting for its seat's next use.
 const HEAVY_BYTES: usize = size(128 << 10, 0);
 
+#[cfg(not(any(loom, shuttle)))]
 thread_local! {
     /// The seat that this thread tries first.
-    #[allow(clippy::missing_const_for_thread_local, reason = "the model checkers' macros lack it")]
+    static USUAL: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+#[cfg(any(loom, shuttle))]
+thread_local! {
     static USUAL: std::cell::Cell<usize> = std::cell::Cell::new(0);
 }
 
-/// Frees one piece of garbage.
-pub(crate) type Free = unsafe fn(*mut (), &Spares);
+/// Frees the piece of garbage that a word names.
+pub(crate) type Free = unsafe fn(u64, &Spares);
 
 struct Garbage {
-    raw: *mut (),
+    word: u64,
     free: Free,
     bytes: usize,
     epoch: u64,
@@ -77,7 +81,6 @@ pub(crate) struct Pin<'a> {
     pub(crate) seats: &'a Seats,
     pub(crate) seat: &'a Seat,
     pub(crate) number: usize,
-    epoch: u64,
 }
 
 impl Seats {
@@ -94,35 +97,39 @@ impl Seats {
     /// which an add that only coalesces relies on.
     #[inline(always)]
     pub(crate) fn pin(&self) -> Pin<'_> {
-        let number = USUAL.with(std::cell::Cell::get);
-        self.claim(number).unwrap_or_else(|| self.claim_another())
+        let usual = USUAL.with(std::cell::Cell::get);
+        let number = if self.claim(usual) { usual } else { self.claim_another(usual) };
+        Pin { seats: self, seat: self.seat(number), number }
     }
 
     #[inline(always)]
-    fn claim(&self, number: usize) -> Option<Pin<'_>> {
-        let seat = &self.seats.nth(number / SEATS_PER_BLOCK)[number % SEATS_PER_BLOCK];
+    pub(crate) fn seat(&self, number: usize) -> &Seat {
+        &self.seats.nth(number / SEATS_PER_BLOCK)[number % SEATS_PER_BLOCK]
+    }
+
+    #[inline(always)]
+    fn claim(&self, number: usize) -> bool {
         // A stale epoch is safe: it only keeps the epoch from moving.
         let epoch = self.epoch.load(Relaxed);
-        seat.state.compare_exchange(FREE, epoch, SeqCst, Relaxed).ok()?;
-        fence_after_rmw();
-        Some(Pin { seats: self, seat, number, epoch })
+        let claimed =
+            self.seat(number).state.compare_exchange(FREE, epoch, SeqCst, Relaxed).is_ok();
+        if claimed {
+            fence_after_rmw();
+        }
+        claimed
     }
 
     #[cold]
-    fn claim_another(&self) -> Pin<'_> {
-        let taken = USUAL.with(std::cell::Cell::get);
+    fn claim_another(&self, taken: usize) -> usize {
         let mut number = 0;
-        loop {
-            let seat = &self.seats.nth(number / SEATS_PER_BLOCK)[number % SEATS_PER_BLOCK];
-            if number != taken
-                && seat.state.load(Relaxed) == FREE
-                && let Some(pin) = self.claim(number)
-            {
-                USUAL.with(|usual| usual.set(number));
-                return pin;
-            }
+        while number == taken
+            || self.seat(number).state.load(Relaxed) != FREE
+            || !self.claim(number)
+        {
             number += 1;
         }
+        USUAL.with(|usual| usual.set(number));
+        number
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Seat> {
@@ -148,6 +155,20 @@ impl Seats {
         let lags = |seat: &Seat| (FIRST_EPOCH..epoch).contains(&seat.state.load(Acquire));
         !self.iter().any(lags)
             && self.epoch.compare_exchange(epoch, epoch + 1, AcqRel, Relaxed).is_ok()
+    }
+
+    #[cold]
+    fn leave_and_collect(&self, seat: &Seat) {
+        let due = seat.fresh.get() >= COLLECT_BYTES;
+        if due {
+            seat.fresh.set(0);
+        }
+        // A pin that the epoch has passed may be the one that caused the backlog.
+        let lagged = seat.state.load(Relaxed) != self.epoch.load(Relaxed);
+        store_shared(&seat.state, FREE);
+        if due || lagged {
+            self.collect(Some(seat));
+        }
     }
 
     /// Frees what has expired in the bag of `own`, and in every heavy bag.
@@ -181,7 +202,7 @@ impl Seats {
             while let Some(garbage) = bag.pop_front_if(|garbage| garbage.epoch <= expired) {
                 bytes -= garbage.bytes;
                 // SAFETY: every seat that could reach it has been left since it was retired.
-                unsafe { (garbage.free)(garbage.raw, &self.spares) };
+                unsafe { (garbage.free)(garbage.word, &self.spares) };
             }
             seat.bag_bytes.store(bytes, Relaxed);
             if bag.capacity() > 1024 && bag.len() < bag.capacity() / 8 {
@@ -208,23 +229,23 @@ impl Pin<'_> {
     /// # Safety
     /// As for [`Self::retire_with`], and `value` came from [`Ptr::boxed`].
     pub(crate) unsafe fn retire<T>(&self, value: Ptr<T>, bytes: usize) {
-        unsafe fn free<T>(raw: *mut (), _: &Spares) {
-            // SAFETY: `raw` is the box given to `retire`.
-            discard(unsafe { Box::from_raw(raw.cast::<T>()) });
+        unsafe fn free<T>(word: u64, _: &Spares) {
+            // SAFETY: it is the box given to `retire`.
+            discard(unsafe { Ptr::<T>::from_bits(word).map(|value| value.into_box()) });
         }
         // SAFETY: the caller's promise.
-        unsafe { self.retire_with(value.raw().cast(), bytes, free::<T>) }
+        unsafe { self.retire_with(value.bits(), bytes, free::<T>) }
     }
 
-    /// Calls `free` on `raw` once no seat can reach it.
+    /// Calls `free` on `word` once no seat can reach what it names.
     ///
     /// # Safety
-    /// The caller's last atomic operation was the `SeqCst` read-modify-write that unlinked `raw`, it
+    /// The caller's last atomic operation was the `SeqCst` read-modify-write that unlinked that, it
     /// is retired only once, and `free` may be called on it from any thread.
-    pub(crate) unsafe fn retire_with(&self, raw: *mut (), bytes: usize, free: Free) {
+    pub(crate) unsafe fn retire_with(&self, word: u64, bytes: usize, free: Free) {
         // The unlinking comes before the epoch is read, so a seat pinned at a later one misses it.
         fence_after_rmw();
-        let garbage = Garbage { raw, free, bytes, epoch: self.seats.epoch.load(Relaxed) };
+        let garbage = Garbage { word, free, bytes, epoch: self.seats.epoch.load(Relaxed) };
         let seat = self.seat;
         // SAFETY: this pin has the seat to itself.
         seat.bag.with_mut(|bag| unsafe { (*bag).push_back(garbage) });
@@ -236,15 +257,10 @@ impl Pin<'_> {
 impl Drop for Pin<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        let Self { seats, seat, epoch, .. } = *self;
-        let due = seat.fresh.get() >= COLLECT_BYTES;
-        if due {
-            seat.fresh.set(0);
-        }
-        store_shared(&seat.state, FREE);
-        // A pin that the epoch has passed may be the one that caused the backlog.
-        if due || (seats.epoch.load(Relaxed) != epoch && seats.backlog.load(Relaxed)) {
-            seats.collect(Some(seat));
+        if self.seat.fresh.get() >= COLLECT_BYTES || self.seats.backlog.load(Relaxed) {
+            self.seats.leave_and_collect(self.seat);
+        } else {
+            store_shared(&self.seat.state, FREE);
         }
     }
 }

@@ -56,19 +56,19 @@ pub(crate) struct Place(Option<usize>);
 
 impl Waiters {
     /// Returns what `attempt` gives, or else arranges for `waker` to be woken.
+    ///
+    /// A wake-up that has arrived is used up by the first attempt, which is told so.
     pub(crate) fn poll<T>(
         &self,
         place: &mut Place,
         waker: &Waker,
-        mut attempt: impl FnMut() -> Option<T>,
+        mut attempt: impl FnMut(bool) -> Option<T>,
     ) -> Poll<T> {
-        // A wake-up that has arrived is used up by the attempt that follows.
-        self.leave(place);
-        if let Some(value) = attempt() {
+        if let Some(value) = attempt(self.leave(place)) {
             return Poll::Ready(value);
         }
         *place = Place(Some(self.enter(waker.clone())));
-        let Some(value) = attempt() else { return Poll::Pending };
+        let Some(value) = attempt(false) else { return Poll::Pending };
         self.cancel(place);
         Poll::Ready(value)
     }

@@ -3,6 +3,9 @@
 //! An alarm stands at the level of the highest six-bit digit in which its deadline differs from the
 //! wheel's time, in the slot of that digit. So the first slot of the lowest level in use holds the
 //! earliest alarm. When time reaches a slot, the alarms in it that are not yet due move down.
+//!
+//! A slot is an array with the deadlines in it, not a linked list, so that moving its alarms down
+//! never waits for one cache miss after another.
 
 use super::alarms::{Alarm, NEVER};
 use super::ptr::Ptr;
@@ -11,35 +14,27 @@ use crate::sync::Cell;
 const DIGIT: u32 = 6;
 const SLOTS: usize = 1 << DIGIT;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT) as usize;
-
-type Link<T> = Option<Ptr<Alarm<T>>>;
+/// An empty slot keeps this much room.
+const KEPT: usize = 16;
 
 /// The part of an alarm that only the wheel touches.
-pub(super) struct Links<T> {
-    previous: Cell<Link<T>>,
-    next: Cell<Link<T>>,
-    /// Level times `SLOTS` plus slot, while the alarm is in the wheel.
-    place: Cell<Option<u16>>,
+#[derive(Default)]
+pub(super) struct Position {
+    /// Its slot, as level times `SLOTS` plus digit, and its index there, while it is in the wheel.
+    at: Cell<Option<(u16, u32)>>,
     /// Breaks ties between equal deadlines.
-    arrival: Cell<u64>,
-}
-
-impl<T> Links<T> {
-    pub(super) fn new() -> Self {
-        let none = || Cell::new(None);
-        Self { previous: none(), next: none(), place: Cell::new(None), arrival: Cell::new(0) }
-    }
+    arrival: Cell<u32>,
 }
 
 struct Slot<T> {
-    first: Link<T>,
+    alarms: Vec<(u64, Ptr<Alarm<T>>)>,
     /// No alarm in the slot is earlier.
     earliest: u64,
 }
 
 pub(super) struct Wheel<T> {
     time: u64,
-    arrivals: u64,
+    arrivals: u32,
     occupied: [u64; LEVELS],
     /// Empty until the first alarm.
     slots: Vec<Slot<T>>,
@@ -52,47 +47,44 @@ impl<T> Wheel<T> {
 
     pub(super) fn insert(&mut self, alarm: Ptr<Alarm<T>>) {
         if self.slots.is_empty() {
-            self.slots.resize_with(LEVELS * SLOTS, || Slot { first: None, earliest: NEVER });
+            self.slots.resize_with(LEVELS * SLOTS, || Slot { alarms: Vec::new(), earliest: NEVER });
         }
-        self.arrivals += 1;
-        alarm.links.arrival.set(self.arrivals);
-        self.link(alarm);
+        self.arrivals = self.arrivals.wrapping_add(1);
+        alarm.position.arrival.set(self.arrivals);
+        self.put(alarm.deadline, alarm);
     }
 
-    fn link(&mut self, alarm: Ptr<Alarm<T>>) {
-        let when = alarm.deadline.max(self.time);
+    fn put(&mut self, deadline: u64, alarm: Ptr<Alarm<T>>) {
+        let when = deadline.max(self.time);
         let level = ((when ^ self.time) | 1).ilog2() / DIGIT;
         let digit = (when >> (level * DIGIT)) as usize % SLOTS;
         let place = level as usize * SLOTS + digit;
         let slot = &mut self.slots[place];
-        alarm.links.place.set(Some(place as u16));
-        alarm.links.previous.set(None);
-        alarm.links.next.set(slot.first);
-        if let Some(first) = slot.first.replace(alarm) {
-            first.links.previous.set(Some(alarm));
-        }
-        slot.earliest = slot.earliest.min(alarm.deadline);
+        alarm.position.at.set(Some((place as u16, slot.alarms.len() as u32)));
+        slot.alarms.push((deadline, alarm));
+        slot.earliest = slot.earliest.min(deadline);
         self.occupied[level as usize] |= 1 << digit;
     }
 
     /// Takes `alarm` out, if it is in.
     pub(super) fn remove(&mut self, alarm: Ptr<Alarm<T>>) {
-        let Some(place) = alarm.links.place.replace(None).map(usize::from) else { return };
-        let (previous, next) = (alarm.links.previous.get(), alarm.links.next.get());
-        if let Some(next) = next {
-            next.links.previous.set(previous);
+        let Some((place, index)) = alarm.position.at.replace(None) else { return };
+        let alarms = &mut self.slots[usize::from(place)].alarms;
+        alarms.swap_remove(index as usize);
+        if let Some((_, moved)) = alarms.get(index as usize) {
+            moved.position.at.set(Some((place, index)));
         }
-        match (previous, next) {
-            (Some(previous), _) => previous.links.next.set(next),
-            (None, Some(_)) => self.slots[place].first = next,
-            (None, None) => _ = self.clear(place),
+        if alarms.len() < alarms.capacity() / 4 {
+            alarms.shrink_to(KEPT.max(alarms.len() * 2));
+        }
+        if alarms.is_empty() {
+            self.vacate(place.into());
         }
     }
 
-    fn clear(&mut self, place: usize) -> Link<T> {
+    fn vacate(&mut self, place: usize) {
         self.occupied[place / SLOTS] &= !(1 << (place % SLOTS));
         self.slots[place].earliest = NEVER;
-        self.slots[place].first.take()
     }
 
     fn first_place(&self) -> Option<usize> {
@@ -115,19 +107,27 @@ impl<T> Wheel<T> {
             if start > self.time {
                 break;
             }
-            let mut next = self.clear(place);
-            while let Some(alarm) = next {
-                next = alarm.links.next.get();
-                alarm.links.place.set(None);
-                due.push(alarm);
+            self.vacate(place);
+            let mut alarms = std::mem::take(&mut self.slots[place].alarms);
+            for (deadline, alarm) in alarms.drain(..) {
+                if deadline <= self.time {
+                    alarm.position.at.set(None);
+                    due.push(alarm);
+                } else {
+                    self.put(deadline, alarm);
+                }
+            }
+            // Nothing went back into this slot: what is not due differs from the time in a lower digit.
+            alarms.shrink_to(KEPT);
+            self.slots[place].alarms = alarms;
+            // The time lies in this slot, so every other is later.
+            if self.time >> shift == start >> shift {
+                break;
             }
         }
-        due.retain(|&alarm| {
-            if alarm.deadline > now {
-                self.link(alarm);
-            }
-            alarm.deadline <= now
-        });
-        due.sort_unstable_by_key(|alarm| (alarm.deadline, alarm.links.arrival.get()));
+        let seniority = |alarm: &Alarm<T>| {
+            alarm.position.arrival.get().wrapping_sub(self.arrivals).wrapping_sub(1)
+        };
+        due.sort_unstable_by_key(|alarm| (alarm.deadline, seniority(alarm)));
     }
 }

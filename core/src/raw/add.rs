@@ -10,7 +10,7 @@ use crate::parts::seats::Pin;
 use crate::sync::{OnDrop, Relaxed, SeqCst, fence};
 use crate::{Added, AsKey, Pressure, Priority};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Options {
     pub(crate) lane: Priority,
     pub(crate) marks: u8,
@@ -22,13 +22,12 @@ pub(crate) struct Options {
     pub(crate) waits: bool,
 }
 
-/// How an attempt on one entry ended.
+/// [`Added`] without the payload, which fits into registers.
 enum Attempt {
     Queued(u64),
     Coalesced,
     Refused,
     ShutDown,
-    EntryDied,
 }
 
 impl<K, P> Core<K, P> {
@@ -40,46 +39,97 @@ impl<K, P> Core<K, P> {
         mut payload: Option<P>,
         judge: &mut dyn FnMut(Pressure) -> bool,
     ) -> Added<P> {
+        let attempt = if payload.is_none() && options == Options::default() {
+            self.add_plain(key, judge)
+        } else {
+            self.add_with(key, options, &mut payload, judge)
+        };
+        match attempt {
+            Attempt::Queued(event_id) => Added::Queued { event_id },
+            Attempt::Coalesced => Added::Coalesced,
+            Attempt::Refused => Added::Refused(payload),
+            Attempt::ShutDown => Added::ShutDown(payload),
+        }
+    }
+
+    /// The add with no options, which usually needs no node.
+    #[inline(never)]
+    fn add_plain(&self, key: &impl AsKey<K>, judge: &mut dyn FnMut(Pressure) -> bool) -> Attempt {
         let hash = self.hash(key);
-        // The pin's fence puts the caller's writes before the loads of the state below. So a worker
-        // that starts the item which this add joins sees them, though the add writes nothing.
+        // The pin's fence puts the caller's writes before the load of the state. So a worker that starts
+        // the item which this add joins sees them, though the add writes nothing.
         let pin = self.seats.pin();
         if self.is_shut() {
-            return Added::ShutDown(payload);
+            return Attempt::ShutDown;
         }
-        let options =
-            Options { patient: options.patient | self.settings.respect_backoff, ..options };
-        let empty = payload.is_none() && options.marks == 0 && !options.event;
-        loop {
-            let entry = self.find_or_insert(hash, key, &pin);
-            let state = entry.state();
-            let attempt = if empty
-                && state.absorbs(options.lane, options.patient)
-                && self.settings.debounce.is_none()
-            {
-                Attempt::Coalesced
-            } else if empty
-                && self.plain
-                && options.lane == Priority::Normal
-                && !options.metered
-                && state.is_plain()
-                && self.add_bare(entry, state, &pin)
-            {
-                Attempt::Queued(0)
-            } else {
-                self.add_node(entry, options, &mut payload, judge, &pin)
-            };
-            let (count, added) = match attempt {
-                Attempt::Queued(event_id) => (Count::Adds, Added::Queued { event_id }),
-                Attempt::Coalesced => (Count::Coalesced, Added::Coalesced),
-                Attempt::Refused if options.waits => return Added::Refused(payload),
-                Attempt::Refused => (Count::Refused, Added::Refused(payload)),
-                Attempt::ShutDown => return Added::ShutDown(payload),
-                Attempt::EntryDied => continue,
-            };
-            pin.count(count);
-            return added;
+        let entry = self.find_or_insert(hash, key, &pin);
+        let state = entry.state();
+        if self.absorbs(state, Options::default()) {
+            pin.count(Count::Coalesced);
+            return Attempt::Coalesced;
         }
+        if self.plain && state.is_plain() && self.add_bare(entry, state, &pin) {
+            pin.count(Count::Adds);
+            return Attempt::Queued(0);
+        }
+        self.add_from(entry, key, Options::default(), &mut None, judge, &pin)
+    }
+
+    #[inline(never)]
+    fn add_with(
+        &self,
+        key: &impl AsKey<K>,
+        options: Options,
+        payload: &mut Option<P>,
+        judge: &mut dyn FnMut(Pressure) -> bool,
+    ) -> Attempt {
+        let hash = self.hash(key);
+        // Its fence serves as in `add_plain`.
+        let pin = self.seats.pin();
+        if self.is_shut() {
+            return Attempt::ShutDown;
+        }
+        let entry = self.find_or_insert(hash, key, &pin);
+        if payload.is_none() && self.absorbs(entry.state(), options) {
+            pin.count(Count::Coalesced);
+            return Attempt::Coalesced;
+        }
+        self.add_from(entry, key, options, payload, judge, &pin)
+    }
+
+    /// Whether an add with no payload would change nothing.
+    #[inline(always)]
+    fn absorbs(&self, state: State, options: Options) -> bool {
+        options.marks == 0
+            && !options.event
+            && state.absorbs(options.lane, options.patient | self.settings.respect_backoff)
+            && self.settings.debounce.is_none()
+    }
+
+    /// Adds a node to `entry`, or to the entry that follows it if it dies.
+    #[inline(never)]
+    fn add_from(
+        &self,
+        mut entry: Ptr<Entry<K, P>>,
+        key: &impl AsKey<K>,
+        options: Options,
+        payload: &mut Option<P>,
+        judge: &mut dyn FnMut(Pressure) -> bool,
+        pin: &Pin<'_>,
+    ) -> Attempt {
+        let attempt = loop {
+            match self.add_node(entry, options, payload, judge, pin) {
+                Some(attempt) => break attempt,
+                None => entry = self.find_or_insert(entry.hash, key, pin),
+            }
+        };
+        match attempt {
+            Attempt::Queued(_) => pin.count(Count::Adds),
+            Attempt::Coalesced => pin.count(Count::Coalesced),
+            Attempt::Refused if !options.waits => pin.count(Count::Refused),
+            Attempt::Refused | Attempt::ShutDown => {}
+        }
+        attempt
     }
 
     /// Counts an item that is about to be made, and returns whether it may be (rule 4). If it is not
@@ -124,8 +174,8 @@ impl<K, P> Core<K, P> {
         }
     }
 
-    /// The general add. It leaves `payload` in place unless it succeeds.
-    #[inline(never)]
+    /// The general add. It leaves `payload` in place unless it succeeds. `None` if the entry has died.
+    #[inline(always)]
     fn add_node(
         &self,
         entry: Ptr<Entry<K, P>>,
@@ -133,7 +183,7 @@ impl<K, P> Core<K, P> {
         payload: &mut Option<P>,
         judge: &mut dyn FnMut(Pressure) -> bool,
         pin: &Pin<'_>,
-    ) -> Attempt {
+    ) -> Option<Attempt> {
         let Options { lane, marks, event, .. } = options;
         let held = options.metered || self.settings.debounce.is_some();
         let takes_slot = self.settings.limits.on() && !options.force;
@@ -144,7 +194,8 @@ impl<K, P> Core<K, P> {
             }
         });
         let time = if held || self.stopwatch.is_some() { self.now() } else { 0 };
-        let flags = (u8::from(options.patient) * PATIENT) | (u8::from(options.metered) * METERED);
+        let patient = options.patient | self.settings.respect_backoff;
+        let flags = (u8::from(patient) * PATIENT) | (u8::from(options.metered) * METERED);
         let mut note = Note { kind: Kind::Item, lane, marks, flags, value: 0, time };
         // Whether this add holds a count as an item, and a slot if it takes one.
         let mut reserved = false;
@@ -152,19 +203,19 @@ impl<K, P> Core<K, P> {
             let state = entry.calm_state();
             let creates = event || !state.has(DIRTY);
             if state.has(DEAD) {
-                break Attempt::EntryDied;
+                break None;
             }
             if creates && !reserved {
                 if takes_slot && !self.take_slot(&entry, judge) {
                     // The last slot may have gone to an item that this add can join.
                     if event || !entry.state().has(DIRTY) {
-                        break Attempt::Refused;
+                        break Some(Attempt::Refused);
                     }
                     continue;
                 }
                 reserved = true;
                 if !self.count_made(lane, pin) {
-                    break Attempt::ShutDown;
+                    break Some(Attempt::ShutDown);
                 }
                 if event {
                     note.value = self.last_event.fetch_add(1, Relaxed) + 1;
@@ -188,9 +239,9 @@ impl<K, P> Core<K, P> {
             if posted {
                 if creates {
                     std::mem::forget(unused);
-                    return Attempt::Queued(note.value);
+                    return Some(Attempt::Queued(note.value));
                 }
-                break Attempt::Coalesced;
+                break Some(Attempt::Coalesced);
             }
             // SAFETY: the node was never posted.
             unsafe {

@@ -122,18 +122,6 @@ impl<K, P> Entry<K, P> {
         self.state()
     }
 
-    /// The one way to change the state. It ends in a `SeqCst` fence: where it starts an item, that pairs
-    /// with the fence of an add which saw the item pending and wrote nothing (guarantee 6).
-    #[inline(always)]
-    #[must_use]
-    pub(super) fn change(&self, from: State, to: State) -> bool {
-        let changed = self.word.compare_exchange(from.0, to.0, SeqCst, Acquire).is_ok();
-        if changed {
-            fence_after_rmw();
-        }
-        changed
-    }
-
     #[inline(always)]
     pub(super) fn extra(&self) -> Option<Ptr<Extra<K, P>>> {
         self.extra.get()
@@ -217,6 +205,22 @@ impl<K, P> Entry<K, P> {
             self.count_out(node.note.get().lane);
         }
         node.edit(|note| note.lane = lane);
+    }
+}
+
+impl<K, P> Ptr<Entry<K, P>> {
+    /// The one way to change the state. It ends in a `SeqCst` fence: where it starts an item, that pairs
+    /// with the fence of an add which saw the item pending and wrote nothing (guarantee 6).
+    ///
+    /// It takes no reference to the whole entry, which a change made without a pin may leave to be freed.
+    #[inline(always)]
+    #[must_use]
+    pub(super) fn change(self, from: State, to: State) -> bool {
+        let changed = self.word.compare_exchange(from.0, to.0, SeqCst, Acquire).is_ok();
+        if changed {
+            fence_after_rmw();
+        }
+        changed
     }
 }
 

@@ -86,9 +86,10 @@ impl<K, P> Core<K, P> {
             if event_id == 0 && runs_bare {
                 return None;
             }
-            let node = turn.entry.items.iter().find(|node| node.note.get().value == event_id)?;
+            let mut nodes =
+                turn.entry.items.iter().filter(|node| node.note.get().value == event_id);
             // SAFETY: this is the turn, and the function is stored.
-            unsafe { node.peek() }
+            nodes.find_map(|node| unsafe { node.peek() })?
         })?
     }
 

@@ -21,8 +21,8 @@ pub(super) struct Lanes {
     contest: CachePadded<AtomicU32>,
 }
 
-/// The order in which one draw looks at the lanes.
-pub(super) type Order = &'static [Priority];
+/// The order in which one worker's draws look at the lanes, once it has had to choose.
+pub(super) type Order = Option<&'static [Priority; 3]>;
 
 impl Lanes {
     pub(super) fn new(share: u32) -> Self {
@@ -57,16 +57,7 @@ impl Lanes {
     }
 
     /// Highest first, except that in every `share` draws one starts at each of the lower lanes.
-    #[inline(always)]
-    pub(super) fn order(&self, pin: &Pin<'_>) -> Order {
-        if self.used.load(Relaxed) & OTHER_LANES == 0 {
-            &[Normal]
-        } else {
-            self.contested_order(pin)
-        }
-    }
-
-    fn contested_order(&self, pin: &Pin<'_>) -> Order {
+    fn order(&self, pin: &Pin<'_>) -> &'static [Priority; 3] {
         if self.lanes.iter().filter(|lane| !lane.is_empty(pin)).count() < 2 {
             if self.contest.load(Relaxed) != 0 {
                 self.contest.swap(0, Relaxed);
@@ -82,13 +73,30 @@ impl Lanes {
         }
     }
 
+    pub(super) fn is_empty(&self, pin: &Pin<'_>) -> bool {
+        self.lanes.iter().chain([&self.returned]).all(|lane| lane.is_empty(pin))
+    }
+
+    /// Draws a ticket. A worker that draws again, after a void ticket, keeps its `order`.
     #[inline(always)]
-    pub(super) fn pop(&self, order: Order, pin: &Pin<'_>) -> Option<u64> {
-        if self.used.load(Relaxed) & RETURNS != 0
+    pub(super) fn pop(&self, order: &mut Order, pin: &Pin<'_>) -> Option<u64> {
+        match self.used.load(Relaxed) {
+            0 => self.lanes[Normal as usize].pop(pin),
+            used => self.pop_any(used, order, pin),
+        }
+    }
+
+    #[inline(never)]
+    fn pop_any(&self, used: u32, order: &mut Order, pin: &Pin<'_>) -> Option<u64> {
+        if used & RETURNS != 0
             && let Some(ticket) = self.returned.pop(pin)
         {
             return Some(ticket);
         }
+        if used & OTHER_LANES == 0 {
+            return self.lanes[Normal as usize].pop(pin);
+        }
+        let order = order.get_or_insert_with(|| self.order(pin));
         order.iter().find_map(|&lane| self.lanes[lane as usize].pop(pin))
     }
 }

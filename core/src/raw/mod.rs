@@ -38,13 +38,14 @@ mod idle;
 mod inspect;
 mod lanes;
 mod node;
+mod running;
 mod settle;
 mod state;
 mod take;
 mod timers;
 mod turn;
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hasher};
 use std::sync::{Arc, Weak};
 use std::task::Waker;
 
@@ -53,10 +54,10 @@ use crossbeam_utils::CachePadded;
 pub(crate) use self::add::Options;
 use self::capacity::Slots;
 use self::entry::Entry;
-pub(crate) use self::finish::Running;
 use self::idle::IdleCache;
 use self::lanes::Lanes;
 use self::node::Node;
+pub(crate) use self::running::Running;
 use crate::AsKey;
 use crate::api::builder::Settings;
 use crate::api::timing::Stopwatch;
@@ -143,8 +144,10 @@ impl<K, P> Core<K, P> {
     }
 
     #[inline(always)]
-    fn hash(&self, key: &impl Hash) -> index::Hash {
-        index::Hash((BuildHasher::hash_one(&self.hasher, key) >> 32) as u32)
+    fn hash(&self, key: &impl AsKey<K>) -> index::Hash {
+        let mut hasher = self.hasher.build_hasher();
+        key.feed(&mut hasher);
+        index::Hash((hasher.finish() >> 32) as u32)
     }
 
     /// A number in `0.0..1.0` for jitter.
@@ -160,7 +163,12 @@ impl<K, P> Core<K, P> {
         key: &impl AsKey<K>,
         pin: &Pin<'_>,
     ) -> Option<Ptr<Entry<K, P>>> {
-        self.index.find(hash, |entry| entry.serves(key), pin)
+        self.index.find(
+            hash,
+            #[inline(always)]
+            |entry| entry.serves(key),
+            pin,
+        )
     }
 
     /// The entry of `key`. A new one is idle: the caller gives it work or a turn, which frees it.
@@ -171,7 +179,10 @@ impl<K, P> Core<K, P> {
         key: &impl AsKey<K>,
         pin: &Pin<'_>,
     ) -> Ptr<Entry<K, P>> {
-        self.find(hash, key, pin).unwrap_or_else(|| self.insert(hash, key, pin))
+        match self.find(hash, key, pin) {
+            Some(entry) => entry,
+            None => self.insert(hash, key, pin),
+        }
     }
 
     #[inline(never)]

@@ -5,7 +5,9 @@ use crate::Priority;
 use crate::parts::ptr::Ptr;
 use crate::parts::seats::Pin;
 use crate::parts::slab::Slotted;
-use crate::sync::{AcqRel, AtomicU32, Cell, OnDrop, Relaxed, Release, UnsafeCell, discard};
+use crate::sync::{
+    AcqRel, AtomicU8, AtomicU32, Cell, OnDrop, Relaxed, Release, UnsafeCell, discard,
+};
 
 #[derive(Clone, Copy, PartialEq, Default)]
 pub(super) enum Kind {
@@ -62,16 +64,18 @@ impl Note {
 }
 
 // Who is at a running item's payload.
-const UNWATCHED: u32 = 0;
-const PEEKING: u32 = 1;
-const CLAIMED: u32 = 2;
+const UNWATCHED: u8 = 0;
+const PEEKING: u8 = 1;
+const CLAIMED: u8 = 2;
 
 #[repr(align(16))]
 pub(super) struct Node<P> {
     pub(super) next: Cell<Option<Ptr<Self>>>,
     pub(super) note: Cell<Note>,
     payload: UnsafeCell<Option<P>>,
-    watch: AtomicU32,
+    /// In a running item, the failures of its key so far. Its `Work` reads it while a turn may reset it.
+    pub(super) attempts: AtomicU32,
+    watch: AtomicU8,
     slot: u8,
 }
 
@@ -105,11 +109,11 @@ impl<P> Node<P> {
         self.payload.with(|payload| unsafe { (*payload).as_ref() })
     }
 
-    /// A copy of the payload, unless its `Work` has claimed it.
+    /// A copy of the payload. `None` if its `Work` has claimed it, and so is as good as finished.
     ///
     /// # Safety
     /// The caller has the turn, and has stored `P::clone` for [`Self::claim`].
-    pub(super) unsafe fn peek(&self) -> Option<P>
+    pub(super) unsafe fn peek(&self) -> Option<Option<P>>
     where
         P: Clone + Sync,
     {
@@ -117,7 +121,7 @@ impl<P> Node<P> {
         let _leave =
             OnDrop(|| _ = self.watch.compare_exchange(PEEKING, UNWATCHED, Release, Relaxed));
         // SAFETY: while the node is `PEEKING`, its `Work` only reads the payload.
-        self.payload.with(|payload| unsafe { (*payload).clone() })
+        Some(self.payload.with(|payload| unsafe { (*payload).clone() }))
     }
 
     /// Takes the payload of a running item. It cannot wait for a `peek`, so then it takes a `copy`.
@@ -142,7 +146,8 @@ impl<K, P> Core<K, P> {
             next: Cell::new(None),
             note: Cell::new(note),
             payload: UnsafeCell::new(payload),
-            watch: AtomicU32::new(UNWATCHED),
+            attempts: AtomicU32::new(0),
+            watch: AtomicU8::new(UNWATCHED),
             slot,
         })
     }

@@ -125,14 +125,12 @@ impl<K, P> Turn<'_, K, P> {
         let (alarms, deadline) = (&self.core.alarms, extra.next_deadline());
         if let Some(alarm) = extra.alarm.get()
             && (deadline == NEVER || deadline < alarm.deadline)
-            && alarms.cancel(alarm)
+            && alarms.cancel(alarm, &mut self.owed.alarms)
         {
             extra.alarm.set(None);
-            self.owed.alarms = true;
         }
         if deadline != NEVER && extra.alarm.get().is_none() {
-            extra.alarm.set(Some(alarms.set(self.entry, deadline)));
-            self.owed.alarms = true;
+            extra.alarm.set(Some(alarms.set(self.entry, deadline, &mut self.owed.alarms)));
         }
         true
     }

@@ -9,7 +9,7 @@ use crate::Priority;
 use crate::parts::counters::Count;
 use crate::parts::ptr::Ptr;
 use crate::parts::seats::Pin;
-use crate::sync::fence_after_rmw;
+use crate::sync::{Relaxed, fence_after_rmw};
 
 impl<K, P> Core<K, P> {
     /// Puts out the ticket that the caller owes for `entry`, and wakes a worker for it.
@@ -32,31 +32,45 @@ impl<K, P> Core<K, P> {
         self.workers.wake_one();
     }
 
+    /// What a worker that may sleep gets: work, the end, or `None` to sleep on.
+    pub(crate) fn next(&self, woken: bool) -> Option<Option<Running<K, P>>> {
+        let Some(running) = self.take() else {
+            self.seats.tidy();
+            return self.is_spent().then_some(None);
+        };
+        // This may be the item of a producer that stalled before waking anybody. The one that the
+        // wake-up was for then needs another worker.
+        if woken && self.workers.any() && !self.lanes.is_empty(&self.seats.pin()) {
+            self.workers.wake_one();
+        }
+        Some(Some(running))
+    }
+
     /// Starts the next ready item. The caller owes it a verdict.
     #[inline(always)]
     pub(crate) fn take(&self) -> Option<Running<K, P>> {
-        self.take_ready().or_else(|| self.ring_if_due().then(|| self.take_again()).flatten())
+        match self.take_ready() {
+            None if self.ring_if_due() => self.take_ready(),
+            taken => taken,
+        }
     }
 
-    #[cold]
-    fn take_again(&self) -> Option<Running<K, P>> {
-        self.take_ready()
-    }
-
-    #[inline(always)]
+    #[inline(never)]
     fn take_ready(&self) -> Option<Running<K, P>> {
         let pin = self.seats.pin();
-        let order = self.lanes.order(&pin);
+        let mut order = None;
         loop {
-            let ticket = self.lanes.pop(order, &pin)?;
+            let ticket = self.lanes.pop(&mut order, &pin)?;
             // SAFETY: rule 1; a ticket is never null.
             let entry = unsafe { Ptr::<Entry<K, P>>::from_bits(ticket).unwrap_unchecked() };
             let state = entry.state();
-            if state.starting_bare().is_some_and(|next| entry.change(state, next)) {
+            if let Some(next) = state.starting_bare()
+                && entry.change(state, next)
+            {
                 pin.count(Count::Started);
                 pin.seat.counters.bump_fenced(Count::GoneNormal);
                 self.announce_shut();
-                return Some(Running::new(entry, None, Note::default(), 0, &pin));
+                return Some(Running::new(entry, None, &pin));
             }
             if let Some(running) = self.take_in_turn(entry, Priority::from_bits(ticket), &pin) {
                 return Some(running);
@@ -84,20 +98,21 @@ impl<K, P> Core<K, P> {
         };
         let mut turn = Turn::new(self, entry, state, pin);
         turn.open(state);
-        let (node, note) = turn.start(lane, now)?;
+        let (node, since) = turn.start(lane, now)?;
         if let Some(stopwatch) = &self.stopwatch {
-            stopwatch.waited(now.saturating_sub(note.time), pin.number);
+            stopwatch.waited(now.saturating_sub(since), pin.number);
         }
-        Some(Running::new(entry, Some(node), Note { time: now, ..note }, entry.attempts(), pin))
+        Some(Running::new(entry, Some(node), pin))
     }
 }
 
 impl<K, P> Turn<'_, K, P> {
-    /// Uses a ticket of `lane` to start the first item, unless the ticket is void.
+    /// Uses a ticket of `lane` to start the first item, unless the ticket is void. Returns the item
+    /// and the time since which it was pending.
     ///
     /// Tickets of one lane are alike, and the void ones are older, so they are used up first.
     #[inline(always)]
-    fn start(&mut self, lane: Priority, now: u64) -> Option<(Ptr<Node<P>>, Note)> {
+    fn start(&mut self, lane: Priority, now: u64) -> Option<(Ptr<Node<P>>, u64)> {
         let entry = self.entry;
         if let Some(extra) = entry.extra().filter(|extra| extra.void[lane as usize].get() != 0) {
             adjust(&extra.void[lane as usize], -1);
@@ -114,6 +129,7 @@ impl<K, P> Turn<'_, K, P> {
         node.note.set(Note { flags: 0, time: now, ..note });
         self.pin.count(Count::Started);
         self.count_gone(note.lane, note.has(SLOT));
-        Some((node, note))
+        node.attempts.store(entry.attempts(), Relaxed);
+        Some((node, note.time))
     }
 }

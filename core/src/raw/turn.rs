@@ -9,6 +9,7 @@ use crate::parts::alarms::NEVER;
 use crate::parts::counters::Count;
 use crate::parts::ptr::Ptr;
 use crate::parts::seats::Pin;
+use crate::sync::Relaxed;
 
 /// The right to an entry's private part. Dropping it gives the turn up: see [`super::settle`].
 pub(super) struct Turn<'a, K, P> {
@@ -34,7 +35,7 @@ pub(super) struct Owed<P> {
     pub(super) slots: u32,
     /// An item stopped being pending.
     pub(super) gone: bool,
-    /// An alarm was set or cancelled.
+    /// The wheel needs tending.
     pub(super) alarms: bool,
     /// Work ended, which earns an idle entry a try at the cache.
     pub(super) worked: bool,
@@ -289,6 +290,7 @@ impl<'a, K, P> Turn<'a, K, P> {
     pub(super) fn reset_attempts(&mut self) {
         if let Some(extra) = self.entry.extra() {
             extra.attempts.set(0);
+            self.entry.items.first().inspect(|first| first.attempts.store(0, Relaxed));
         }
     }
 

@@ -55,6 +55,7 @@ macro_rules! shadowed {
 
 shadowed!(
     AtomicBool holds bool,
+    AtomicU8 holds u8,
     AtomicU32 holds u32,
     AtomicU64 holds u64,
     AtomicUsize holds usize,

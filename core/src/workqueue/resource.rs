@@ -96,10 +96,26 @@ impl<A: AsRef<str>, B: AsRef<str>> Named for (A, B) {
     }
 }
 
+/// Equality without a call into the C library, for the lengths that most keys have.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    let len = a.len();
+    if len != b.len() || !(16..=48).contains(&len) {
+        return a == b;
+    }
+    let same_at = |at: usize| a[at..at + 16] == b[at..at + 16];
+    same_at(0) & same_at((len - 16) / 2) & same_at(len - 16)
+}
+
 impl Key<Resource> for (&str, Gvk) {
     #[inline(always)]
+    fn feed(&self, hasher: &mut impl Hasher) {
+        self.1.hash(hasher);
+        hasher.write(self.0.as_bytes());
+    }
+    #[inline(always)]
     fn matches(&self, resource: &Resource) -> bool {
-        self.1 == resource.gvk && self.0 == resource.key()
+        self.1 == resource.gvk && same(self.0.as_bytes(), resource.key().as_bytes())
     }
 
     #[inline]
@@ -111,7 +127,7 @@ impl Key<Resource> for (&str, Gvk) {
 impl Hash for Resource {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.key(), self.gvk).hash(state);
+        (self.key(), self.gvk).feed(state);
     }
 }
 

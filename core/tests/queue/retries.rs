@@ -98,7 +98,16 @@ fn forgetting_resets_the_attempts() {
     queue.add("a");
     queue.try_get().unwrap().retry();
     queue.forget("a");
-    assert_eq!(after(ms(5), &queue, &clock).attempts(), 0);
+    let work = after(ms(5), &queue, &clock);
+    assert_eq!(work.attempts(), 0);
+    work.retry();
+
+    let work = after(ms(5), &queue, &clock);
+    assert_eq!(work.attempts(), 1);
+    queue.forget("a");
+    assert_eq!(work.attempts(), 0);
+    work.retry();
+    assert_eq!(after(ms(5), &queue, &clock).attempts(), 1);
 }
 
 #[test]
