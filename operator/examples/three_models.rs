@@ -3,7 +3,7 @@
 //! ```sh
 //! kubectl apply -f examples/three-models/crd.yaml
 //! kubectl apply -f examples/three-models/objects.yaml
-//! cargo run --example three_models -- run examples/three-models/config.yaml
+//! cargo run -p keyq-operator --example three_models -- run examples/three-models/config.yaml
 //! ```
 
 use std::process::ExitCode;
