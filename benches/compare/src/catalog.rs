@@ -13,7 +13,6 @@ pub enum Program {
     KubeScheduler,
     KubeOperator,
     KeyqOperator,
-    DropIn,
     GoQueues,
     GoManager,
     ApiServer,
@@ -46,7 +45,7 @@ const SCHEDULER: Subject = subject("kube-runtime", Program::KubeScheduler);
 
 const OPERATOR: Subject = subject("keyq", Program::KeyqOperator);
 pub const EVENT_AWARE: Subject = subject("keyq-event-aware", Program::KeyqOperator);
-pub const DROP_IN: Subject = subject("keyq-drop-in", Program::DropIn);
+pub const DROP_IN: Subject = subject("keyq-drop-in", Program::KeyqOperator);
 pub const KUBE: Subject = subject("kube-runtime", Program::KubeOperator);
 const KUBE_TUNED: Subject = subject("kube-runtime-tuned", Program::KubeOperator);
 pub const MANAGER: Subject = subject("controller-runtime", Program::GoManager);

@@ -78,8 +78,9 @@ impl Options {
         if options.runs == Some(0) {
             return Err("--runs must be at least 1".into());
         }
-        if options.publish && (options.size != 1.0 || !subjects.is_empty()) {
-            return Err("--publish needs the usual size, and every subject".into());
+        if options.publish && !(options.size == 1.0 && subjects.is_empty() || options.size == 10.0)
+        {
+            return Err("--publish needs every subject at the usual size, or --size 10".into());
         }
         options.workloads = choose(&workloads, &subjects)?;
         Ok(options)

@@ -164,3 +164,25 @@ fn losses(workloads: &[Workload], figures: &[Figure]) -> Table {
     }
     table
 }
+
+/// keyq's cost for one item at the usual size, and at a larger one.
+fn growth(workloads: &[Workload], usual: &[Figure], larger: &[Figure]) -> Table {
+    let header = ["workload", "figure", "usual size", "ten times", "growth"];
+    let mut table = Table::new(header.map(String::from).to_vec());
+    for workload in workloads {
+        for metric in ["ns", "bytes-per-key", "object-bytes"] {
+            let median =
+                |figures| Some(find(figures, workload.name, workload.ours(), metric)?.median);
+            if let Some((usual, larger)) = median(usual).zip(median(larger)) {
+                table.push(vec![
+                    format!("`{}`", workload.name),
+                    title(workload, metric).into(),
+                    show(metric, usual),
+                    show(metric, larger),
+                    format!("{:.2}×", larger / usual),
+                ]);
+            }
+        }
+    }
+    table
+}

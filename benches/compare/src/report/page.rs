@@ -3,30 +3,37 @@
 use std::fs;
 use std::process::Command;
 
-use super::{chart, losses, measured, subjects, targets};
+use super::{chart, growth, losses, measured, subjects, targets};
 use crate::catalog::{self, Group, Workload};
 use crate::figure::{self, Figure};
 use crate::{Result, path};
 
 /// New figures replace those of their own workloads, so each ratio still comes from one run.
 pub fn publish(new: Vec<Figure>) -> Result<()> {
-    if new.iter().any(|figure| figure.size != 1.0) {
-        return Err("only figures of the usual size can be published".into());
+    if new.iter().any(|figure| figure.size != 1.0 && figure.size != 10.0) {
+        return Err("only figures of the usual size, or ten times that, can be published".into());
     }
     let (published, page) = (path("results.jsonl"), path("../docs/benchmarks.md"));
     let mut figures = if published.exists() { figure::read(&published)? } else { Vec::new() };
-    figures.retain(|old| new.iter().all(|figure| figure.workload != old.workload));
+    figures.retain(|old| {
+        new.iter().all(|figure| (&figure.workload, figure.size) != (&old.workload, old.size))
+    });
     figures.extend(new);
     let workloads = catalog::workloads();
     figures.sort_by_key(|figure| {
         workloads.iter().position(|workload| workload.name == figure.workload)
     });
 
+    let lines = figure::lines(&figures);
+    let (figures, tenfold): (Vec<_>, Vec<_>) =
+        figures.into_iter().partition(|figure| figure.size == 1.0);
+
     let mut text =
         fs::read_to_string(&page).map_err(|error| format!("{}: {error}", page.display()))?;
     text = replace(&text, "machine", &machine())?;
     text = replace(&text, "targets", &targets(&workloads, &figures).markdown())?;
     text = replace(&text, "losses", &losses(&workloads, &figures).markdown())?;
+    text = replace(&text, "tenfold", &growth(&workloads, &figures, &tenfold).markdown())?;
     for group in [Group::Queue, Group::Operator, Group::Cluster, Group::Instructions] {
         let members = workloads
             .iter()
@@ -36,7 +43,7 @@ pub fn publish(new: Vec<Figure>) -> Result<()> {
     }
     fs::write(page, text)?;
     fs::write(path("../docs/benchmarks.svg"), chart::draw(&workloads, &figures))?;
-    Ok(fs::write(published, figure::lines(&figures))?)
+    Ok(fs::write(published, lines)?)
 }
 
 fn section(workload: &Workload, figures: &[Figure]) -> String {

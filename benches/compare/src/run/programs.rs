@@ -21,7 +21,6 @@ impl Program {
             Self::KubeScheduler => (Toolchain::Kube, "kube-scheduler"),
             Self::KubeOperator => (Toolchain::Kube, "kube-operator"),
             Self::KeyqOperator => (Toolchain::Kube, "keyq-operator"),
-            Self::DropIn => (Toolchain::Kube, "drop-in"),
             Self::GoQueues => (Toolchain::Go, "queues"),
             Self::GoManager => (Toolchain::Go, "manager"),
             Self::ApiServer => (Toolchain::Go, "apiserver"),

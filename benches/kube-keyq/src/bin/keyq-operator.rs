@@ -1,7 +1,10 @@
-//! keyq's pipeline with a typed reconciler, as the subjects `keyq` and `keyq-event-aware`.
+//! keyq's pipeline with a typed reconciler, as the subjects `keyq` and `keyq-event-aware`, and the
+//! plain kube operator on keyq's `runtime`, as `keyq-drop-in`.
 
 #[path = "../../../operators/common.rs"]
 mod common;
+#[path = "../../../operators/plain.rs"]
+mod plain;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -9,6 +12,7 @@ use std::sync::Arc;
 use harness::operator::{Job, Mode};
 use k8s_openapi::api::apps::v1::Deployment;
 use keyq_kube::informer::{Informers, Source};
+use keyq_kube::runtime;
 use keyq_kube::{Action, Builtin, Failure, Gate, Pipeline, PreReconcile, Reconciler, Request};
 use kube::Client;
 
@@ -38,5 +42,11 @@ async fn operator(client: Client, job: Arc<Job>) {
 }
 
 fn main() -> ExitCode {
-    common::main(operator)
+    common::main(|client, job| async move {
+        if job.subject.ends_with("-drop-in") {
+            plain::operator(client, job).await
+        } else {
+            operator(client, job).await
+        }
+    })
 }
