@@ -59,10 +59,8 @@ impl Table {
     #[inline(always)]
     pub(super) unsafe fn from_word(word: u64) -> Self {
         // SAFETY: the caller's promise.
-        Self {
-            counts: unsafe { Ptr::from_bits(word).unwrap_unchecked() },
-            log_len: (word >> SIZE_SHIFT) as u32,
-        }
+        let counts = unsafe { Ptr::from_bits(word).unwrap_unchecked() };
+        Self { counts, log_len: (word >> SIZE_SHIFT) as u32 }
     }
 
     #[inline(always)]
