@@ -59,3 +59,9 @@ pub use api::timing::{Histogram, Timing};
 pub use api::wait::WorkStream;
 pub use api::work::Work;
 pub use workqueue::{Gvk, Named, QueueItem, Resource, SentinelNames, Sentinels, Workqueue};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/queue.md")]
+#[doc = include_str!("../../docs/client-go.md")]
+struct Manual;
