@@ -75,7 +75,7 @@ race!(a_retry_at_shutdown_runs_or_is_given_up, ["given up 0: a1 a1", "given up 1
     format!("given up {given_up}: {}", trace(&runs))
 });
 
-race!(a_timer_at_shutdown_is_refused_or_counted, ["Queued", "ShutDown"], |width| {
+race!(a_timer_at_shutdown_is_refused_or_counted, costly, ["Queued", "ShutDown"], |width| {
     let rig = Rig::new().knowing(&[A]);
     let setters = rig.threads(width, |rig, number| {
         Answer::of(&rig.queue.add_after(&Key::new([A, B, C, D][number as usize]), SECOND))

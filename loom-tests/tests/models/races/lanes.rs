@@ -16,7 +16,7 @@ race!(a_promoted_item_runs_once, ["Coalesced: [High]", "Queued: [Low, High]"], |
     format!("{:?}: {lanes:?}", answers[0])
 });
 
-race!(a_void_ticket_and_a_valid_one_start_one_run, ["first", "second"], |width| {
+race!(a_void_ticket_and_a_valid_one_start_one_run, costly, ["first", "second"], |width| {
     let rig = Rig::new().knowing(&[A]);
     rig.put(add(A).lane(Low));
     rig.put(add(A).lane(High));
