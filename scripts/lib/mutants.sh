@@ -12,7 +12,7 @@ CRASH='SIGSEGV|SIGABRT|SIGBUS|index out of bounds|misaligned pointer'
 mutant relaxed-peek raw/node.rs loom a_peek_during_a_finish 'Causality violation' \
     'compare_exchange(PEEKING, UNWATCHED, Release, Relaxed)' \
     'compare_exchange(PEEKING, UNWATCHED, Relaxed, Relaxed)'
-mutant relaxed-seat parts/seats.rs loom first_adds_of_one_key 'Causality violation' \
+mutant relaxed-seat parts/seats.rs loom a_finish_never_touches 'Causality violation' \
     'store_shared(&seat.state, FREE);
         // A pin' \
     'seat.state.swap(FREE, Relaxed);

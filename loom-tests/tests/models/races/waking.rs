@@ -48,7 +48,7 @@ race!(a_finish_wakes_a_worker_for_the_keys_next_item, ["ready", "waited"], |widt
     outcome.into()
 });
 
-race!(two_adds_wake_two_sleepers, ["a b", "b a"], |width| {
+race!(two_adds_wake_two_sleepers, costly, ["a b", "b a"], |width| {
     let rig = Rig::new().knowing(&[A, B]);
     let (receivers, flags): (Vec<_>, Vec<_>) = (0..2 * width).map(|_| sleeper(&rig)).unzip();
     rig.threads(2 * width, |rig, number| rig.put(add([A, B, C, D][number as usize % 4]))).join();
