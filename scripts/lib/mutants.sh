@@ -13,18 +13,14 @@ mutant relaxed-peek raw/node.rs loom a_peek_during_a_finish 'Causality violation
     'compare_exchange(PEEKING, UNWATCHED, Release, Relaxed)' \
     'compare_exchange(PEEKING, UNWATCHED, Relaxed, Relaxed)'
 mutant relaxed-seat parts/seats.rs loom a_finish_never_touches 'Causality violation' \
-    'store_shared(&seat.state, FREE);
-        // A pin' \
-    'seat.state.swap(FREE, Relaxed);
-        // A pin'
+    'store_shared(&self.seat.state, FREE);' 'self.seat.state.swap(FREE, Relaxed);'
 mutant relaxed-state raw/entry.rs thread threads::under_every_kind 'data race' \
     'compare_exchange(from.0, to.0, SeqCst, Acquire)' \
     'compare_exchange(from.0, to.0, Acquire, Acquire)'
 
 # Dropped fences
 mutant unfenced-coalesce parts/seats.rs loom an_add_that_only_coalesces 'no run saw' \
-    'fence_after_rmw();
-        Some(Pin' 'Some(Pin'
+    'if claimed {' 'if false {'
 mutant unfenced-wake raw/take.rs loom an_add_wakes_a_worker 'deadlock' \
     'fence_after_rmw();
         self.workers.wake_one();' 'self.workers.wake_one();'
@@ -39,10 +35,14 @@ mutant selfish-cancel parts/waiters.rs loom a_cancelled_receiver 'was not woken'
     'if self.leave(place) {' 'if self.leave(place) && false {'
 mutant shared-wake-up parts/waiters.rs loom two_adds_wake_two_sleepers '1 woken for 2' \
     'if !all && before & CLAIMED == 0 {' 'if !all {'
+mutant stranded-key raw/take.rs shuttle a_frozen_producer_strands 'max_steps' \
+    'if woken &&' 'if false &&'
 mutant silent-slot raw/capacity.rs shuttle a_freed_slot_wakes 'deadlock' \
     'self.producers.wake_one();' ''
-mutant forgotten-look parts/alarms.rs loom a_timer_set_while_the_wheel_turns 'left == right' \
+mutant forgotten-wish parts/alarms.rs shuttle the_earliest_of_racing_timers 'was not asked' \
     '{ inbox | wish }' '{ inbox }'
+mutant forgotten-alarm parts/alarms.rs loom a_timer_set_while_the_wheel_turns 'left == right' \
+    'self.earliest() <= before &&' ''
 
 # Early frees, and a leak
 mutant early-epoch parts/seats.rs shuttle memory:: "$CRASH" \

@@ -41,3 +41,23 @@ need_tools() {
     fi
     export PATH=$prefix/bin:$PATH
 }
+
+# Makes sure that `cargo -Zbuild-std` finds the standard library's source, or returns 69.
+need_rust_source() {
+    local library=lib/rustlib/src/rust/library version prefix
+    [[ -d $(rustc --print sysroot)/$library ]] && return
+    version=$(rustc --version | cut -d' ' -f2)
+    prefix=${XDG_CACHE_HOME:-$HOME/.cache}/keyq/rust-src-$version
+    if [[ ! -d $prefix/$library ]] && have_tools micromamba; then
+        echo "Installing rust-src $version from conda-forge into $prefix" >&2
+        micromamba create --yes --quiet --prefix "$prefix" \
+            --override-channels --channel conda-forge "rust-src=$version" >&2 || true
+    fi
+    if [[ -d $prefix/$library ]]; then
+        # Cargo has no other way to be told of a source outside its toolchain.
+        export __CARGO_TESTS_ONLY_SRC_ROOT=$prefix/$library
+    elif ! { have_tools rustup && rustup component add rust-src; }; then
+        echo "error: this needs rust-src $version, from rustup or through micromamba." >&2
+        return 69
+    fi
+}

@@ -69,8 +69,8 @@ fn a_panic_in_hash_eq_or_clone_adds_nothing_and_leaks_nothing() {
 #[test]
 fn a_panic_in_drop_loses_no_work_and_leaks_nothing() {
     let (queue, census) = queue();
-    let bad_key = std::mem::ManuallyDrop::new(census.make(BAD_DROP));
-    for key in [&*bad_key, &census.make(1)] {
+    let bad_key = census.make(BAD_DROP);
+    for key in [&bad_key, &census.make(1)] {
         queue.add_with(key, census.make(BAD_DROP));
         queue.add_with(key, census.make(BAD_DROP));
         (0..2).for_each(|_| _ = queue.add_event(key, census.make(BAD_DROP)));
@@ -79,6 +79,7 @@ fn a_panic_in_drop_loses_no_work_and_leaks_nothing() {
     assert_eq!((queue.remove(&census.make(1)), queue.len()), (3, 2));
     drop(queue);
     assert_eq!(census.alive(), 1, "only the test's own key is left");
+    assert!(std::panic::catch_unwind(|| drop(bad_key)).is_err());
 }
 
 #[test]
