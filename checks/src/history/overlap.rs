@@ -11,6 +11,7 @@
 //! 5. **An add may say `Queued` and yet join** the item of a timer that another call is firing.
 //! 6. **EventIDs** of overlapping adds come in any order, and may leave gaps.
 //! 7. **`requeue_after` is two steps**: the timer is set, and then the run ends.
+//! 8. **Work may read its attempts** from either side of a `forget` that races with it.
 
 use std::time::Duration;
 
@@ -165,6 +166,12 @@ impl History {
                 missed_timer: true,
                 ..moment
             });
+            let forgets = |(other, at): (&Call, usize)| {
+                matches!(other.op, Op::Forget(_))
+                    && named(other) == named(call)
+                    && stretches[at].opener == stretches[i].opener
+            };
+            or(each().any(forgets), &|moment| Moment { crossed_forget: true, ..moment });
             let step =
                 |call: &Call| if let Op::Advance(by) = call.op { by } else { Duration::ZERO };
             let stale_time = Some(before.map(step).sum());

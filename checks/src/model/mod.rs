@@ -124,6 +124,8 @@ pub struct Moment {
     pub missed_shutdown: bool,
     /// The add did not yet see the item of a timer that was firing.
     pub missed_timer: bool,
+    /// The call read the attempts on the other side of a `forget`.
+    pub crossed_forget: bool,
 }
 
 impl Moment {

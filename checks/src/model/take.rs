@@ -77,6 +77,7 @@ impl Model {
         (item.has_slot, item.since) = (false, self.now);
         resource.running = Some((item, resource.attempts));
         let super::Item { event_id, payload, lane, marks, .. } = item;
-        Answer::Work(Run { key, event_id, payload, lane, marks, attempts: resource.attempts })
+        let attempts = if moment.crossed_forget { 0 } else { resource.attempts };
+        Answer::Work(Run { key, event_id, payload, lane, marks, attempts })
     }
 }

@@ -7,9 +7,10 @@ use crate::script::{self, Add, Answer, Key, Verdict};
 
 impl Model {
     pub(super) fn end(&mut self, key: Key, verdict: Verdict, marks: u8, moment: &Moment) -> Answer {
-        let Some((item, attempts)) = self.resource(key).running.take() else {
+        let Some((item, at_start)) = self.resource(key).running.take() else {
             return Answer::Flag(false);
         };
+        let attempts = if moment.crossed_forget { at_start } else { self.resource(key).attempts };
         let (works, worked) = &mut self.times.works;
         (*works, *worked) = (*works + 1, *worked + (self.now - item.since));
         let answer = match verdict {

@@ -96,7 +96,6 @@ impl Keyq {
                     || state.timer.is_some()
                     || self.queue.is_shut_down()
             }
-            "forget" => state.running,
             "len" => any(|state| state.pending != 0 && (state.running || state.backing_off)),
             "shutdown" => any(|state| state.backing_off),
             _ => false,
@@ -139,7 +138,7 @@ fn random_scripts_get_the_same_answers_from_client_go() {
 }
 
 /// Each with a script, client-go's answers, and keyq's. `a/1` is key `a` after one failure.
-const DIFFERENCES: [[&str; 4]; 9] = [
+const DIFFERENCES: [[&str; 4]; 8] = [
     ["len counts an add that waits for a run", "add a; get; add a; len", "a/0 0", "a/0 1"],
     ["len counts an item that backs off", "add a; get; retry a; len", "a/0 0", "a/0 1"],
     [
@@ -177,12 +176,6 @@ const DIFFERENCES: [[&str; 4]; 9] = [
         "add a; get; add a; shutdown; retry a; get",
         "a/0 a/1",
         "a/0 a/0",
-    ],
-    [
-        "running work keeps its count through the queue's forget",
-        "add a; get; retry a; wait 5; get; forget a; retry a; wait 5; get",
-        "a/0 a/1 a/1",
-        "a/0 a/1 none",
     ],
 ];
 

@@ -111,6 +111,22 @@ fn the_timer_of_a_requeue_may_be_seen_before_the_run_has_ended() {
 }
 
 #[test]
+fn a_retry_may_miss_only_a_forget_that_races_with_it() {
+    let settings = Settings { max_attempts: Some(2), ..Settings::default() };
+    let retry = Op::End(0, Verdict::RetryAfter(Duration::ZERO), 0);
+    let again = (Op::TryGet, Answer::Work(Run { attempts: 1, ..Run::default() }));
+    let (given_up, forget) = ((retry, Answer::GivenUp(None)), quiet(Op::Forget(0)));
+    let mut running = keyq::KeyState::default();
+    running.running = true;
+    let running = (Op::State(0), Answer::State(running));
+    let failed = [add(0, QUEUED), take(0), quiet(retry), again];
+    let racing = [&failed[..], &[given_up.clone(), forget.clone(), running.clone()]].concat();
+    assert_eq!(grade(settings, &racing, 4, 2), Grade::Allowed);
+    let later = [&failed[..], &[forget, running, given_up]].concat();
+    assert_eq!(grade(settings, &later, 4, 1), Grade::Wrong);
+}
+
+#[test]
 fn no_overlap_excuses_a_loss_a_double_run_or_a_jumped_queue() {
     let done = quiet(Op::End(0, Verdict::Done, 0));
     let event = |event_id| {
