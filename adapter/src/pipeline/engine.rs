@@ -161,6 +161,7 @@ impl Engine {
     /// Drops what is remembered of a resource that is gone, or is another replica's.
     pub fn forget(&self, key: &str) {
         self.debts.take(key);
+        self.health.retain(|failing| failing != key);
         self.pressure.cancel_catch_up(key);
         self.queue.cancel_timer((key, self.gvk));
     }

@@ -137,6 +137,7 @@ impl Pipeline {
         let cached = engine.store.keys();
         let lost: Vec<_> = cached.into_iter().filter(|key| keys(key)).collect();
         self.0.running.none_of(keys).await;
+        engine.health.retain(|key| engine.owns(key));
         for key in lost {
             if !engine.owns(&key) {
                 engine.forget(&key);
@@ -183,7 +184,8 @@ impl Pipeline {
         _ = self.0.unsynced.subscribe().wait_for(BTreeSet::is_empty).await;
     }
 
-    /// False from the [failure threshold](PipelineBuilder::failure_threshold) until the next success.
+    /// False from the [failure threshold](PipelineBuilder::failure_threshold) until the next success, or until
+    /// failing objects are deleted or pass to another replica.
     pub fn is_healthy(&self) -> bool {
         self.0.engine.health.is_good()
     }

@@ -29,10 +29,16 @@ impl Health {
 
     #[inline]
     pub fn succeeded(&self) {
+        self.retain(|_| false);
+    }
+
+    /// An object that is gone, or is another replica's, will never succeed here, so it must stop counting.
+    #[inline]
+    pub fn retain(&self, counts: impl Fn(&str) -> bool) {
         if self.count.load(Relaxed) != 0 {
             let mut failing = lock(&self.failing);
-            failing.clear();
-            self.count.store(0, Relaxed);
+            failing.retain(|key| counts(key));
+            self.count.store(failing.len(), Relaxed);
         }
     }
 

@@ -95,15 +95,18 @@ impl Engine {
         if given_up {
             self.tally.bump(Extra::GivenUp);
         }
-        self.health.failed(key);
+        // The delete of an object that went meanwhile takes over, and the next uid must not inherit a backoff.
+        let overtaken = !job.is_event() && !request.gone && self.still_cached(request).is_none();
+        if !overtaken && self.owns(key) {
+            self.health.failed(key);
+        }
         let (event_id, cause) = (request.event_id, request.cause.as_str());
         tracing::warn!(controller, key, event_id, cause, failures, given_up, error = %failure, "a reconcile failed");
         self.report_run(request.subject(), Why::Failed { failure, given_up }, duration, false);
         if self.rules.replace_timers {
             self.queue.cancel_timer((key, self.gvk));
         }
-        // The delete of an object that went meanwhile takes over, and the next uid must not inherit a backoff.
-        let overtaken = !job.is_event() && !request.gone && self.still_cached(request).is_none();
+
         if overtaken || given_up && request.gone && !job.is_event() {
             return self.go_on(run);
         }

@@ -104,3 +104,25 @@ async fn abort_cuts_off_the_running_work_of_those_keys_only() {
     sleep(HOUR).await;
     assert_eq!(rig.lines.take(), ["filtered a create", "reconciled mine create"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn failures_of_objects_that_are_lost_or_deleted_stop_counting_against_health() {
+    let backoff = keyq_kube::Backoff::new(HOUR, HOUR);
+    let (mut rig, leads) = replica(webs().failure_threshold(1).retry_backoff(backoff), true);
+    rig.create("a");
+    rig.work_with(fail);
+    assert!(!rig.pipeline.is_healthy());
+    rig.delete("a");
+    assert!(rig.pipeline.is_healthy());
+
+    rig.create("b");
+    rig.work_with(fail);
+    rig.create("running");
+    rig.spawn(take_a_second);
+    sleep(MOMENT).await;
+    assert!(!rig.pipeline.is_healthy());
+    leads.store(false, SeqCst);
+    rig.pipeline.abort(not_mine);
+    rig.pipeline.released(not_mine).await;
+    assert!(rig.pipeline.is_healthy());
+}
