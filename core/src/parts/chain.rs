@@ -48,6 +48,7 @@ impl<T: Default> Chain<T> {
         if position == 0 { &self.block } else { self.beyond(position) }
     }
 
+    #[cold]
     #[inline(never)]
     fn beyond(&self, position: usize) -> &T {
         &(0..position).fold(self, |link, _| link.grow()).block

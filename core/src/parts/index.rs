@@ -8,7 +8,7 @@
 //! installs that with one CAS. Whoever meets a frozen slot does the same rather than wait. A slot
 //! keeps the part of the hash that places it, so a copy reads no value.
 
-use super::ptr::{ADDRESS, Ptr};
+use super::ptr::Ptr;
 use super::seats::Pin;
 use super::table::Table;
 use crate::sync::{AcqRel, Acquire, AtomicU64, Relaxed, SeqCst, discard, size};
@@ -18,7 +18,8 @@ const TAG_BITS: u32 = 19;
 const TAG_SHIFT: u32 = 64 - TAG_BITS;
 const FROZEN: u64 = 1 << 44;
 const EMPTY: u64 = 0;
-const TOMBSTONE: u64 = 1;
+/// No address, and yet not empty.
+const TOMBSTONE: u64 = 1 << TAG_SHIFT;
 
 pub(crate) const SHARDS: usize = size(64, 1);
 const MIN_SLOTS: usize = size(32, 2);
@@ -73,9 +74,8 @@ fn home(tag: u64, len: usize) -> usize {
 /// `slot` was read from an index of `T` under a pin that outlives every use of the result.
 #[inline(always)]
 unsafe fn value_in<T>(slot: u64) -> Option<Ptr<T>> {
-    let address = slot << 4 & ADDRESS;
     // SAFETY: a value is retired only after its slot in the current table is a tombstone.
-    unsafe { Ptr::from_bits(if address == TOMBSTONE << 4 { 0 } else { address }) }
+    unsafe { Ptr::from_bits(slot << 4) }
 }
 
 /// The pointers that it returns are good while the `Pin` passed in is held.
@@ -111,11 +111,11 @@ impl<T> Index<T> {
         let table = self.table(hash.0 as usize, pin);
         for slot in table.probe(hash) {
             let slot = slot.load(Acquire);
-            if slot & !FROZEN == EMPTY {
-                break;
-            }
             if let Some(value) = Self::matching(slot, hash, &matches) {
                 return Some(value);
+            }
+            if slot & !FROZEN == EMPTY {
+                break;
             }
         }
         None
@@ -206,7 +206,7 @@ impl<T> Index<T> {
             if seen != TOMBSTONE && seen & FROZEN == 0 {
                 seen = slot.fetch_or(FROZEN, AcqRel);
             }
-            if seen & !FROZEN > TOMBSTONE {
+            if ![EMPTY, TOMBSTONE].contains(&(seen & !FROZEN)) {
                 live.push(seen & !FROZEN);
             }
         }

@@ -97,9 +97,11 @@ impl Seats {
     /// which an add that only coalesces relies on.
     #[inline(always)]
     pub(crate) fn pin(&self) -> Pin<'_> {
-        let usual = USUAL.with(std::cell::Cell::get);
-        let number = if self.claim(usual) { usual } else { self.claim_another(usual) };
-        Pin { seats: self, seat: self.seat(number), number }
+        let number = USUAL.with(std::cell::Cell::get);
+        let seat = self.seat(number);
+        let (seat, number) =
+            if self.claim(seat) { (seat, number) } else { self.claim_another(number) };
+        Pin { seats: self, seat, number }
     }
 
     #[inline(always)]
@@ -108,11 +110,10 @@ impl Seats {
     }
 
     #[inline(always)]
-    fn claim(&self, number: usize) -> bool {
+    fn claim(&self, seat: &Seat) -> bool {
         // A stale epoch is safe: it only keeps the epoch from moving.
         let epoch = self.epoch.load(Relaxed);
-        let claimed =
-            self.seat(number).state.compare_exchange(FREE, epoch, SeqCst, Relaxed).is_ok();
+        let claimed = seat.state.compare_exchange(FREE, epoch, SeqCst, Relaxed).is_ok();
         if claimed {
             fence_after_rmw();
         }
@@ -120,16 +121,16 @@ impl Seats {
     }
 
     #[cold]
-    fn claim_another(&self, taken: usize) -> usize {
+    fn claim_another(&self, taken: usize) -> (&Seat, usize) {
         let mut number = 0;
-        while number == taken
-            || self.seat(number).state.load(Relaxed) != FREE
-            || !self.claim(number)
-        {
+        loop {
+            let seat = self.seat(number);
+            if number != taken && seat.state.load(Relaxed) == FREE && self.claim(seat) {
+                USUAL.with(|usual| usual.set(number));
+                return (seat, number);
+            }
             number += 1;
         }
-        USUAL.with(|usual| usual.set(number));
-        number
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Seat> {

@@ -99,12 +99,16 @@ impl<A: AsRef<str>, B: AsRef<str>> Named for (A, B) {
 /// Equality without a call into the C library, for the lengths that most keys have.
 #[inline(always)]
 fn same(a: &[u8], b: &[u8]) -> bool {
-    let len = a.len();
-    if len != b.len() || !(16..=48).contains(&len) {
-        return a == b;
+    match (a.split_first_chunk::<16>(), b.split_first_chunk::<16>()) {
+        (Some((a_first, a_rest)), Some((b_first, b_rest)))
+            if a.len() == b.len() && a.len() <= 48 =>
+        {
+            a_first == b_first
+                && a.last_chunk::<16>() == b.last_chunk()
+                && a_rest.first_chunk::<16>() == b_rest.first_chunk()
+        }
+        _ => a == b,
     }
-    let same_at = |at: usize| a[at..at + 16] == b[at..at + 16];
-    same_at(0) & same_at((len - 16) / 2) & same_at(len - 16)
 }
 
 impl Key<Resource> for (&str, Gvk) {
