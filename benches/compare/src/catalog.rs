@@ -113,14 +113,17 @@ impl Workload {
         }
     }
 
-    /// Runs of each subject, unless the user says otherwise.
-    pub fn runs(&self, quick: bool) -> usize {
+    /// How often a subject runs, unless the user says otherwise. The time goes to the figures that
+    /// vary and have targets, and not to peers that are both slow to run and far behind.
+    pub fn runs(&self, subject: Subject, quick: bool) -> usize {
         match self.job {
-            Job::Instructions => 1,
             Job::Queue if quick && self.shown.contains(&"finished") => 3,
-            _ if quick => 1,
+            _ if quick || self.name == "memory" => 1,
+            Job::Queue if subject == PRIORITY_QUEUE => 2,
             Job::Queue => 5,
-            Job::StandIn(_) | Job::Cluster(_) => 3,
+            Job::StandIn(_) if [KUBE, MANAGER, EVENT_AWARE].contains(&subject) => 1,
+            Job::StandIn(_) if ["gated", "ungated"].contains(&self.name) => 3,
+            _ => 1,
         }
     }
 

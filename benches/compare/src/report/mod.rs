@@ -101,6 +101,7 @@ fn subjects(workload: &Workload, figures: &[Figure]) -> Table {
     let mut header: Vec<String> = metrics().map(|metric| title(workload, metric).into()).collect();
     header.insert(0, "subject".into());
     header.insert(2, "keyq's lead".into());
+    header.push("runs".into());
     let mut table = Table::new(header);
     for subject in &workload.subjects {
         let mut row: Vec<String> =
@@ -111,6 +112,12 @@ fn subjects(workload: &Workload, figures: &[Figure]) -> Table {
                 lead(figures, workload, subject.name, headline(workload)).filter(|_| counted);
             row.insert(0, subject.name.into());
             row.insert(2, lead.map(times).unwrap_or_default());
+            let own = |figure: &&Figure| {
+                figure.workload == workload.name && figure.subject == subject.name
+            };
+            row.push(
+                figures.iter().filter(own).map(|figure| figure.runs).max().unwrap_or(0).to_string(),
+            );
             table.push(row);
         }
     }

@@ -47,17 +47,8 @@ pub fn publish(new: Vec<Figure>) -> Result<()> {
 }
 
 fn section(workload: &Workload, figures: &[Figure]) -> String {
-    let runs = figures
-        .iter()
-        .filter(|figure| figure.workload == workload.name)
-        .map(|figure| figure.runs)
-        .max();
-    let runs = match runs {
-        Some(runs @ 2..) => format!("{runs} runs"),
-        _ => "one run".into(),
-    };
     format!(
-        "**`{}`**: {} ({runs}).\n\n{}",
+        "**`{}`**: {}.\n\n{}",
         workload.name,
         workload.what,
         subjects(workload, figures).markdown()

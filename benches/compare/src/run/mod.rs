@@ -31,7 +31,7 @@ pub fn all(options: &Options) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
     for workload in &options.workloads {
         let began = Instant::now();
-        let runs = options.runs.unwrap_or(workload.runs(options.quick));
+        let runs = |subject| options.runs.unwrap_or(workload.runs(subject, options.quick));
         let new = runner
             .workload(workload, runs)
             .map_err(|error| format!("{}: {error}", workload.name))?;
@@ -53,10 +53,19 @@ struct Runner {
 }
 
 impl Runner {
-    fn workload(&mut self, workload: &Workload, runs: usize) -> Result<Vec<Figure>> {
+    fn workload(
+        &mut self,
+        workload: &Workload,
+        runs: impl Fn(Subject) -> usize,
+    ) -> Result<Vec<Figure>> {
         let mut samples: BTreeMap<&str, Vec<Sample>> = BTreeMap::new();
-        for round in 0..runs {
-            for (variant, sample) in self.round(workload, round)? {
+        for round in 0.. {
+            let mut subjects = workload.subjects.clone();
+            subjects.retain(|subject| round < runs(*subject));
+            if subjects.is_empty() {
+                break;
+            }
+            for (variant, sample) in self.round(workload, subjects, round)? {
                 samples.entry(variant).or_default().push(sample);
             }
         }
@@ -80,10 +89,15 @@ impl Runner {
         Ok(workload.subjects.iter().flat_map(best).collect())
     }
 
-    /// One run of every subject. Each round starts with a different one.
-    fn round(&mut self, workload: &Workload, round: usize) -> Result<Vec<(&'static str, Sample)>> {
-        let mut subjects = workload.subjects.clone();
-        subjects.rotate_left(round % workload.subjects.len());
+    /// One run of each of these subjects. Each round starts with a different one.
+    fn round(
+        &mut self,
+        workload: &Workload,
+        mut subjects: Vec<Subject>,
+        round: usize,
+    ) -> Result<Vec<(&'static str, Sample)>> {
+        let first = round % subjects.len();
+        subjects.rotate_left(first);
         if let Job::Cluster(traffic) = workload.job {
             let cluster = match &mut self.cluster {
                 Some(cluster) => cluster,
