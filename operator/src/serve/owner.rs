@@ -75,8 +75,9 @@ impl Tenant for Controllers {
 
     fn vacated(&self) {
         // This frees the shard's objects. Nothing needs to wait for that.
-        for (pipeline, owner) in self.all.iter().filter(|_| self.sharded).cloned() {
+        for (pipeline, owner) in self.all.iter().filter(|_| self.sharded) {
             if pipeline.informers()[0].is_synced() {
+                let (pipeline, owner) = (pipeline.clone(), owner.clone());
                 tokio::spawn(async move { owner.refetch(&pipeline).await });
             }
         }

@@ -76,6 +76,22 @@ async fn a_leader_rides_out_an_edit_to_its_lease_but_yields_to_a_new_holder() {
     assert_eq!(fleet.holder(LEASE).await, "usurper");
 }
 
+#[tokio::test]
+async fn a_deposed_leader_is_ready_however_many_reconciles_that_cut_off() {
+    let Some(fleet) = Fleet::shared().await else { return };
+    for n in 0..6 {
+        fleet.jobs.put(&format!("job-{n}"), json!({"spec": {"n": 1, "hold": true}})).await;
+    }
+    let replica = fleet.replica("--workers 6").await;
+    wait_until("all are running", async || replica.steps().len() == 6).await;
+    let usurp = json!({"spec": {"holderIdentity": "usurper", "leaseDurationSeconds": 3600}});
+    fleet.leases.patch(LEASE, &Default::default(), &Patch::Merge(usurp)).await.unwrap();
+    let errors =
+        async || metric(&replica.address, "controller_runtime_reconcile_errors_total").await;
+    wait_until("all are cut off", async || errors().await == 6.0).await;
+    wait_until("it is ready", async || get(&replica.address, "/readyz").await.0 == 200).await;
+}
+
 /// kube-controller-manager elects its leader with client-go's `leaderelection` package.
 fn client_go(fleet: &Fleet) -> Process {
     let kubeconfig = fleet.cluster.kubeconfig();
