@@ -6,6 +6,7 @@ mod behaviour;
 mod check;
 mod command;
 mod files;
+mod fuzzed;
 mod gates;
 mod pages;
 mod reconcile;
