@@ -1,6 +1,7 @@
 //! The `keyq` command line.
 
 mod describe;
+mod live;
 mod print;
 mod progress;
 mod rbac;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::print::{Format, Live};
+use super::live::Live;
+use super::print::Format;
 use super::{Failure, load};
 use crate::reconcile::Mux;
 use crate::serve::{Options, Replica};
