@@ -1,6 +1,7 @@
 //! The writer: it compares what the server says with what it holds (guarantees 17 and 18).
 
 use std::{
+    borrow::Cow,
     fmt,
     sync::{
         Arc,
@@ -12,7 +13,7 @@ use super::{
     Event, Index, Store,
     store::{Entry, Filed},
 };
-use crate::object::Object;
+use crate::object::{Object, Slot};
 
 /// What happened to one object. The [`Store`] already shows it.
 #[derive(Clone, Debug)]
@@ -112,7 +113,7 @@ impl Cache {
         }
         let filed = Arc::new(Filed { index, pairs: Default::default() });
         for (key, entry) in self.store.0.objects.pin().iter() {
-            for value in filed.index.values(&entry.object) {
+            for value in filed.index.values(&entry.object.get()) {
                 filed.pairs.insert((value, key.clone()));
             }
         }
@@ -187,7 +188,8 @@ impl Cache {
     fn write(&mut self, new: Object, listed: bool) -> Changes {
         let objects = self.store.0.objects.pin();
         let held = objects.get_key_value(new.key());
-        let old = held.map(|(_, entry)| &entry.object);
+        let previous = held.map(|(_, entry)| entry.object.get());
+        let old = previous.as_ref();
         let repeat = old.is_some_and(|old| {
             let version = new.resource_version();
             // Recordings that people have edited reuse versions, so outside a list the content has a say.
@@ -197,10 +199,10 @@ impl Cache {
                     || old.is_stub() != new.is_stub()
                     || old.root() == new.root())
         });
-        if let Some((_, entry)) =
-            held.filter(|(_, entry)| repeat && entry.object.is_stub() == new.is_stub())
-        {
+        if let Some((_, entry)) = held {
             entry.list.store(self.list, Relaxed);
+        }
+        if repeat && old.is_some_and(|old| old.is_stub() == new.is_stub()) {
             return Changes::default();
         }
 
@@ -208,7 +210,8 @@ impl Cache {
             self.announce(replaced);
         }
         self.store.0.account(old, Some(&new));
-        let key = held.map_or_else(|| Arc::from(new.key()), |(key, _)| key.clone());
+        let key =
+            held.map_or_else(|| Cow::Owned(Arc::from(new.key())), |(key, _)| Cow::Borrowed(key));
         let mut stale = Vec::new();
         for filed in &self.indexes {
             let (before, now) = (
@@ -216,17 +219,25 @@ impl Cache {
                 filed.index.values(&new),
             );
             for value in now.iter().filter(|value| !before.contains(value)) {
-                filed.pairs.insert((value.clone(), key.clone()));
+                filed.pairs.insert((value.clone(), Arc::clone(&key)));
             }
             let left = before.into_iter().filter(|value| !now.contains(value));
-            stale.extend(left.map(|value| (filed, (value, key.clone()))));
+            stale.extend(left.map(|value| (filed, (value, Arc::clone(&key)))));
         }
-        objects.insert(key, Entry { object: new.clone(), list: AtomicU64::new(self.list) });
+        match held {
+            Some((_, entry)) => entry.object.set(&new),
+            None => {
+                _ = objects.insert(
+                    key.into_owned(),
+                    Entry { object: Slot::new(&new), list: AtomicU64::new(self.list) },
+                )
+            }
+        }
         for (filed, pair) in stale {
             filed.pairs.remove(&pair);
         }
 
-        match old.cloned() {
+        match previous {
             _ if repeat => Changes::default(),
             Some(old) if old.uid() == new.uid() => {
                 Changes { then: Some(Change::Update { old, new }), ..Changes::default() }
@@ -245,9 +256,10 @@ impl Cache {
     fn take(&self, key: &str) {
         let objects = self.store.0.objects.pin();
         let Some((key, entry)) = objects.remove_entry(key) else { return };
-        self.store.0.account(Some(&entry.object), None);
+        let last = entry.object.get();
+        self.store.0.account(Some(&last), None);
         for filed in &self.indexes {
-            for value in filed.index.values(&entry.object) {
+            for value in filed.index.values(&last) {
                 filed.pairs.remove(&(value, key.clone()));
             }
         }

@@ -9,7 +9,7 @@ use std::{
 use crossbeam_skiplist::SkipSet;
 
 use super::Index;
-use crate::object::Object;
+use crate::object::{Object, Slot};
 
 /// The readers' side of a [`Cache`](super::Cache). No method takes a lock, so no reader holds up the watch.
 ///
@@ -45,7 +45,7 @@ impl Tables {
 }
 
 pub(super) struct Entry {
-    pub object: Object,
+    pub object: Slot,
     /// The last list that had it. Only the writer looks.
     pub list: AtomicU64,
 }
@@ -64,7 +64,7 @@ impl Store {
     /// The object under `namespace/name`, or `name` for cluster scope.
     pub fn get(&self, key: &str) -> Option<Object> {
         match &self.0.foreign {
-            None => self.0.objects.pin().get(key).map(|entry| entry.object.clone()),
+            None => self.0.objects.pin().get(key).map(|entry| entry.object.get()),
             Some(foreign) => foreign.get(key),
         }
     }
@@ -95,7 +95,7 @@ impl Store {
     /// Every object, in no order.
     pub fn list(&self) -> Vec<Object> {
         match &self.0.foreign {
-            None => self.0.objects.pin().values().map(|entry| entry.object.clone()).collect(),
+            None => self.0.objects.pin().values().map(|entry| entry.object.get()).collect(),
             Some(foreign) => foreign.list(),
         }
     }

@@ -1,10 +1,11 @@
 //! The one pass over an object: it notes where the well-known fields are, then copies the text into an [`Object`].
 
-use std::{borrow::Cow, ops::Range, sync::Arc};
+use std::{borrow::Cow, ops::Range};
 
 use super::{
-    Error, Inner, Json, Object,
+    Error, Json, Object,
     scan::{Scanner, Syntax, unescape},
+    spare,
 };
 
 macro_rules! fields {
@@ -203,7 +204,7 @@ impl Layout {
         managed_fields: bool,
         types: Option<&TypeNames>,
     ) -> Result<Object, Error> {
-        self.assemble(input, managed_fields, types).map(|inner| Object(Arc::new(inner)))
+        self.assemble(input, managed_fields, types, false)
     }
 
     pub(super) fn assemble(
@@ -211,7 +212,8 @@ impl Layout {
         input: &[u8],
         managed_fields: bool,
         types: Option<&TypeNames>,
-    ) -> Result<Inner, Error> {
+        stub: bool,
+    ) -> Result<Object, Error> {
         if self.extent.len() > 1 << 30 {
             return Err(Error::invalid(None, "it is larger than 1 GiB"));
         }
@@ -253,21 +255,18 @@ impl Layout {
 
         let key_start = json.len() + added - cut.len();
         let name_start = key_start + key[0].len() + key[1].len();
-        let mut text = String::with_capacity(name_start + name.len());
-        text.push('{');
-        for (field, value) in missing {
-            text.extend(["\"", field.name(), "\":", value, ","]);
-            let end = text.len() - 1;
-            spans[field.slot()] = Span { start: (end - value.len()) as u32, end: end as u32 };
-        }
-        text.extend([&json[1..cut.start], &json[cut.end..]]);
-        text.extend(key);
-        Ok(Inner {
-            text: text.into(),
-            key_start: key_start as u32,
-            name_start: name_start as u32,
-            spans,
-            stub: false,
-        })
+        Ok(spare::make(name_start + name.len(), |inner| {
+            let text = &mut inner.text;
+            text.push('{');
+            for (field, value) in missing {
+                text.extend(["\"", field.name(), "\":", value, ","]);
+                let end = text.len() - 1;
+                spans[field.slot()] = Span { start: (end - value.len()) as u32, end: end as u32 };
+            }
+            text.extend([&json[1..cut.start], &json[cut.end..]]);
+            text.extend(key);
+            (inner.key_start, inner.name_start) = (key_start as u32, name_start as u32);
+            (inner.spans, inner.stub) = (spans, stub);
+        }))
     }
 }

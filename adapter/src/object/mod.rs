@@ -19,10 +19,12 @@ mod json;
 pub(crate) mod layout;
 mod path;
 pub(crate) mod scan;
+mod spare;
 mod stops;
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
+use arc_swap::ArcSwap;
 pub use equal::equivalent;
 pub use error::Error;
 pub use json::{Json, Kind};
@@ -36,9 +38,10 @@ use serde::{Serialize, de::DeserializeOwned};
 #[derive(Clone)]
 pub struct Object(Arc<Inner>);
 
+#[derive(Default)]
 struct Inner {
     /// The JSON, followed by the key.
-    text: Box<str>,
+    text: String,
     key_start: u32,
     name_start: u32,
     spans: [Span; SLOTS],
@@ -254,13 +257,33 @@ impl Object {
     fn rebuilt(&self, json: &str, stub: bool) -> Self {
         let json = json.as_bytes();
         let layout = Layout::scan(&mut Scanner::new(json)).ok();
-        let inner = layout.and_then(|layout| layout.assemble(json, false, None).ok());
-        inner.map_or_else(|| self.clone(), |inner| Self(Arc::new(Inner { stub, ..inner })))
+        layout
+            .and_then(|layout| layout.assemble(json, false, None, stub).ok())
+            .unwrap_or_else(|| self.clone())
     }
 
     #[inline]
     fn slot(&self, slot: usize) -> Option<Json<'_>> {
         self.0.spans[slot].range().map(|range| Json::checked(&self.0.text[range]))
+    }
+}
+
+/// A place for an object, which one writer replaces while readers go on.
+pub(crate) struct Slot(ArcSwap<Inner>);
+
+impl Slot {
+    pub fn new(object: &Object) -> Self {
+        Self(ArcSwap::new(object.0.clone()))
+    }
+
+    #[inline]
+    pub fn get(&self) -> Object {
+        Object(self.0.load_full())
+    }
+
+    #[inline]
+    pub fn set(&self, object: &Object) {
+        self.0.store(object.0.clone());
     }
 }
 

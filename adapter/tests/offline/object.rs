@@ -223,3 +223,16 @@ fn a_stub_keeps_identity_labels_and_owners_and_nothing_else() {
         ("1", "v", "apps", true)
     );
 }
+
+#[test]
+fn reused_memory_shows_nothing_of_its_last_object_and_spoils_no_clone() {
+    let kept = parse(r#"{"metadata":{"name":"a","uid":"1"}}"#).stub();
+    drop(kept.clone());
+    drop(parse(r#"{"metadata":{"name":"b","uid":"2"}}"#).stub());
+    for object in ["c", "d", "e"]
+        .map(|name| parse(&format!(r#"{{"metadata":{{"name":"{name}"}},"pad":123}}"#)))
+    {
+        assert!(object.uid().is_empty() && !object.is_stub() && object.key().len() == 1);
+    }
+    assert_eq!((kept.key(), kept.uid(), kept.is_stub()), ("a", "1", true));
+}

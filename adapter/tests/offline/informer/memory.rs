@@ -70,7 +70,7 @@ fn a_relist_of_100_000_unchanged_objects_takes_about_one_page_beyond_the_cache()
 }
 
 #[test]
-fn an_event_costs_three_allocations_and_leaves_nothing_behind() {
+fn an_update_reuses_the_memory_of_the_one_before() {
     let runtime = runtime();
     let (_server, informer, watch) = runtime.block_on(listed(&pages(1)));
     let events = (0..10_000)
@@ -81,8 +81,8 @@ fn an_event_costs_three_allocations_and_leaves_nothing_behind() {
     let ingest =
         measure(|| runtime.block_on(async { tokio::time::sleep(Duration::from_secs(1)).await }));
     assert_eq!(informer.stats().events, 10_000);
-    // The text, the object and the table's entry; then a little for each batch that is reclaimed.
-    assert!(ingest.count_total < 32_000 && ingest.count_current < 200, "{ingest:?}");
+    // Each object outgrows its first block once.
+    assert!(ingest.count_total < 1200 && ingest.count_current < 200, "{ingest:?}");
 }
 
 #[test]
