@@ -14,6 +14,7 @@ mod secondary;
 use keyq::{Added, Priority};
 pub(crate) use namespaces::Namespaces;
 pub(crate) use pressure::Pressure;
+pub(crate) use primary::only_status_differs;
 pub(crate) use secondary::Secondary;
 
 use crate::{

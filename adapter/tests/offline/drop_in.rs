@@ -161,6 +161,24 @@ async fn the_error_policy_decides_the_retry_and_any_event_ends_the_wait() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_edit_or_a_trigger_during_a_reconcile_that_fails_runs_at_once() {
+    let (mut server, _, controller) = controller();
+    let (trigger, triggers) = mpsc::unbounded();
+    let mut results = start(controller.reconcile_on(triggers), |object| async move {
+        sleep(10 * SECOND).await;
+        Err(io::Error::other(object.resource_version().unwrap()))
+    });
+    let watch = server.serve(&[web("a", "1", 1)], "1").await;
+    sleep(SECOND).await;
+    watch.event("MODIFIED", web("a", "1", 2));
+    assert_eq!(within(10, &mut results).await, ["a failed: 1"]);
+    trigger.unbounded_send(ObjectRef::new("a").within("shop")).unwrap();
+    assert_eq!(within(20, &mut results).await, ["a failed: 2", "a failed: 2"]);
+    assert_eq!(within(68, &mut results).await, [""; 0]);
+    assert_eq!(within(2, &mut results).await, ["a failed: 2"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_panic_or_a_timeout_fails_one_item_which_is_retried() {
     let (mut server, _, controller) = controller();
     let mut results = start(controller.timeout(5 * SECOND), |object| {

@@ -91,6 +91,35 @@ async fn a_status_only_update_never_ends_a_backoff_and_any_other_does() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_edit_during_a_run_that_fails_skips_one_backoff_unless_it_is_filtered_or_status_only() {
+    let edits = [
+        (json!({"spec": {"x": 1}}), 2),
+        (json!({"status": {"x": 1}}), 1),
+        (label("filtered", "yes"), 1),
+    ];
+    for (edit, runs) in edits {
+        for pre in [both(), aware()] {
+            let filters = edit.get("metadata").is_some();
+            let gate = Gate::new().sentinels(filters.then_some("generationChanged"));
+            let builder = webs().pre_reconcile(pre.enqueue_gate(gate));
+            let mut rig = Rig::new(builder.retry_backoff(slow_retries()));
+            rig.create("a");
+            let (pipeline, mut failures) = (rig.pipeline.clone(), 0);
+            while pipeline.step(|request: &Request| {
+                failures += 1;
+                assert!(failures <= runs, "{edit}");
+                if failures == 1 {
+                    rig.put("a", edit.clone());
+                }
+                fail(request)
+            }) {}
+            assert_eq!(failures, runs, "{edit}");
+            assert!(pipeline.key_state("shop/a").backing_off);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_failure_can_name_its_delay_or_refuse_a_retry() {
     let mut rig = Rig::new(webs());
     rig.create("a");
