@@ -42,6 +42,11 @@ impl Pipeline {
             () = self.synced() => {}
             _ = deadline.wait_for(Option::is_some) => return self.cut_short(),
         }
+        tracing::info!(
+            controller = engine.name,
+            objects = engine.store.len(),
+            "watches are synced"
+        );
         if let Some(period) = self.0.resync {
             chores.spawn(resync(engine.clone(), period));
         }
