@@ -7,6 +7,7 @@ use crate::{BoxError, guard::guarded};
 
 /// What becomes of work when a condition fails to evaluate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FailPolicy {
     /// That condition lets the work through.
     #[default]

@@ -25,6 +25,7 @@ use crate::{
 
 /// A kind of change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum On {
     /// The object appeared.
     Create,
