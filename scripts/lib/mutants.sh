@@ -6,13 +6,13 @@
 # OLD is literal text that occurs once in core/src/FILE. SYMPTOM is a regular expression.
 
 # Spoilt memory can end a run in many ways.
-CRASH='SIGSEGV|SIGABRT|SIGBUS|index out of bounds|misaligned pointer'
+CRASH='RefCell already|SIGSEGV|SIGABRT|SIGBUS|index out of bounds|misaligned pointer'
 
 # Weakened orderings
 mutant relaxed-peek raw/node.rs loom a_peek_during_a_finish 'Causality violation' \
     'compare_exchange(PEEKING, UNWATCHED, Release, Relaxed)' \
     'compare_exchange(PEEKING, UNWATCHED, Relaxed, Relaxed)'
-mutant relaxed-seat parts/seats.rs loom a_finish_never_touches 'Causality violation' \
+mutant relaxed-seat parts/seats.rs loom a_payload_is_replaced 'Causality violation' \
     'store_shared(&self.seat.state, FREE);' 'self.seat.state.swap(FREE, Relaxed);'
 mutant relaxed-state raw/entry.rs thread threads::under_every_kind 'data race' \
     'compare_exchange(from.0, to.0, SeqCst, Acquire)' \
@@ -62,7 +62,7 @@ mutant spin-on-turn raw/entry.rs shuttle other_keys_go_on_past_a_frozen_thread '
 # Steps that are no longer atomic
 mutant unfrozen-table parts/index.rs shuttle keys_stay_unique 'left == right' \
     'seen = slot.fetch_or(FROZEN, AcqRel);' ''
-mutant shared-ticket parts/fifo.rs shuttle two_pops_leave_a_segment 'overlap|left == right|not at rest' \
+mutant shared-ticket parts/fifo.rs shuttle two_pops_leave_a_segment 'deadlock|overlap|left == right' \
     'segment.taken.compare_exchange(at, at + 1, Relaxed, Relaxed).is_ok()' \
     'segment.taken.swap(at + 1, Relaxed) < u64::MAX'
 mutant oversold-slot raw/capacity.rs loom the_last_slot_goes_to_one_add 'left == right' \
