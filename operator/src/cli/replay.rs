@@ -11,6 +11,7 @@ use clap::error::ErrorKind;
 use super::print::{Format, Printer};
 use super::progress::Progress;
 use super::{Failure, is_stdin, load, tell};
+use crate::observe::logs::{self, LogFormat};
 use crate::replay::{Audience, Record};
 use crate::text::Escaped;
 use crate::{Replay, Summary};
@@ -53,6 +54,7 @@ pub(super) fn replay(arguments: &Arguments) -> Result<(), Failure> {
         super::Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
     let config = load(config)?;
+    let _logs = logs::install(LogFormat::Text);
     let mut replay = Replay::new(&config);
     if let Some(now) = now {
         replay = replay.now(*now);

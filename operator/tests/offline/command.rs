@@ -260,3 +260,14 @@ fn memory_follows_the_live_objects_and_not_the_length_of_the_recording() {
     drop(input);
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_replay_logs_a_condition_that_fails_to_evaluate_with_its_key_and_cause() {
+    let config = "spec: {crds: {maps: {apiTypes: {kind: ConfigMap}, operatorBox:
+        {preReconcile: {enqueueGate: {when: [{field: data.size, min: 1}]}}}}}}";
+    let event = r#"{"apiVersion": "v1", "kind": "ConfigMap", "data": {"size": "large"},
+        "metadata": {"name": "a", "namespace": "shop"}}"#;
+    let ran = keyq("replay config.yaml events.json --output json", config, event).ok();
+    assert_eq!(ran.stdout.lines().count(), 1, "{}", ran.stdout);
+    ran.says(&["failed to evaluate", "shop/a", "data.size", "is not a number"]);
+}
