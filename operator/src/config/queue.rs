@@ -256,6 +256,11 @@ fn behaviour(queue: &Block<'_>, scope: &Scope) -> Option<Behaviour> {
     if queue.lacks("maxDepth") || depth == Some(0) {
         (block.entry().error("`behaviour` needs a `maxDepth` above 0"))
             .help("set `maxDepth` beside it, or remove it");
+    } else if block.lacks("onThreshold") && block.lacks("onLimit") {
+        (block
+            .entry()
+            .warn("this `behaviour` has no `onThreshold` or `onLimit`, so drops nothing"))
+        .help("to drop at `maxDepth`, write `onLimit: {drop: true}`");
     }
     let on_threshold = block.block("onThreshold", &ON_THRESHOLD).and_then(|block| {
         let shed = shed(&block, scope);

@@ -236,6 +236,14 @@ enabled: false"));
 }
 
 #[test]
+fn a_behaviour_that_does_nothing_is_warned_of() {
+    for members in ["", "onLimit: null", "catchUp: false"] {
+        warned(queue(&format!("maxDepth: 5, behaviour: {{{members}}}")), &["drops nothing"]);
+    }
+    quiet(queue("maxDepth: 5, behaviour: {onLimit: {}}"));
+}
+
+#[test]
 fn a_clock_test_without_resync_is_warned_of() {
     let gate = "preReconcile: {reconcileGate: {when: [{dayOfWeek: {weekday: true}}]}}";
     warned(boxed(gate), &["time window", "resync"]);
