@@ -16,10 +16,11 @@ use crate::{Added, AsKey, Builder, Leftover, Offer, Work, WorkStream};
 
 const ANCHORS: usize = size(16, 1);
 /// How often a worker that finds nothing looks again before it sleeps. Most gaps in a busy queue are short.
-const LOOKS: usize = if MODEL { 0 } else { 4 };
+const LOOKS: usize = 4;
 /// The pause between looks, of a few microseconds. Each look takes the lane's cache line from the
 /// producers, so they get on faster if a few items gather.
 const SPINS: usize = 128;
+const NEARLY_DUE: Duration = Duration::from_millis(1);
 
 /// Keeps the core alive for a `Work`. Each seat has its own, so workers share no reference count.
 #[repr(align(128))]
@@ -153,8 +154,10 @@ impl<K, P> Queue<K, P> {
 
     #[inline(never)]
     fn wait_for_work(&self, timeout: Option<Duration>) -> Option<Running<K, P>> {
-        // On a busy machine a yield can take a whole time slice, which a timeout has not allowed for.
-        for _ in 0..if timeout.is_none() { LOOKS } else { 0 } {
+        // On a busy machine each yield can cost a time slice, which neither a timeout nor a timer that
+        // is nearly due can spare.
+        let lingers = !MODEL && timeout.is_none() && !self.core.is_due_within(NEARLY_DUE);
+        for _ in 0..if lingers { LOOKS } else { 0 } {
             thread::yield_now();
             (0..SPINS).for_each(|_| std::hint::spin_loop());
             if let Some(running) = self.core.take() {

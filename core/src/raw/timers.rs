@@ -98,11 +98,17 @@ impl<K, P> Core<K, P> {
         self.alarms.tend(look, &(self, pin));
     }
 
+    /// Reads the clock only if an alarm is set.
+    #[inline(always)]
+    pub(crate) fn is_due_within(&self, time: Duration) -> bool {
+        let earliest = self.alarms.earliest();
+        earliest != NEVER && earliest <= deadline(self.now(), time)
+    }
+
     /// Rings due alarms for a worker that found nothing, in case the clock's wake-up is late.
     #[inline(always)]
     pub(super) fn ring_if_due(&self) -> bool {
-        let earliest = self.alarms.earliest();
-        let due = earliest != NEVER && earliest <= self.now();
+        let due = self.is_due_within(Duration::ZERO);
         if due {
             self.tend_alarms(true, &self.seats.pin());
         }
