@@ -42,6 +42,9 @@
 //! - `serde`: `Serialize` for [`Stats`], [`KeyState`], [`Pending`] and the Kubernetes types.
 //! - `tracing`: an event for each retry, each item given up, and the shutdown.
 
+// Under the checkers, some sizes are 1.
+#![cfg_attr(any(loom, shuttle, keyq_tiny, fuzzing), allow(clippy::modulo_one))]
+
 mod api;
 mod parts;
 mod raw;
