@@ -1,7 +1,7 @@
 //! Guarantee 7, tried: one thread is frozen in the middle of a call, and another must get on.
 //!
 //! The victim calls the queue in a loop until a timer's signal stops it. While it waits in the handler,
-//! the [`probe`] uses the same queue and the same keys. Nothing here measures time, except that a probe
+//! the `probe` uses the same queue and the same keys. Nothing here measures time, except that a probe
 //! which never ends is given up on.
 
 mod probe;
