@@ -24,6 +24,6 @@ pub(crate) fn guarded<T>(call: impl FnOnce() -> T) -> Result<T, Panic> {
 }
 
 /// Every lock here guards data that is whole between any two statements, so poison means nothing.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

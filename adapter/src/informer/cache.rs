@@ -10,15 +10,19 @@ use std::{
 };
 
 use super::{
-    Event, Index, Store,
+    Index, Store,
     store::{Entry, Filed},
 };
 use crate::object::{Object, Slot};
 
 /// What happened to one object. The [`Store`] already shows it.
+///
+/// Only a [`Cache`] makes one. A variant may gain fields, so match it with `..`.
 #[derive(Clone, Debug)]
+#[expect(clippy::exhaustive_enums, reason = "a subscriber must handle every kind of change")]
 pub enum Change {
     /// A uid that the cache did not hold.
+    #[non_exhaustive]
     Create {
         /// The object.
         new: Object,
@@ -26,6 +30,7 @@ pub enum Change {
         initial: bool,
     },
     /// A new version of the same uid. Across a gap in the watch, it stands for every edit in the gap.
+    #[non_exhaustive]
     Update {
         /// The version that the cache held.
         old: Object,
@@ -33,6 +38,7 @@ pub enum Change {
         new: Object,
     },
     /// The uid is gone.
+    #[non_exhaustive]
     Delete {
         /// Its last known state.
         last: Object,
@@ -75,11 +81,12 @@ impl Iterator for Changes {
 /// The objects of one watch, and their only writer. It does no I/O: feed it from a cluster or from a recording.
 ///
 /// ```
-/// use keyq_kube::informer::{Cache, Change, Event};
+/// use keyq_kube::informer::{Cache, Change};
+/// use keyq_kube::object::Object;
 ///
 /// let mut cache = Cache::new();
-/// let event = Event::parse(br#"{"type":"ADDED","object":{"metadata":{"name":"web","uid":"1"}}}"#, false)?;
-/// assert!(matches!(cache.apply(event).next(), Some(Change::Create { .. })));
+/// let web = Object::parse(br#"{"metadata":{"name":"web","uid":"1"}}"#)?;
+/// assert!(matches!(cache.put(web).next(), Some(Change::Create { .. })));
 /// assert!(cache.store().contains("web"));
 /// # Ok::<(), keyq_kube::object::Error>(())
 /// ```
@@ -127,15 +134,6 @@ impl Cache {
         self.leaving.push(Box::new(hook));
     }
 
-    /// Takes one watch event. Bookmarks and errors change nothing.
-    pub fn apply(&mut self, event: Event) -> Changes {
-        match event {
-            Event::Added(object) | Event::Modified(object) => self.put(object),
-            Event::Deleted(object) => self.remove(object),
-            Event::Bookmark(_) | Event::Error(_) => Changes::default(),
-        }
-    }
-
     /// Takes an object that was added or modified. A repeat of the cached version changes nothing.
     pub fn put(&mut self, object: Object) -> Changes {
         self.write(object, false)
@@ -179,7 +177,7 @@ impl Cache {
     }
 
     /// Takes the key of an item that cannot be read: the cached version stays, and gives no delete.
-    pub fn spare(&mut self, key: &str) {
+    pub(super) fn spare(&mut self, key: &str) {
         if let Some(entry) = self.store.0.objects.pin().get(key) {
             entry.list.store(self.list, Relaxed);
         }

@@ -6,9 +6,9 @@ use kube::runtime::watcher::InitialListStrategy;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    Event, Source,
+    Source,
     error::{Fault, Stage},
-    event::{Envelope, Page},
+    event::{Envelope, Event, Page},
     request::{Endpoint, next_chunk},
     sink::Sink,
     stream::Splitter,
@@ -83,7 +83,7 @@ impl Driver {
             let at_least = match result {
                 Ok(()) if sound => continue,
                 Ok(()) => Duration::ZERO,
-                Err((stage, fault)) => self.failed(stage, fault),
+                Err((stage, fault)) => self.failed(stage, fault).await,
             };
             let pause = self.backoff.next().max(at_least);
             self.sink.during(sleep(pause)).await;
@@ -91,7 +91,7 @@ impl Driver {
     }
 
     /// Gives the pause that the server asked for.
-    fn failed(&mut self, stage: Stage, fault: Fault) -> Duration {
+    async fn failed(&mut self, stage: Stage, fault: Fault) -> Duration {
         let (code, retry_after) = (fault.code(), fault.retry_after());
         if self.version.is_none()
             && matches!(stage, Stage::Open | Stage::Read)
@@ -103,10 +103,12 @@ impl Driver {
         if fault.needs_list() {
             self.version = None;
         }
-        self.sink.report(self.endpoint.error(stage, fault));
+        let mut error = self.endpoint.error(stage, fault);
         if code == Some(404) {
+            error.cluster_scoped = self.sink.during(self.endpoint.has_needless_namespace()).await;
             self.endpoint.forget_discovery();
         }
+        self.sink.report(error);
         retry_after
     }
 

@@ -11,6 +11,8 @@ pub struct WatchError {
     /// As RBAC spells it, once that is known: `deployments.apps`.
     pub(super) resource: String,
     pub(super) namespace: Option<String>,
+    /// The kind exists, but has no namespaces.
+    pub(super) cluster_scoped: bool,
     pub(crate) fault: Fault,
 }
 
@@ -75,8 +77,7 @@ impl From<kube::Error> for Fault {
 }
 
 impl WatchError {
-    /// What was being tried: `discover`, `list` or `watch`.
-    pub fn verb(&self) -> &'static str {
+    fn verb(&self) -> &'static str {
         match self.stage {
             Stage::Discover => "discover",
             Stage::List => "list",
@@ -111,6 +112,9 @@ impl fmt::Display for WatchError {
                 match status.code {
                     403 if self.stage != Stage::Discover => {
                         write!(f, "grant the verb `{verb}` on `{resource}`; ")?
+                    }
+                    404 if self.cluster_scoped => {
+                        f.write_str("this kind is cluster-scoped: remove the namespace; ")?
                     }
                     404 => f.write_str("there is no such resource yet: is its CRD installed? ")?,
                     _ => {}

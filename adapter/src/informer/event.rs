@@ -9,9 +9,7 @@ use crate::object::{
 };
 
 /// One event of a watch.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Event {
+pub(super) enum Event {
     /// An object appeared.
     Added(Object),
     /// An object changed.
@@ -22,16 +20,6 @@ pub enum Event {
     Bookmark(String),
     /// The server ends the watch.
     Error(Box<Status>),
-}
-
-impl Event {
-    /// Reads one event, compact or indented, with its keys in any order.
-    pub fn parse(json: &[u8], keep_managed_fields: bool) -> Result<Self, Error> {
-        let mut scanner = Scanner::new(json);
-        let envelope = Envelope::scan(&mut scanner, json)?;
-        scanner.end()?;
-        envelope.open(json, keep_managed_fields, None)
-    }
 }
 
 /// A watch event whose JSON is valid, and whose object is not yet copied.

@@ -3,7 +3,7 @@
 use std::{
     fmt,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError, Weak,
+        Arc, Mutex, Weak,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -24,6 +24,7 @@ use super::{
     sink::{Command, Sink},
     stats::Counters,
 };
+use crate::guard::lock;
 
 /// The watches of one cluster: one for each kind, namespace and pair of selectors, however many ask for it.
 #[derive(Clone)]
@@ -270,8 +271,4 @@ impl fmt::Debug for Informers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.all()).finish()
     }
-}
-
-fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,6 @@
 use std::{fmt, sync::Arc};
 
-use crate::object::Object;
+use crate::{guard::guarded, object::Object};
 
 type Values = dyn Fn(&Object) -> Vec<String> + Send + Sync;
 
@@ -42,15 +42,10 @@ impl Index {
     }
 
     pub(super) fn values(&self, object: &Object) -> Vec<String> {
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (self.values)(object)))
-            .unwrap_or_else(|_| {
-                tracing::error!(
-                    index = self.name,
-                    key = object.key(),
-                    "an index function panicked"
-                );
-                Vec::new()
-            })
+        guarded(|| (self.values)(object)).unwrap_or_else(|panic| {
+            tracing::error!(index = self.name, key = object.key(), %panic, "an index function failed");
+            Vec::new()
+        })
     }
 }
 

@@ -25,7 +25,6 @@ mod stream;
 
 pub use cache::{Cache, Change, Changes};
 pub use error::WatchError;
-pub use event::Event;
 pub use handle::{Informer, Informers, Subscription};
 pub use index::Index;
 pub use sink::{Flow, Subscriber};

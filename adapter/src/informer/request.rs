@@ -48,14 +48,27 @@ impl Endpoint {
             (Some((plural, _)), "") => plural.clone(),
             (Some((plural, _)), group) => format!("{plural}.{group}"),
         };
-        WatchError { stage, resource, namespace: self.namespace().map(Into::into), fault }
+        let namespace = self.namespace().map(Into::into);
+        WatchError { stage, resource, namespace, cluster_scoped: false, fault }
     }
 
     /// Finds the plural and the scope, unless they are known.
     pub async fn discover(&mut self) -> Result<(), Fault> {
-        if self.resource.is_some() {
-            return Ok(());
+        if self.resource.is_none() {
+            self.resource = Some(self.served_as().await?);
         }
+        Ok(())
+    }
+
+    /// Whether the source names a namespace for a kind that has none. Naming the plural skips the discovery that would
+    /// have shown it, and the server then answers as if the kind did not exist.
+    pub async fn has_needless_namespace(&self) -> bool {
+        self.source.plural_name().is_some()
+            && self.namespace().is_some()
+            && matches!(self.served_as().await, Ok((_, false)))
+    }
+
+    async fn served_as(&self) -> Result<(String, bool), Fault> {
         let (api_version, kind) = (self.source.api_version(), self.source.kind_name());
         let served = match self.source.group() {
             "" => self.patiently(self.client.list_core_api_resources(api_version)).await??,
@@ -69,8 +82,7 @@ impl Endpoint {
             Status::failure(&format!("{api_version} has no kind {kind}"), "NotFound").with_code(404)
         };
         let found = found.ok_or_else(|| Fault::Refused(absent().boxed()))?;
-        self.resource = Some((found.name, found.namespaced));
-        Ok(())
+        Ok((found.name, found.namespaced))
     }
 
     /// A CRD that has gone may come back with another plural or scope.

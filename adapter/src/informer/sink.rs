@@ -2,15 +2,17 @@
 
 use std::{
     fmt,
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use futures::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Cache, Change, Changes, Index, Store, WatchError, source::KeyTest, stats::Counters};
-use crate::object::Object;
+use crate::{
+    guard::{self, lock},
+    object::Object,
+};
 
 /// Hears what an [`Informer`](super::Informer) sees, in order.
 ///
@@ -81,7 +83,7 @@ impl Sink {
         let mourners = Arc::<Mutex<Subscribers>>::default();
         let shared = mourners.clone();
         cache.on_leaving(move |last| {
-            for (_, subscriber) in shared.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            for (_, subscriber) in lock(&shared).iter() {
                 guarded(|| subscriber.leaving(last));
             }
         });
@@ -214,13 +216,13 @@ impl Sink {
 
     fn edit_subscribers(&mut self, edit: impl FnOnce(&mut Subscribers)) {
         edit(&mut self.subscribers);
-        self.mourners.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&self.subscribers);
+        lock(&self.mourners).clone_from(&self.subscribers);
     }
 }
 
 #[inline]
 fn guarded<T>(call: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(call))
-        .inspect_err(|_| tracing::error!("a watch's subscriber panicked"))
+    guard::guarded(call)
+        .inspect_err(|panic| tracing::error!(%panic, "a watch's subscriber failed"))
         .ok()
 }

@@ -130,7 +130,7 @@ impl Source {
         self
     }
 
-    /// Keeps whole objects only for the keys that pass, and a [stub](crate::object::Object::stub) of the rest. Call
+    /// Keeps whole objects only for the keys that pass, and a [stub](crate::object::Object::is_stub) of the rest. Call
     /// [`Informer::refetch`](super::Informer::refetch) after the answers change. Such a watch is never shared.
     pub fn whole_only(mut self, wanted: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
         self.whole_only = Some(Arc::new(wanted));
@@ -160,7 +160,7 @@ impl Source {
     }
 
     /// The API version, without the group.
-    pub fn version(&self) -> &str {
+    pub(crate) fn version(&self) -> &str {
         self.api_version.split_once('/').map_or(&self.api_version, |(_, version)| version)
     }
 
@@ -187,11 +187,6 @@ impl Source {
     /// The field selector.
     pub fn field_selector(&self) -> Option<&str> {
         self.config.field_selector.as_deref().filter(|selector| !selector.is_empty())
-    }
-
-    /// Whether this source needs `metadata.managedFields`.
-    pub fn keeps_managed_fields(&self) -> bool {
-        self.detail.managed_fields
     }
 
     /// Whether one watch can serve both.

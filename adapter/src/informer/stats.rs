@@ -1,6 +1,6 @@
 use std::{
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
@@ -9,6 +9,7 @@ use std::{
 use tokio::{sync::watch, time::Instant};
 
 use super::{Store, WatchError};
+use crate::guard::lock;
 
 /// One watch's counters at one moment.
 #[derive(Clone, Debug)]
@@ -86,7 +87,7 @@ impl Counters {
     }
 
     pub fn set_error(&self, error: Option<Arc<WatchError>>) {
-        *self.last_error.lock().unwrap_or_else(PoisonError::into_inner) = error;
+        *lock(&self.last_error) = error;
     }
 
     pub fn read(&self, store: &Store) -> Stats {
@@ -100,7 +101,7 @@ impl Counters {
             undecodable: self.undecodable.0.load(Relaxed),
             silence: self.silence(),
             synced: *self.synced.borrow(),
-            last_error: self.last_error.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+            last_error: lock(&self.last_error).clone(),
         }
     }
 }

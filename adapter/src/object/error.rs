@@ -35,11 +35,6 @@ impl Error {
             _ => None,
         }
     }
-
-    /// Whether the input ended in the middle of the JSON, so that more input could cure it.
-    pub fn is_truncated(&self) -> bool {
-        matches!(self.0, Cause::Truncated { .. })
-    }
 }
 
 impl From<Syntax> for Error {

@@ -15,6 +15,7 @@ pub struct Json<'a>(&'a str);
 
 /// The six kinds of JSON value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "JSON has no other kinds")]
 pub enum Kind {
     /// `null`.
     Null,

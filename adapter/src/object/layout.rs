@@ -20,7 +20,7 @@ macro_rules! fields {
             const ALL: &[Self] = &[$(Self::$Field),*];
 
             /// The field's name in JSON.
-            pub fn name(self) -> &'static str {
+            pub(crate) fn name(self) -> &'static str {
                 match self {
                     $(Self::$Field => $name,)*
                 }

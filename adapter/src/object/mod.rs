@@ -21,11 +21,12 @@ mod path;
 pub(crate) mod scan;
 mod spare;
 mod stops;
+mod stub;
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
 use arc_swap::ArcSwap;
-pub use equal::equivalent;
+pub(crate) use equal::equivalent;
 pub use error::Error;
 pub use json::{Json, Kind};
 pub use layout::Meta;
@@ -206,51 +207,6 @@ impl Object {
             Some(_) => self.rebuilt(self.as_json(), false),
             None => self.clone(),
         }
-    }
-
-    /// What is kept of an object that another replica works on: its type, key, uid, resource version, generation,
-    /// deletion timestamp, labels and owners.
-    #[must_use]
-    pub fn stub(&self) -> Self {
-        use Meta::*;
-        if self.is_stub() {
-            return self.clone();
-        }
-        let mut json = String::with_capacity(512);
-        json.push('{');
-        for top in [Top::ApiVersion, Top::Kind] {
-            if let Some(value) = self.slot(top.slot()) {
-                json.extend(["\"", top.name(), "\":", value.raw(), ","]);
-            }
-        }
-        json.push_str("\"metadata\":{");
-        for field in [
-            Name,
-            Namespace,
-            Uid,
-            ResourceVersion,
-            Generation,
-            DeletionTimestamp,
-            Labels,
-            OwnerReferences,
-        ] {
-            if let Some(value) = self.meta(field) {
-                json.extend([
-                    if field == Name { "\"" } else { ",\"" },
-                    field.name(),
-                    "\":",
-                    value.raw(),
-                ]);
-            }
-        }
-        json.push_str("}}");
-        self.rebuilt(&json, true)
-    }
-
-    /// Whether this is only a [stub](Self::stub).
-    #[inline]
-    pub fn is_stub(&self) -> bool {
-        self.0.stub
     }
 
     /// `json` is made of this object's checked parts, so it cannot fail the checks.

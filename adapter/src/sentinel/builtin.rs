@@ -76,10 +76,6 @@ impl Builtin {
         let (old, new) = (old.meta(self.field()), new.meta(self.field()));
         match self {
             Self::DeletionStarted => old.is_none() && new.is_some(),
-            // Each owned field is written as an empty map, so below the top those count.
-            Self::ManagedFieldsChanged => {
-                old.filter(|it| !it.is_empty()) != new.filter(|it| !it.is_empty())
-            }
             _ => !equivalent(old, new),
         }
     }

@@ -53,7 +53,8 @@ pub struct FieldChange {
 }
 
 impl Sentinel {
-    /// True when the value at `path` differs in meaning.
+    /// True when the value at `path` differs in meaning. An absent value equals an empty map or list, but an empty one
+    /// within the value counts.
     pub fn changed(name: impl Into<String>, path: Path) -> FieldChange {
         FieldChange { name: name.into(), path, from: None, to: None, capture: false }
     }

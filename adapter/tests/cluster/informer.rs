@@ -106,6 +106,19 @@ async fn a_missing_crd_is_waited_for_and_other_watches_go_on() {
 }
 
 #[tokio::test]
+async fn a_namespace_for_a_cluster_scoped_kind_is_not_taken_for_a_missing_crd() {
+    let Some(cluster) = Cluster::shared().await else { return };
+    let resource = custom_resource("Region");
+    cluster.install(&resource, "Cluster").await;
+    let log = Log::of(&Informer::new(cluster.client(), Source::new(resource).namespace("default")));
+    let error = wait_for("an error", async || log.errors().pop()).await;
+    assert!(
+        error.contains("cluster-scoped: remove the namespace") && !error.contains("CRD"),
+        "{error}"
+    );
+}
+
+#[tokio::test]
 async fn a_missing_permission_is_named_by_verb_and_resource_until_it_is_granted() {
     let Some(cluster) = Cluster::shared().await else { return };
     let (namespace, user) = (cluster.namespace().await, unique("nobody"));

@@ -1,8 +1,5 @@
 use k8s_openapi::api::core::v1::ConfigMap;
-use keyq_kube::{
-    informer::Event,
-    object::{Json, Meta, Object, Path, equivalent},
-};
+use keyq_kube::object::{Json, Meta, Object, Path};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -62,21 +59,18 @@ fn the_scanner_agrees_with_serde_json_on_every_one_byte_edit() {
 }
 
 #[test]
-fn every_prefix_of_an_event_is_cut_short_rather_than_malformed() {
-    let event = format!(r#"{{"object":{SAMPLE},"type":"ADDED"}}"#);
-    for end in 0..event.len() {
-        assert!(Event::parse(&event.as_bytes()[..end], true).unwrap_err().is_truncated(), "{end}");
+fn every_prefix_of_an_object_is_cut_short_rather_than_malformed() {
+    for end in 0..SAMPLE.len() {
+        let error = Object::parse(&SAMPLE.as_bytes()[..end]).unwrap_err();
+        assert_eq!(error.to_string(), format!("the JSON is cut short after {end} bytes"));
     }
-    assert!(
-        matches!(Event::parse(event.as_bytes(), true), Ok(Event::Added(object)) if object.key() == "shop/web")
-    );
 }
 
 #[test]
 fn nesting_of_any_depth_is_checked_and_compared_without_overflowing_the_stack() {
     let nested = |leaf| format!("{}{leaf}{}", r#"{"a":["#.repeat(20_000), "]}".repeat(20_000));
     let (one, two) = (nested(1), nested(2));
-    assert!(!equivalent(Some(json(&one)), Some(json(&two))));
+    assert!(json(&one) != json(&two));
     assert!(Json::parse(&one.replacen("]}]}", "]}}]", 1)).is_err());
     for depth in 60..130 {
         assert!(
@@ -169,22 +163,11 @@ fn equality_ignores_key_order_and_spelling_but_not_list_order() {
         (r#"{"a":1,"b":2}"#, r#"{"b":2}"#),
         (r#"{"a":""}"#, "{}"),
         ("[{}]", "[]"),
+        (r#"{"a":{}}"#, "{}"),
     ] {
-        assert!(
-            !equivalent(Some(json(a)), Some(json(b))) && !equivalent(Some(json(b)), Some(json(a))),
-            "{a} {b}"
-        );
+        assert_ne!(json(a), json(b));
+        assert_ne!(json(b), json(a));
     }
-}
-
-#[test]
-fn an_absent_map_or_list_is_equivalent_to_an_empty_one_but_not_equal() {
-    for empty in ["{ }", "[]", "null", r#"{"a":{}}"#] {
-        assert!(equivalent(None, Some(json(empty))), "{empty}");
-    }
-    let (a, b) = (json(r#"{"x":[],"y":1}"#), json(r#"{"y":1,"z":{}}"#));
-    assert!(equivalent(Some(a), Some(b)) && a != b);
-    assert!(!equivalent(None, Some(json("0"))) && !equivalent(None, Some(json("false"))));
 }
 
 #[test]
@@ -203,36 +186,4 @@ fn errors_name_the_object_and_the_cause() {
     assert!(Object::parse(b"[]").unwrap_err().to_string().contains("no metadata.name"));
     let typed = parse(r#"{"metadata":{"name":"a"},"data":3}"#).decode::<ConfigMap>().unwrap_err();
     assert!(typed.to_string().starts_with("cannot decode a: invalid type"), "{typed}");
-}
-
-#[test]
-fn a_stub_keeps_identity_labels_and_owners_and_nothing_else() {
-    let owner =
-        json!({"apiVersion":"apps/v1","kind":"Deployment","name":"d","uid":"9","controller":true});
-    let metadata = json!({"name":"a","uid":"1","labels":{"l":"v"},"annotations":{"big":"x"},"ownerReferences":[owner]});
-    let whole =
-        Object::from_value(&json!({"kind":"Secret","metadata":metadata,"data":{"token":"hush"}}))
-            .unwrap();
-    let stub = whole.stub();
-    assert!(stub.is_stub() && !whole.is_stub());
-    assert!(!stub.as_json().contains("hush") && stub.annotation("big").is_none());
-    assert!(!format!("{whole:?}").contains("hush"));
-    let owner = stub.owners().next().unwrap();
-    assert_eq!(
-        (stub.uid(), &*stub.label("l").unwrap(), owner.group(), owner.controller),
-        ("1", "v", "apps", true)
-    );
-}
-
-#[test]
-fn reused_memory_shows_nothing_of_its_last_object_and_spoils_no_clone() {
-    let kept = parse(r#"{"metadata":{"name":"a","uid":"1"}}"#).stub();
-    drop(kept.clone());
-    drop(parse(r#"{"metadata":{"name":"b","uid":"2"}}"#).stub());
-    for object in ["c", "d", "e"]
-        .map(|name| parse(&format!(r#"{{"metadata":{{"name":"{name}"}},"pad":123}}"#)))
-    {
-        assert!(object.uid().is_empty() && !object.is_stub() && object.key().len() == 1);
-    }
-    assert_eq!((kept.key(), kept.uid(), kept.is_stub()), ("a", "1", true));
 }

@@ -285,9 +285,7 @@ fn costs(page: &mut Page, controller: &Controller) {
             captured.unwrap_or_default()
         ));
     }
-    if controller.reads_managed_fields()
-        || controller.watches.iter().any(|watch| watch.reads_managed_fields)
-    {
+    if controller.keeps_managed_fields() {
         cost("managedFields stay in the cache, which can double an object's size".into());
     }
     for watch in controller.watches.iter().filter(|watch| watch.key_from.is_none()) {

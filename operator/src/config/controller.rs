@@ -132,6 +132,11 @@ impl Controller {
             || self.boxes().any(|one| one.plan.reads_managed_fields())
     }
 
+    /// Whether any of its watches keeps `managedFields`.
+    pub(crate) fn keeps_managed_fields(&self) -> bool {
+        self.reads_managed_fields() || self.watches.iter().any(|watch| watch.reads_managed_fields)
+    }
+
     /// Whether any box declares a reconciler. If none does, it only reports its events.
     pub(crate) fn reconciles(&self) -> bool {
         self.boxes().any(|one| one.plan.is_declared())

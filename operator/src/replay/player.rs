@@ -53,8 +53,7 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
                 .observer(move |outcome: &Outcome<'_>| {
                     drop(sender.send((index, Record::new(outcome))))
                 });
-            keep_managed_fields |=
-                builder.sources().iter().any(|source| source.keeps_managed_fields());
+            keep_managed_fields |= controller.keeps_managed_fields();
             let pipeline = builder
                 .build(watches[0].cache.store())
                 .map_err(|error| ReplayError(Cause::Build(error)))?;

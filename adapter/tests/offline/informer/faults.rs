@@ -50,7 +50,7 @@ async fn a_generation_that_moves_during_a_gap_gives_an_update_across_it() {
     watch.event("ERROR", status(410));
     server.serve(&[web("a", "1", 5)], "9").await;
     log.expect(&["update a"]).await;
-    let Change::Update { old, new } = &log.changes()[1] else { panic!() };
+    let Change::Update { old, new, .. } = &log.changes()[1] else { panic!() };
     assert_eq!((old.generation(), new.generation()), (Some(1), Some(5)));
 }
 
@@ -126,7 +126,7 @@ async fn a_relist_of_unchanged_objects_keeps_the_copies_that_it_had() {
 
 #[tokio::test(start_paused = true)]
 async fn pauses_grow_while_the_crd_is_missing_and_start_afresh_once_it_is_there() {
-    let (mut server, _, mut log) = start(webs());
+    let (mut server, _, mut log) = start(Source::kind("shop.example/v1", "Web").plural("webs"));
     server.list().await.open(404).send("404 page not found\n");
     for expected in [200, 400, 800, 1600, 3200, 6400, 12_800, 25_600, 30_000, 30_000] {
         let refused = Instant::now();

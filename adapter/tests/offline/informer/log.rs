@@ -7,10 +7,10 @@ use tokio::sync::mpsc;
 
 pub fn describe(change: &Change) -> String {
     match change {
-        Change::Create { new, initial: true } => format!("listed {}", new.name()),
+        Change::Create { new, initial: true, .. } => format!("listed {}", new.name()),
         Change::Create { new, .. } => format!("create {}", new.name()),
         Change::Update { new, .. } => format!("update {}", new.name()),
-        Change::Delete { last } => format!("delete {}", last.name()),
+        Change::Delete { last, .. } => format!("delete {}", last.name()),
     }
 }
 

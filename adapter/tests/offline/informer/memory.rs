@@ -6,7 +6,7 @@ use allocation_counter::measure;
 use bytes::Bytes;
 use keyq_kube::{
     informer::Informer,
-    object::{Meta, Object, Path, equivalent},
+    object::{Meta, Object, Path},
 };
 use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
@@ -96,7 +96,7 @@ fn reading_and_comparing_fields_allocates_nothing() {
     let reading = measure(|| {
         assert!(new.get(&path).unwrap().as_i64() == Some(2) && new.label("a").unwrap() == "b");
         assert!(new.owners().all(|owner| owner.name == "o") && old.root() != new.root());
-        assert!(!equivalent(old.meta(Meta::Labels), new.meta(Meta::Labels)));
+        assert!(old.meta(Meta::Labels) != new.meta(Meta::Labels));
     });
     assert_eq!(reading.count_total, 0);
 }

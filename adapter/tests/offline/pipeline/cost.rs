@@ -3,9 +3,7 @@
 use allocation_counter::measure;
 use keyq_kube::{
     Action, Facts, Gate, KeyFrom, OutcomeKind, Pipeline, PipelineBuilder, PreReconcile, Sentinel,
-    Target, Watch,
-    informer::{Change, Source},
-    object::Path,
+    Target, Watch, informer::Source, object::Path,
 };
 use serde_json::json;
 
@@ -74,17 +72,17 @@ fn deleted_objects_and_their_debts_are_let_go() {
     let shut = Gate::new().when(|_: &Facts| false);
     for pre in [both(), aware(), both().enqueue_gate(shut.clone()), aware().reconcile_gate(shut)] {
         let pipeline = webs().pre_reconcile(pre).reconcile_gone(true);
-        let (_, pipeline) = bare(pipeline);
+        let (Server { mut cache, .. }, pipeline) = bare(pipeline);
         let handler = pipeline.handlers().remove(0);
+        cache.on_leaving(move |last| handler.leaving(last));
         let ballast = "x".repeat(20_000);
-        let churn = |names: std::ops::Range<u32>| {
+        let mut churn = |names: std::ops::Range<u32>| {
             for name in names {
                 let object =
                     json!({"metadata": {"name": name.to_string(), "uid": "u"}, "data": ballast});
                 let last = keyq_kube::object::Object::from_value(&object).unwrap();
-                pipeline.primary(&Change::Create { new: last.clone(), initial: false });
-                handler.leaving(&last);
-                pipeline.primary(&Change::Delete { last });
+                cache.put(last.clone()).for_each(|change| _ = pipeline.primary(&change));
+                cache.remove(last).for_each(|change| _ = pipeline.primary(&change));
                 drain(&pipeline);
                 assert_eq!(pipeline.debt(&name.to_string()), None);
             }

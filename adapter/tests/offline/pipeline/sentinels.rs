@@ -130,6 +130,26 @@ fn from_and_to_narrow_a_custom_sentinel_and_a_missing_field_is_empty_text() {
 }
 
 #[test]
+fn an_empty_map_within_a_changed_field_counts_though_an_empty_field_equals_an_absent_one() {
+    let changed = Sentinel::from(Sentinel::changed("spec", Path::parse("spec").unwrap()));
+    let with = |spec: &Value| {
+        Object::from_value(&json!({"metadata": {"name": "a"}, "spec": spec})).unwrap()
+    };
+    for empty in [json!({}), json!([]), json!(null)] {
+        assert!(!changed.test(&object(&json!({})), &with(&empty)), "{empty}");
+    }
+    for (old, new) in [
+        (json!(null), json!(0)),
+        (json!(null), json!({"emptyDir": {}})),
+        (json!({"emptyDir": {}}), json!({"downwardAPI": {}})),
+        (json!([{"port": 80}]), json!([{"port": 80, "podSelector": {}}])),
+    ] {
+        let (old, new) = (with(&old), with(&new));
+        assert!(changed.test(&old, &new) && changed.test(&new, &old), "{}", new.as_json());
+    }
+}
+
+#[test]
 fn captured_values_tell_each_step_though_the_cache_shows_only_the_last() {
     let pre = PreReconcile::new().sentinel(phase("phase").capture()).event_aware(true);
     let mut rig = Rig::new(webs().pre_reconcile(pre));
