@@ -22,6 +22,7 @@
 //! | [`clock`] | the queue's timers on tokio |
 
 #![forbid(unsafe_code)]
+#![warn(clippy::exhaustive_enums, clippy::exhaustive_structs, unnameable_types)]
 
 pub mod behaviour;
 pub mod clock;

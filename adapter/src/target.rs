@@ -19,11 +19,11 @@ use crate::{
 };
 
 /// The annotations that name an object's target. The first that is set counts.
-pub const ANNOTATIONS: [&str; 2] =
-    ["orkestra.orkspace.io/serve-alias", "orkestra.orkspace.io/serve-target"];
+pub const ANNOTATIONS: &[&str] =
+    &["orkestra.orkspace.io/serve-alias", "orkestra.orkspace.io/serve-target"];
 
 /// The target that `object` names, whether or not anybody declared it.
-pub fn named_by(object: &Object) -> Option<Cow<'_, str>> {
+fn named_by(object: &Object) -> Option<Cow<'_, str>> {
     ANNOTATIONS.iter().find_map(|key| object.annotation(key).filter(|name| !name.is_empty()))
 }
 

@@ -66,14 +66,11 @@ impl PipelineBuilder {
         }
     }
 
-    /// The controller's name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
     /// The primary's source, then that of each secondary watch.
     pub fn sources(&self) -> Vec<&Source> {
-        std::iter::once(&self.source).chain(self.watches.iter().map(Watch::source)).collect()
+        std::iter::once(&self.source)
+            .chain(self.watches.iter().map(|watch| &watch.source))
+            .collect()
     }
 
     /// Changes the primary's source.
@@ -191,16 +188,10 @@ impl PipelineBuilder {
         self
     }
 
-    /// Whether each result moves or cancels the resource's timer. By default the earliest time wins.
-    pub fn replace_timers(mut self, replace_timers: bool) -> Self {
-        self.rules.replace_timers = replace_timers;
-        self
-    }
-
-    /// Whether an update of the primary's status alone ends a backoff, as any other event does. By default it does
-    /// not, so that a reconciler may write its failure there.
-    pub fn status_ends_backoff(mut self, status_ends_backoff: bool) -> Self {
-        self.rules.status_ends_backoff = status_ends_backoff;
+    /// As in kube-runtime, each result moves or cancels the resource's timer, and an update of the status alone ends a
+    /// backoff.
+    pub(crate) fn with_kube_timing(mut self) -> Self {
+        (self.rules.replace_timers, self.rules.status_ends_backoff) = (true, true);
         self
     }
 

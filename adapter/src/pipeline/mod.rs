@@ -25,7 +25,7 @@ pub use run::Stopped;
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
-    Action, Cause, Counters, Failure, Intake, Request,
+    Action, Counters, Failure, Intake, Request,
     clock::TokioClock,
     informer::{Change, Informer, Source, Store, Subscriber, Subscription},
     workers::Running,
@@ -213,11 +213,6 @@ impl Pipeline {
     /// Where one resource stands in the queue.
     pub fn key_state(&self, key: &str) -> keyq::KeyState {
         self.0.engine.queue.state((key, self.0.engine.gvk))
-    }
-
-    /// The first cause of the owed work that a gate shut out, and that waits for this resource's next event.
-    pub fn debt(&self, key: &str) -> Option<Cause> {
-        self.0.engine.debts.edit(key, |debt| debt.first_owed())
     }
 }
 

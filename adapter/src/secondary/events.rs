@@ -66,7 +66,7 @@ impl EventMatch {
     }
 
     /// Whether `event` counts.
-    pub fn matches(&self, event: &Object) -> bool {
+    pub(super) fn matches(&self, event: &Object) -> bool {
         let field = |names: Names| names.iter().find_map(|name| event.root().get(name));
         self.texts.iter().all(|(names, wanted)| text(field(names)) == **wanted)
             && self.references.iter().all(|(names, wanted)| wanted.matches(field(names)))

@@ -140,13 +140,8 @@ impl Watch {
         self
     }
 
-    /// What it watches.
-    pub fn source(&self) -> &Source {
-        &self.source
-    }
-
     /// Whether `change` is one that it asks for, before its gate.
-    pub fn wants(&self, change: &Change) -> bool {
+    pub(crate) fn wants(&self, change: &Change) -> bool {
         let on = match change {
             Change::Create { .. } => On::Create,
             Change::Update { .. } => On::Update,

@@ -492,3 +492,53 @@ async fn the_applier_yields_and_obeys_our_actions() {
         assert_eq!(began.elapsed().as_secs(), seconds);
     }
 }
+
+/// A signal's handler stays for the life of its process, so this test runs itself again in a process of its own.
+#[cfg(unix)]
+#[tokio::test]
+async fn a_first_signal_lets_running_work_finish_and_a_second_stops_at_once() {
+    use std::process::Command;
+
+    use keyq_testkit::{PATIENCE, wait_until};
+
+    const ALONE: &str = "KEYQ_TEST_ALONE";
+    if std::env::var_os(ALONE).is_none() {
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        let output = again.arg("a_first_signal_lets").env(ALONE, "1").output().unwrap();
+        let said = String::from_utf8_lossy(&output.stdout);
+        return assert!(said.contains("ok. 1 passed"), "{}: {said}", output.status);
+    }
+    let raise = |signal: &str| {
+        let script = format!("kill -s {signal} {}", std::process::id());
+        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+    };
+    for [first, second] in [["TERM", "INT"], ["INT", "TERM"]] {
+        let (mut server, _, controller) = controller();
+        let ((trigger, triggers), (started, starts)) = (mpsc::unbounded(), mpsc::unbounded());
+        let finish = Arc::new(tokio::sync::Notify::new());
+        let may_finish = finish.clone();
+        let controller = controller.reconcile_on(triggers).shutdown_on_signal();
+        let mut results = start(controller, move |object| {
+            _ = started.unbounded_send(());
+            let may_finish = may_finish.clone();
+            async move {
+                if object.name_any() == "stuck" {
+                    std::future::pending::<()>().await;
+                }
+                may_finish.notified().await;
+                Ok(DONE)
+            }
+        });
+        let _watch = server.serve(&[web("slow", "1", 1), web("stuck", "2", 1)], "1").await;
+        assert_eq!(timeout(PATIENCE, starts.take(2).count()).await, Ok(2));
+
+        raise(first);
+        wait_until("intake has stopped", async || trigger.is_closed()).await;
+        finish.notify_one();
+        assert_eq!(timeout(PATIENCE, results.recv()).await, Ok(Some("slow".into())));
+        assert!(!results.is_closed());
+
+        raise(second);
+        assert_eq!(timeout(PATIENCE, results.recv()).await, Ok(None));
+    }
+}

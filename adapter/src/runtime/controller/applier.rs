@@ -2,7 +2,7 @@ use std::{
     collections::{HashMap, VecDeque},
     fmt::Debug,
     hash::Hash,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use futures::{Stream, TryFuture, TryFutureExt, TryStream, TryStreamExt};
@@ -15,6 +15,7 @@ use kube::{
 };
 
 use super::{Action, Config, Error, ReconcileRequest};
+use crate::guard::lock;
 
 /// [`kube::runtime::applier`], for keyq's [`Action`] and [`Config`].
 ///
@@ -48,12 +49,7 @@ where
                 (object.meta().name.clone().unwrap_or_default(), returned.clone());
             reconciler(object, context).map_ok(move |action| {
                 let converted = action.to_kube();
-                returned
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .entry(name)
-                    .or_default()
-                    .push_back(action);
+                lock(&returned).entry(name).or_default().push_back(action);
                 converted
             })
         },
@@ -66,7 +62,7 @@ where
             .concurrency(config.concurrency),
     )
     .map_ok(move |(object, converted)| {
-        let mut waiting = waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut waiting = lock(&waiting);
         let mut actions = waiting.remove(&object.name).unwrap_or_default();
         let action = actions
             .iter()

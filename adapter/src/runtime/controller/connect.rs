@@ -76,7 +76,7 @@ where
                 )));
             }
             for ((client, watch), handler) in related.zip(pipeline.handlers().into_iter().skip(1)) {
-                informer(client, watch.source().clone(), Cache::new(), Some(handler)).start();
+                informer(client, watch.source, Cache::new(), Some(handler)).start();
             }
             return Ok(Connected { pipeline, typed: Typed::Store, subscriptions });
         };
@@ -105,8 +105,7 @@ where
         let dyntype = self.dyntype.clone();
         let mut builder = Pipeline::builder(K::plural(&self.dyntype), self.source.clone())
             .pre_reconcile(self.pre_reconcile.clone())
-            .replace_timers(true)
-            .status_ends_backoff(true)
+            .with_kube_timing()
             .observer(move |outcome| {
                 // kube hears nothing of a primary's deletion, and reports any other trigger for an object that is gone.
                 if outcome.stage == Stage::Cache && outcome.cause != Cause::Delete {

@@ -7,8 +7,8 @@ use std::{
 };
 
 use keyq_kube::{
-    Action, BoxError, Cause, Condition, Facts, FailPolicy, Gate, OutcomeKind, Pipeline,
-    PreReconcile, Stage, Target, gate::sentinel_test,
+    Action, BoxError, Condition, Facts, FailPolicy, Gate, OutcomeKind, Pipeline, PreReconcile,
+    Stage, Target, gate::sentinel_test,
 };
 use serde_json::json;
 
@@ -127,11 +127,9 @@ fn owed_work_that_a_test_on_the_object_shuts_out_leaves_its_debt_to_the_next_eve
         assert_eq!(rig.work(), [format!("{shut} a create")]);
         rig.edit_status("a");
         assert!(rig.work()[0].starts_with(shut));
-        assert_eq!(rig.pipeline.debt("shop/a"), Some(Cause::Create));
 
         rig.put("a", label("ready", "yes"));
         assert_eq!(rig.work(), ["reconciled a create labelsChanged"]);
-        assert_eq!(rig.pipeline.debt("shop/a"), None);
         rig.edit_labels("a");
         assert_eq!(rig.work(), [format!("{shut} a update labelsChanged")]);
     }
@@ -163,7 +161,8 @@ fn a_debt_passes_to_an_event_that_is_queued_already_and_a_window_that_opens_trig
         rig.work(),
         ["gated b create #1", "gated a create #2", "reconciled a update #3", "gated a update #4"]
     );
-    assert_eq!(rig.pipeline.debt("shop/b"), Some(Cause::Create));
+    rig.edit_status("b");
+    assert_eq!(rig.work(), ["reconciled b update #5"]);
 }
 
 #[test]
@@ -204,7 +203,6 @@ fn objects_that_are_gone_or_being_deleted_pass_every_gate() {
     rig.edit_status("a");
     rig.delete("b");
     assert_eq!(rig.work(), ["reconciled a update", "reconciled b delete"]);
-    assert_eq!(rig.pipeline.debt("shop/b"), None);
 }
 
 #[test]

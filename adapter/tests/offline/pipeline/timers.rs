@@ -83,11 +83,6 @@ async fn a_status_only_update_never_ends_a_backoff_and_any_other_does() {
             assert_eq!(!rig.requests().is_empty(), ends, "{edit}");
         }
     }
-    let mut rig = Rig::new(webs().retry_backoff(slow_retries()).status_ends_backoff(true));
-    rig.create("a");
-    rig.work_with(fail);
-    rig.edit_status("a");
-    assert_eq!(rig.requests().len(), 1);
 }
 
 #[tokio::test(start_paused = true)]
@@ -167,18 +162,12 @@ async fn a_target_has_its_own_requeue_whose_delay_may_come_from_the_object() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_earliest_timer_wins_unless_each_result_replaces_it() {
-    for (replace, expected) in
-        [(false, [Some(SECOND); 3]), (true, [Some(SECOND), Some(HOUR), None])]
-    {
-        let mut rig = Rig::new(webs().replace_timers(replace));
-        let timers =
-            [Action::requeue(SECOND), Action::requeue(HOUR), Action::done()].map(|action| {
-                rig.edit_spec("a");
-                rig.work_with(|_| Ok(action));
-                rig.pipeline.key_state("shop/a").timer
-            });
-        assert_eq!(timers, expected);
+async fn the_earliest_timer_wins() {
+    let mut rig = Rig::new(webs());
+    for action in [Action::requeue(SECOND), Action::requeue(HOUR), Action::done()] {
+        rig.edit_spec("a");
+        rig.work_with(|_| Ok(action));
+        assert_eq!(rig.pipeline.key_state("shop/a").timer, Some(SECOND));
     }
 }
 
