@@ -255,11 +255,21 @@ fn tuning(page: &mut Page, tuning: &Tuning) {
 fn costs(page: &mut Page, controller: &Controller) {
     let (primary, tuning) = (&controller.selection.kind.name, &controller.tuning);
     let mut cost = |words: String| page.line("cost", words);
+    let waits = tuning.sheds().any(|shed| shed.response == Response::Wait);
     let secondary = controller.watches.iter().map(|watch| &watch.selection);
-    let watches: HashSet<_> = secondary.chain([&controller.selection]).collect();
-    let plural =
-        if watches.len() == 1 { "1 watch".into() } else { format!("{} watches", watches.len()) };
+    let declared = secondary.chain([&controller.selection]);
+    let declared = if waits { declared.count() } else { declared.collect::<HashSet<_>>().len() };
+    // These select on keyq's own label, so none of them is shared with a declared watch.
+    let children = reconcile::watched(controller);
+    let plural = match declared + children.len() {
+        1 => "1 watch".into(),
+        count => format!("{count} watches"),
+    };
     cost(format!("{plural} on the API server, with every object seen kept in memory"));
+    for (kind, namespace) in children {
+        let place = namespace.map_or("across the cluster".into(), |name| format!("in {name}"));
+        cost(format!("among them, a watch on the {} children {place}", kind.name));
+    }
 
     let bounded =
         tuning.sheds().any(|shed| shed.response != Response::Count && shed.conditions.is_empty());
@@ -298,7 +308,7 @@ fn costs(page: &mut Page, controller: &Controller) {
     if let Some(resync) = tuning.resync {
         cost(format!("a resync runs every {primary} once in {}, in the low lane", time(resync)));
     }
-    if tuning.sheds().any(|shed| shed.response == Response::Wait) {
+    if waits {
         cost("its watches are its own, not shared, because `wait` may pause them".into());
     }
 }

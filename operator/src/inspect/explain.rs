@@ -29,7 +29,7 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<String, String> {
 }
 
 fn section(key: &str, answer: &Explanation) -> String {
-    let heading = format!("{key} in controller {}: {}", answer.controller, verdict(answer));
+    let heading = format!("{key} in controller {}: {}", answer.controller, verdict(key, answer));
     let mut text = format!("{}\n", Escaped(&heading));
     if !answer.recent.is_empty() {
         let titles = ["AGO", "OUTCOME", "TIMES", "CAUSE", "EVENT", "TRUE SENTINELS", "REASON"];
@@ -48,7 +48,7 @@ fn row(seen: &Seen) -> Vec<String> {
 }
 
 /// The first thing in the object's way, in the order in which it would meet them.
-fn verdict(answer: &Explanation) -> String {
+fn verdict(key: &str, answer: &Explanation) -> String {
     let Explanation { watches, attempts, pending, .. } = answer;
     if !answer.waiting_for.is_empty() {
         return format!("nothing runs before the first list of {}", answer.waiting_for.join("; "));
@@ -57,7 +57,15 @@ fn verdict(answer: &Explanation) -> String {
         return "a reconcile is running now".into();
     }
     if !answer.cached && *pending == 0 {
-        return format!("it is not in the cache: it does not exist, or is not among {watches}");
+        let absent =
+            format!("it is not in the cache: it does not exist, or is not among {watches}");
+        return match (key.contains('/'), answer.namespaced) {
+            (false, Some(true)) => format!(
+                "its objects have namespaces, so give NAMESPACE/NAME (it watches {watches})"
+            ),
+            (false, None) => format!("{absent}; if it has a namespace, give NAMESPACE/NAME"),
+            _ => absent,
+        };
     }
     if let Some(why) = &answer.not_owned {
         return why.clone();
@@ -99,6 +107,19 @@ mod tests {
         ] {
             let text = section("shop/web", &from_value(answer).unwrap());
             assert!(text.lines().next().unwrap().contains(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_bare_name_is_asked_for_its_namespace_unless_the_kind_has_none() {
+        for (key, namespaced, asks) in [
+            ("web", Some(true), true),
+            ("web", None, true),
+            ("web", Some(false), false),
+            ("shop/web", Some(true), false),
+        ] {
+            let text = verdict(key, &Explanation { namespaced, ..Explanation::default() });
+            assert_eq!(text.contains("give NAMESPACE/NAME"), asks, "{text}");
         }
     }
 }

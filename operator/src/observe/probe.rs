@@ -108,6 +108,7 @@ impl Probe {
             waiting_for: self.waiting_for(),
             not_owned: role.why_not(key),
             cached: primary.store().contains(key),
+            namespaced: primary.store().keys().first().map(|any| any.contains('/')),
             pending: state.pending,
             running: state.running,
             backing_off: state.backing_off,

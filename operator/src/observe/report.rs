@@ -17,6 +17,8 @@ pub(crate) struct Explanation {
     /// Why this replica may not work on the key.
     pub(crate) not_owned: Option<String>,
     pub(crate) cached: bool,
+    /// Whether its objects have namespaces. With none in the cache, that is not known.
+    pub(crate) namespaced: Option<bool>,
     pub(crate) pending: usize,
     pub(crate) running: bool,
     pub(crate) backing_off: bool,

@@ -162,12 +162,7 @@ pub(crate) fn describe(controller: &Controller, plan: &Plan) -> Vec<(&'static st
 
 /// What reconciling costs, beyond the work of the queue.
 pub(crate) fn costs(controller: &Controller) -> Vec<String> {
-    let mut costs: Vec<_> = (watched(controller).into_iter())
-        .map(|(kind, namespace)| {
-            let place = namespace.map_or("across the cluster".into(), |name| format!("in {name}"));
-            format!("a watch on the {} children {place}", kind.name)
-        })
-        .collect();
+    let mut costs = Vec::new();
     for what in &controller.base.plan.enrich {
         costs.push(match what {
             Enrich::Pods => {

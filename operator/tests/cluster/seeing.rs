@@ -34,6 +34,7 @@ async fn a_filtered_edit_shows_in_explain_in_top_and_in_the_metrics() {
 
     webs.put("shop", json!({"spec": {}})).await;
     explained(&cluster, &operator, &key, "its last create was reconciled").await;
+    explained(&cluster, &operator, "shop", "have namespaces, so give NAMESPACE/NAME").await;
     for tier in ["a", "b", "c"] {
         webs.edit("shop", json!({"metadata": {"labels": {"tier": tier}}})).await;
     }

@@ -127,6 +127,16 @@ fn check_says_which_model_each_target_has() {
 }
 
 #[test]
+fn check_counts_the_watches_on_children() {
+    let yaml = config(
+        "operatorBox: {watch: [{apiVersion: v1, kind: Secret}], onDelete: {services: [{port: 80}]},
+            onReconcile: {secrets: [{name: a}, {name: b}], configMaps: [{}]}}",
+    );
+    let words = String::from_utf8(keyq("check", &yaml).stdout).unwrap();
+    assert!(words.contains("4 watches on the API server"), "{words}");
+}
+
+#[test]
 fn a_declared_child_wakes_its_owner_and_nobody_else() {
     let config = Config::read(
         "web.yaml",
