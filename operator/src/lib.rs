@@ -1,27 +1,41 @@
 //! Kubernetes operators from YAML, and the `keyq` command.
+//!
+//! | For | See |
+//! |---|---|
+//! | the `keyq` command, with hooks and reconcilers of your own | [`Operator`] |
+//! | checking a configuration, and testing it on a recording | [`Config`], [`Replay`] |
+//! | Leases, signals, metrics and logs around pipelines written in Rust | [`serve`] |
 
 #![forbid(unsafe_code)]
+#![warn(clippy::exhaustive_enums, clippy::exhaustive_structs, unnameable_types)]
 
-mod cli;
-mod compile;
-mod config;
-mod reconcile;
-mod replay;
-
-mod expr;
-
+// Each group of modules imports only from those above it.
+mod hash;
 mod text;
 
-pub use config::{Config, ConfigError, Diagnostic};
-pub use reconcile::{Context, Operator};
-pub use replay::{Replay, ReplayError, Summary};
-
-mod inspect;
 mod lease;
+mod yaml;
+
+mod expr;
 mod observe;
-mod rbac;
-mod record;
+
+mod config;
+mod inspect;
 pub mod serve;
 
-#[doc(hidden)]
+mod reconcile;
+
+mod compile;
+
+mod rbac;
+mod record;
+mod replay;
+
+mod cli;
+
+pub use config::{Config, ConfigError};
+#[cfg(feature = "unstable-fuzzing")]
 pub use expr::probe_expressions;
+pub use reconcile::{Context, Operator};
+pub use replay::{Replay, ReplayError, Summary};
+pub use yaml::diagnostic::Diagnostic;

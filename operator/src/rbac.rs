@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
-use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::Value;
 
+use crate::config::kinds::guess_plural;
 use crate::serve::LeaseOptions;
 use crate::{Config, compile};
 
@@ -42,9 +42,8 @@ impl Roles {
         for controller in config.controllers() {
             for source in compile::builder(controller).sources() {
                 let resource = source.plural_name().map(str::to_owned).unwrap_or_else(|| {
-                    let kind = GroupVersionKind::gvk(source.group(), "", source.kind_name());
-                    let guess = ApiResource::from_gvk(&kind).plural;
-                    self.guesses.insert(kind.kind, guess.clone());
+                    let guess = guess_plural(source.kind_name());
+                    self.guesses.insert(source.kind_name().into(), guess.clone());
                     guess
                 });
                 let namespace = source.namespace_name();

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use futures::future::join_all;
 use keyq_kube::informer::{Change, Flow, Informer, Source, Subscriber};
 use keyq_kube::object::Object;
+use keyq_kube::target;
 use kube::Client;
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -15,8 +16,6 @@ use tracing::info;
 
 /// "masked" in base64, so that what follows it still reads as a Secret's value.
 const MASKED: &str = "bWFza2Vk";
-/// The annotations that choose a target, which replay needs.
-const TARGET_ANNOTATIONS: &str = "orkestra.orkspace.io/serve-";
 
 /// Writes to standard output until `stop` ends, or a write fails.
 pub(crate) async fn record(
@@ -93,7 +92,7 @@ impl Writer {
         let word = match change {
             Change::Create { .. } => "ADDED",
             Change::Delete { .. } => "DELETED",
-            _ => "MODIFIED",
+            Change::Update { .. } => "MODIFIED",
         };
         let object = change.object();
         let json = match (&*object.api_version(), &*object.kind()) {
@@ -107,14 +106,15 @@ impl Writer {
     fn masked(&self, secret: &Object) -> io::Result<Value> {
         let mut secret: Value = serde_json::from_str(secret.as_json())?;
         // kubectl and other tools keep a copy of the data in annotations, each in its own way.
+        // Replay needs those that name a target.
         for (place, kept) in [
-            ("/data", None),
-            ("/stringData", None),
-            ("/metadata/annotations", Some(TARGET_ANNOTATIONS)),
+            ("/data", &[][..]),
+            ("/stringData", &[]),
+            ("/metadata/annotations", target::ANNOTATIONS),
         ] {
             let members = secret.pointer_mut(place).and_then(Value::as_object_mut);
             for (name, value) in members.into_iter().flatten() {
-                if kept.is_none_or(|prefix| !name.starts_with(prefix)) {
+                if !kept.contains(&name.as_str()) {
                     let mask = self.masks.hash_one((name, value.to_string()));
                     *value = format!("{MASKED}{mask:016x}").into();
                 }

@@ -61,3 +61,20 @@ pub(crate) fn excerpt(text: &str) -> String {
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// The candidate within a few keystrokes of `word`. Case, `_` and `-` count for nothing.
+pub(crate) fn nearest<'c>(
+    word: &str,
+    candidates: impl Iterator<Item = &'c str>,
+) -> Option<&'c str> {
+    let fold = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+    let word = fold(word);
+    let allowed = (word.len() / 3).clamp(1, 4);
+    candidates
+        .map(|candidate| (fold(candidate), candidate))
+        .filter(|(folded, _)| folded.len().abs_diff(word.len()) <= allowed)
+        .map(|(folded, candidate)| (strsim::osa_distance(&word, &folded), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}

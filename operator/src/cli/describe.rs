@@ -9,9 +9,10 @@ use crate::config::conditions::Conditions;
 use crate::config::controller::{Controller, Selection};
 use crate::config::gates::{Declared, Gate, PreReconcile};
 use crate::config::operator_box::{After, OperatorBox};
+use crate::config::plan::{Child, Model, Plan, Stage};
 use crate::config::queue::{Response, Shed, Tuning};
 use crate::config::watches::{KeyFrom, Watch};
-use crate::expr::format_duration as time;
+use crate::expr::{Enrich, format_duration as time};
 use crate::reconcile;
 use crate::text::{Escaped, counted};
 
@@ -52,7 +53,7 @@ pub(super) fn controller(controller: &Controller) -> String {
         page.line("identity", COALESCING);
     }
     operator_box(&mut page, &controller.base);
-    let reconciler = reconcile::describe(controller, &controller.base.plan);
+    let reconciler = plan_lines(controller, &controller.base.plan);
     reconciler.iter().for_each(|(label, words)| page.line(label, words));
     tuning(&mut page, &controller.tuning);
     for (name, own) in &controller.targets {
@@ -63,7 +64,7 @@ pub(super) fn controller(controller: &Controller) -> String {
         );
         page.indent = 4;
         operator_box(&mut page, own);
-        let its_reconciler = reconcile::describe(controller, &own.plan);
+        let its_reconciler = plan_lines(controller, &own.plan);
         if its_reconciler != reconciler {
             its_reconciler.iter().for_each(|(label, words)| page.line(label, words));
         }
@@ -87,6 +88,39 @@ fn selection(selection: &Selection) -> String {
         }
     }
     words
+}
+
+/// Labelled lines on what `plan` does.
+fn plan_lines(controller: &Controller, plan: &Plan) -> Vec<(&'static str, String)> {
+    let model = match &plan.model {
+        _ if !controller.reconciles() => "none: it writes nothing, and prints each outcome".into(),
+        Model::Constructor(code) => {
+            return vec![("reconciler", format!("the constructor {}, alone", code.function))];
+        }
+        Model::Declarative => "declarative: children, then status".into(),
+        Model::Hybrid { hook, first: true } => {
+            format!("the hook {}, then children, then status", hook.function)
+        }
+        Model::Hybrid { hook, .. } => {
+            format!("children, then the hook {}, then status", hook.function)
+        }
+    };
+    let kinds = |wanted: fn(&Child) -> bool| {
+        plan.children().filter(|child| wanted(child)).map(|child| child.kind.name.clone()).collect()
+    };
+    let own = (!plan.on_delete.is_empty()).then(|| reconcile::finalizer(&controller.name));
+    let lists: [(_, Vec<String>); 5] = [
+        ("creates once", kinds(|child| !child.in_step)),
+        ("keeps in step", kinds(|child| child.in_step && child.stage != Stage::Delete)),
+        ("leaves behind", kinds(|child| child.stage == Stage::Delete)),
+        ("status", plan.status.fields.iter().map(|field| field.path.to_string()).collect()),
+        ("finalizers", plan.finalizers.iter().cloned().chain(own).collect()),
+    ];
+    let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
+    [("reconciler", model)]
+        .into_iter()
+        .chain(lists.map(|(label, items)| (label, items.join(", "))))
+        .collect()
 }
 
 fn secondary(watch: &Watch, primary: &str) -> String {
@@ -304,7 +338,13 @@ fn costs(page: &mut Page, controller: &Controller) {
             "one change to a {kind} that no {primary} owns fans out to every cached {primary}"
         ));
     }
-    reconcile::costs(controller).into_iter().for_each(&mut cost);
+    for what in &controller.base.plan.enrich {
+        let list = match what {
+            Enrich::Pods => "pods for each child with a selector,",
+            Enrich::Events => "the namespace's warnings",
+        };
+        cost(format!("a list of {list} in each run that reads .children"));
+    }
     if let Some(resync) = tuning.resync {
         cost(format!("a resync runs every {primary} once in {}, in the low lane", time(resync)));
     }

@@ -71,13 +71,16 @@ enum Command {
     },
 }
 
-/// Does what the process's arguments ask.
-pub(crate) fn main(operator: &Operator) -> ExitCode {
-    match execute(operator, Arguments::parse().command) {
-        Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
-        Err(Failure::Message(text)) => {
-            tell(text);
-            ExitCode::FAILURE
+impl Operator {
+    /// Does what the process's arguments say, exactly as `keyq` would. It starts a tokio runtime
+    /// of its own, so call it from a plain `main`.
+    pub fn main(self) -> ExitCode {
+        match execute(&self, Arguments::parse().command) {
+            Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+            Err(Failure::Message(text)) => {
+                tell(text);
+                ExitCode::FAILURE
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns a checked configuration into the adapter's plain Rust values. Nothing here can fail.
+//! Turns a checked configuration into the adapter's plain Rust values.
 
 mod gates;
 mod watches;
@@ -6,12 +6,36 @@ mod watches;
 use std::sync::Arc;
 
 use keyq_kube::informer::Source;
-use keyq_kube::{Backoff, Behaviour, Pipeline, PipelineBuilder, Requeue, Shed, Target};
+use keyq_kube::{
+    Backoff, Behaviour, BoxError, Pipeline, PipelineBuilder, Reconciler, Requeue, Shed, Target,
+};
+use kube::Client;
 
+use crate::config::Config;
 use crate::config::controller::{Controller, Selection};
 use crate::config::operator_box::{self, After, OperatorBox};
 use crate::config::queue::{self, Response, Tuning};
 use crate::expr::{Input, parse_duration};
+use crate::reconcile::{self, Mux, Operator};
+
+impl Operator {
+    /// The pipeline and the reconciler of each enabled controller, in file order, for a program
+    /// that has a runtime of its own. Give each pair to a [`Replica`](crate::serve::Replica), or
+    /// connect the one and run the other on it.
+    ///
+    /// It fails if `config` names code that is not registered, or if a constructor fails.
+    pub fn build(
+        &self,
+        config: &Config,
+        client: &Client,
+    ) -> Result<Vec<(PipelineBuilder, impl Reconciler + use<>)>, BoxError> {
+        let build = |controller| {
+            let mux = Mux::new(controller, self, client.clone())?;
+            Ok((builder(controller).reconcile_gone(mux.wants_gone()), mux))
+        };
+        config.controllers().map(build).collect()
+    }
+}
 
 /// A controller's pipeline, ready for a cluster to feed.
 pub(crate) fn builder(controller: &Controller) -> PipelineBuilder {
@@ -43,7 +67,7 @@ fn fed_by(controller: &Controller, cluster: bool) -> PipelineBuilder {
         builder = builder.target(name, target(own));
     }
     let declared = controller.watches.iter().map(watches::watch);
-    let children = crate::reconcile::watches(controller, cluster);
+    let children = reconcile::watches(controller, cluster);
     builder = declared.chain(children).fold(builder, PipelineBuilder::watch);
     tune(builder, &controller.tuning)
 }
@@ -56,7 +80,7 @@ fn set<B, T>(builder: B, value: Option<T>, method: impl FnOnce(B, T) -> B) -> B 
     }
 }
 
-pub(crate) fn source(selection: &Selection) -> Source {
+fn source(selection: &Selection) -> Source {
     let join = |pairs: &[(String, String)]| {
         // Only a field's value can hold these: a label's was checked at load.
         let escape =

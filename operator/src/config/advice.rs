@@ -1,9 +1,9 @@
 //! Warnings about settings that are valid one by one, and surprising together.
 
 use super::controller::Controller;
-use super::diagnostic::Report;
 use super::gates::{Gate, PreReconcile};
 use crate::expr::Condition;
+use crate::yaml::diagnostic::Report;
 
 pub(super) fn give(controller: &Controller, report: &Report) {
     let own_gates = controller.pre_reconciles().flat_map(|pre| [&pre.enqueue, &pre.reconcile]);

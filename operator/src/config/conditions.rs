@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::yaml::{Block, Entry, Field, Type, field};
 use crate::expr::{CONDITION, Condition, Scope};
+use crate::yaml::{Block, Entry, Field, Type, field};
 
 const LIST: Type = Type::List(&Type::Block(&CONDITION));
 const POLICIES: &[&str] = &["open", "closed"];

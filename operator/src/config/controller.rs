@@ -4,12 +4,12 @@ use super::gates::{Declared, PreReconcile};
 use super::katalog::Shared;
 use super::kinds::{self, API_TYPES, Kind};
 use super::operator_box::{BASE_BOX, BoxBlocks, OperatorBox, TARGET_BOX};
+use super::plan::{self, Child, Namespace, Plan};
 use super::queue::Tuning;
 use super::watches::{self, Watch};
-use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 use super::{advice, names};
 use crate::expr::{Condition, Scope};
-use crate::reconcile::plan;
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 
 const GLOBS: Type = Type::List(&Type::Text);
 pub(super) const ALLOWED: Field =
@@ -140,6 +140,22 @@ impl Controller {
     /// Whether any box declares a reconciler. If none does, it only reports its events.
     pub(crate) fn reconciles(&self) -> bool {
         self.boxes().any(|one| one.plan.is_declared())
+    }
+
+    /// The plans whose templates can run.
+    pub(crate) fn templated(&self) -> impl Iterator<Item = &Plan> {
+        let plans = self.boxes().map(|one| &one.plan);
+        plans.filter(|plan| !plan.is_constructor() && self.reconciles())
+    }
+
+    /// The one namespace that a child can be in, if there is one.
+    pub(crate) fn namespace_of(&self, child: &Child) -> Option<String> {
+        match &child.namespace {
+            _ if child.kind.cluster_scoped => None,
+            Namespace::Owners => self.selection.namespace.clone(),
+            Namespace::Fixed(namespace) => Some(namespace.clone()),
+            Namespace::Any => None,
+        }
     }
 
     pub(crate) fn is_ever_event_aware(&self) -> bool {

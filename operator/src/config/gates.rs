@@ -4,11 +4,11 @@ use keyq_kube::Builtin;
 use keyq_kube::object::Path;
 
 use super::conditions::{self, Conditions};
-use super::diagnostic::{Place, nearest};
 use super::names;
-use super::yaml::{Block, Entry, Field, Shape, Type, field, misplaced};
 use crate::expr::Scope;
-use crate::text::excerpt;
+use crate::text::{excerpt, nearest};
+use crate::yaml::diagnostic::Place;
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, misplaced};
 
 pub(super) static PRE_RECONCILE: Shape = Shape::new(
     "preReconcile",

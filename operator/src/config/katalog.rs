@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::controller::{self, CONTROLLER, Controller};
-use super::diagnostic::{Place, Report};
-use super::yaml::{Document, Entry, Shape, Type, field, ignored, refused};
 use crate::expr::{NOTES, Notes};
+use crate::yaml::diagnostic::{Place, Report};
+use crate::yaml::{Document, Entry, Shape, Type, field, ignored, refused};
 
 const API_VERSION: &str = "orkestra.orkspace.io/v1";
 

@@ -12,12 +12,13 @@ use k8s_openapi::api::{
 };
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use k8s_openapi::{ClusterResourceScope, NamespaceResourceScope, Resource};
+use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::Value;
 
-use super::diagnostic::Report;
 use super::names;
-use super::yaml::{self, Block, Entry, Shape, Type, field, ignored};
-use crate::text::excerpt;
+use crate::text::{excerpt, nearest};
+use crate::yaml::diagnostic::Report;
+use crate::yaml::{self, Block, Entry, Shape, Type, field, ignored};
 
 pub(super) static API_TYPES: Shape = Shape::new(
     "apiTypes",
@@ -82,7 +83,7 @@ impl Kind {
             return;
         }
         let all = || BUILT_IN.iter().map(|known| known.name);
-        let near = super::diagnostic::nearest(&self.name, all());
+        let near = nearest(&self.name, all());
         if let Some(known) = BUILT_IN.iter().find(|known| Some(known.name) == near) {
             let meant = Self::new(known.group, known.version, known.name);
             at.warn(format_args!("Kubernetes has no {self}"))
@@ -95,6 +96,11 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.name, self.api_version())
     }
+}
+
+/// For when neither the configuration nor a server says.
+pub(crate) fn guess_plural(kind: &str) -> String {
+    ApiResource::from_gvk(&GroupVersionKind::gvk("", "", kind)).plural
 }
 
 fn core_as_empty(group: &str) -> &str {

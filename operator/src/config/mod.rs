@@ -6,15 +6,14 @@
 mod advice;
 pub(crate) mod conditions;
 pub(crate) mod controller;
-pub(crate) mod diagnostic;
 pub(crate) mod gates;
 mod katalog;
 pub(crate) mod kinds;
 pub(crate) mod names;
 pub(crate) mod operator_box;
+pub(crate) mod plan;
 pub(crate) mod queue;
 pub(crate) mod watches;
-pub(crate) mod yaml;
 
 use std::fmt;
 use std::fs::File;
@@ -22,8 +21,8 @@ use std::io::Read;
 use std::path::Path;
 
 use self::controller::Controller;
-pub use self::diagnostic::Diagnostic;
-use self::diagnostic::{Place, Report};
+use crate::yaml;
+use crate::yaml::diagnostic::{Diagnostic, Place, Report};
 
 /// A configuration that has been checked and compiled.
 ///
@@ -77,7 +76,7 @@ impl Config {
     }
 
     /// A JSON Schema of the file, for editors.
-    pub fn schema() -> serde_json::Value {
+    pub(crate) fn schema() -> serde_json::Value {
         katalog::KATALOG.schema()
     }
 

@@ -7,11 +7,11 @@ use super::conditions::{self, Conditions};
 use super::controller::{ALLOWED, LIFECYCLE, RESTRICTED};
 use super::gates::{self, Declared, PRE_RECONCILE, PreReconcile};
 use super::katalog::Shared;
+use super::plan::{self, Plan};
 use super::queue::{QUEUE, period};
 use super::watches::{OBSERVE, WATCH};
-use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, refused};
 use crate::expr::{Scope, Template, parse_duration};
-use crate::reconcile::{Plan, plan};
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, refused};
 
 const PRE: Field = field("preReconcile", Type::Block(&PRE_RECONCILE), "Sentinels and gates.");
 const ON_CREATE: Field =

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::conditions::{self, Conditions};
-use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced};
 use crate::expr::{Scope, format_duration, parse_duration};
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced};
 
 const DEFAULT_WORKERS: usize = 1;
 const MAX_WORKERS: i64 = 100_000;

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::controller::{self, Selection};
-use super::diagnostic::Place;
 use super::gates::{Declared, ENQUEUE_GATE, Gate};
 use super::kinds::Kind;
 use super::names;
 use super::operator_box::BoxBlocks;
-use super::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
 use crate::expr::{Condition, Scope};
 use crate::text::excerpt;
+use crate::yaml::diagnostic::Place;
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 
 pub(crate) const CHANGES: [&str; 3] = ["create", "update", "delete"];
 
@@ -30,10 +30,7 @@ pub(super) static OBSERVE: Shape = Shape::new(
     &[
         field("watch", Type::List(&Type::Block(&WATCH)), "Kinds whose changes wake a primary."),
         field("events", Type::Map(&Type::Block(&EVENT)), "Kubernetes Events that wake a primary."),
-        super::yaml::refused(
-            "cross",
-            "keyq reads no other controller's objects; do that in a Rust hook",
-        ),
+        refused("cross", "keyq reads no other controller's objects; do that in a Rust hook"),
     ],
 );
 

@@ -12,8 +12,8 @@ use super::field::{OPERATORS, Reader, Test};
 use super::template::Uses;
 use super::value::Value;
 use super::{Input, Scope, Template, format_duration, parse_duration};
-use crate::config::yaml::{Block, Entry, Shape, Type, field};
 use crate::text::excerpt;
+use crate::yaml::{Block, Entry, Shape, Type, field};
 
 const MANY: Type = Type::List(&Type::Scalar);
 

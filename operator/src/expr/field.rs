@@ -7,8 +7,8 @@ use regex::{Regex, RegexBuilder};
 use super::template::Uses;
 use super::value::Value;
 use super::{Input, Scope, Template};
-use crate::config::yaml::Entry;
 use crate::text::excerpt;
+use crate::yaml::Entry;
 
 /// What `operator:` may be. All but the last five are also keys of a condition.
 pub(super) const OPERATORS: [&str; 26] = [

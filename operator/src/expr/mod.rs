@@ -8,6 +8,7 @@ mod condition;
 mod duration;
 mod field;
 mod notes;
+#[cfg(feature = "unstable-fuzzing")]
 mod probe;
 mod scope;
 mod template;
@@ -24,6 +25,7 @@ use self::calendar::Calendar;
 pub(crate) use self::condition::{CONDITION, Condition};
 pub(crate) use self::duration::{format_duration, parse_duration};
 pub(crate) use self::notes::{NOTES, Notes};
+#[cfg(feature = "unstable-fuzzing")]
 pub use self::probe::probe_expressions;
 pub(crate) use self::scope::{Enrich, Scope};
 pub(crate) use self::template::Template;
@@ -63,6 +65,6 @@ impl std::fmt::Debug for Input<'_> {
 
 /// The end of a message: the candidate that `word` may be a slip for, or nothing.
 fn did_you_mean<'c>(word: &str, candidates: impl Iterator<Item = &'c str>) -> String {
-    let near = crate::config::diagnostic::nearest(word, candidates);
+    let near = crate::text::nearest(word, candidates);
     near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
 }

@@ -8,7 +8,7 @@ use keyq_kube::Builtin;
 use super::template::lex::{self, Piece, Token};
 use super::template::parse::{self, DEEPEST, KEYWORDS};
 use super::{Scope, Template};
-use crate::config::yaml::{Entry, Shape, Type, field, ignored};
+use crate::yaml::{Entry, Shape, Type, field, ignored};
 
 pub(crate) static NOTES: Shape = Shape::new(
     "notes",

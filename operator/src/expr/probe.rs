@@ -7,14 +7,16 @@ use keyq_kube::Sentinels;
 use keyq_kube::object::Object;
 
 use super::{Condition, Input, Notes, Scope, Template};
-use crate::config::diagnostic::Report;
-use crate::config::yaml::{self, Entry};
+use crate::yaml::diagnostic::Report;
+use crate::yaml::{self, Entry};
 
 /// Compiles a YAML map of `notes`, `when` and `templates`, and evaluates it against an object.
 ///
 /// Gives every diagnostic if there are any, and otherwise each condition's answer and each
 /// template's text. The sentinels are `generationChanged` (true), `labelsChanged` (false) and
 /// `phase` (from `Pending` to `Running`). It is noon UTC on Wednesday 1 July 2026.
+///
+/// It is for keyq's own fuzz targets, and may change or go in any release.
 pub fn probe_expressions(source: &[u8], object: &[u8]) -> Vec<Result<String, String>> {
     probe_at(source, object, SystemTime::UNIX_EPOCH + Duration::from_secs(1_782_907_200))
 }

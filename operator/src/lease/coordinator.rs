@@ -13,11 +13,11 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{info, warn};
 
-use super::holdings::stable_hash;
 use super::sightings::Sightings;
 use super::store::{Error, Store, holder};
 use super::tenure::{Tenant, Tenure};
 use super::{Holdings, NamespacedName, Pace, plan};
+use crate::hash::stable_hash;
 
 /// On every Lease of a sharded operator: the name that its replicas were given.
 const GROUP: &str = "keyq.dev/group";

@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use tokio::time::Instant;
 
+use crate::hash::stable_hash;
+
 const NOT_HELD: u64 = 0;
 
 /// For each shard, the time until which its Lease allows work.
@@ -64,16 +66,6 @@ impl Holdings {
     fn stamp(&self, time: Instant) -> u64 {
         time.duration_since(self.origin).as_nanos() as u64
     }
-}
-
-/// FNV-1a, then MurmurHash3's finaliser, because FNV alone mixes its low bits poorly.
-pub(super) fn stable_hash(bytes: &[u8]) -> u64 {
-    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let mut hash = bytes.iter().fold(0xcbf2_9ce4_8422_2325, step);
-    for factor in [0xff51_afd7_ed55_8ccd, 0xc4ce_b9fe_1a85_ec53] {
-        hash = (hash ^ (hash >> 33)).wrapping_mul(factor);
-    }
-    hash ^ (hash >> 33)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 //! Replicas agree only on *how many* shards each should hold. Any free shard will do for one that
 //! is short, so no shard moves unless a count has to change.
 
-use super::holdings::stable_hash;
+use crate::hash::stable_hash;
 
 /// What one replica should do next.
 #[derive(Debug, Default, PartialEq, Eq)]

@@ -11,9 +11,9 @@ use super::api::{Address, has_code};
 use super::family::Family;
 use super::mux::Shared;
 use super::ownership::{OWNER_UID, Owner};
-use super::plan::{Child, Plan, Stage};
 use super::primary::{CONTENDED, Primary, TRIES};
 use crate::config::kinds::Kind;
+use crate::config::plan::{Child, Plan, Stage};
 use crate::expr::Input;
 
 /// Calls `read` with what the templates of `request` see.

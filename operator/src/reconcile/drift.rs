@@ -10,6 +10,7 @@ use keyq_kube::object::{Json as Live, Kind, Meta, Object};
 use serde_json::Value as Json;
 
 use super::recent::Recent;
+use crate::hash::digest;
 
 #[derive(Default)]
 pub(super) struct Drift {
@@ -104,12 +105,6 @@ pub(super) fn outline(manifest: &Json) -> String {
     let mut text = String::new();
     write(manifest, &mut text);
     digest(&text)
-}
-
-/// FNV-1a. It is stored in the cluster, so it must not change between versions as std's may.
-pub(super) fn digest(text: &str) -> String {
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::Fault;
 use super::enrich::Enricher;
-use super::plan::{Child, Group};
+use crate::config::plan::{Child, Group};
 
 pub(super) struct Family<'a> {
     enricher: Enricher<'a>,

@@ -4,27 +4,28 @@
 //! plan ─► mux ─┬─► constructor
 //!              └─► finalizers ─► children ─► hook ─► enrich ─► status
 //! ```
-//! A [`Plan`] is what one box declares, checked at load. The [`Mux`] picks the plan of each
-//! request's target and carries it out.
+//! A [`Plan`](crate::config::plan::Plan) is what one box declares, checked at load. The
+//! [`Mux`] picks the plan of each request's target and carries it out.
 
+mod access;
 mod api;
 mod children;
 mod drift;
 mod enrich;
 mod family;
 mod mux;
-mod needs;
 mod ownership;
-pub(crate) mod plan;
 mod primary;
 mod recent;
 mod registry;
 mod status;
+mod watches;
 
+pub(crate) use self::access::access;
 pub(crate) use self::mux::Mux;
-pub(crate) use self::needs::{access, costs, describe, watched, watches};
-pub(crate) use self::plan::Plan;
+pub(crate) use self::ownership::finalizer;
 pub use self::registry::{Context, Operator};
+pub(crate) use self::watches::{watched, watches};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reconcilers.md")]

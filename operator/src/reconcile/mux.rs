@@ -15,15 +15,15 @@ use super::children::{Children, with_input};
 use super::drift::Drift;
 use super::enrich::Enricher;
 use super::family::Family;
-use super::plan::{Model, Plan, is_built_in};
 use super::primary::{CONTENDED, Primary, Written};
 use super::recent::Recent;
 use super::registry::{Context, Operator, Run};
 use super::status::{self, Ready};
-use super::{Fault, needs, ownership};
+use super::{Fault, ownership, watches};
 use crate::Config;
 use crate::config::controller::Controller;
 use crate::config::kinds::Kind;
+use crate::config::plan::{Model, Plan, is_built_in};
 
 /// How soon a status is written again after others kept changing the object.
 const AFTER_CONTENTION: Duration = Duration::from_secs(1);
@@ -85,7 +85,7 @@ impl Mux {
         messages
     }
 
-    pub(super) fn new(
+    pub(crate) fn new(
         controller: &Controller,
         operator: &Operator,
         client: Client,
@@ -124,10 +124,10 @@ impl Mux {
 
         let mut finalizers = Vec::new();
         let finalizer = ownership::finalizer(&controller.name);
-        if needs::templated(controller).next().is_some() {
+        if controller.templated().next().is_some() {
             finalizers.clone_from(&base.plan.finalizers);
         }
-        if needs::templated(controller).flat_map(Plan::children).next().is_some() {
+        if controller.templated().flat_map(Plan::children).next().is_some() {
             finalizers.push(finalizer.clone());
         }
         let shared = Shared {
@@ -136,7 +136,7 @@ impl Mux {
             kind: controller.selection.kind.clone(),
             api: Api::new(client),
             drift: Drift::default(),
-            watched: needs::watched(controller),
+            watched: watches::watched(controller),
             first_watch: controller.watches.len(),
         };
         Ok(Self {
@@ -150,7 +150,7 @@ impl Mux {
     }
 
     /// Whether its code has asked for objects that are gone, or it is there to report them.
-    pub(super) fn wants_gone(&self) -> bool {
+    pub(crate) fn wants_gone(&self) -> bool {
         self.idle || self.base.wants_gone || self.targets.values().any(|route| route.wants_gone)
     }
 

@@ -5,11 +5,12 @@
 //! is not mistaken for a child.
 
 use keyq_kube::object::Object;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 use super::api::Address;
 use super::drift;
 use crate::config::names;
+use crate::hash::digest;
 
 /// The label with the owner's uid. Only children with it are watched.
 pub(super) const OWNER_UID: &str = "keyq.dev/owner-uid";
@@ -25,10 +26,9 @@ const FIELDS: &str = "keyq.dev/fields";
 
 /// Holds an owner for `onDelete`, and for children that the garbage collector cannot reach. Each
 /// controller has its own, or the quickest would let the object go for all of them.
-pub(super) fn finalizer(controller: &str) -> String {
+pub(crate) fn finalizer(controller: &str) -> String {
     let named = format!("keyq.dev/cleanup-{controller}");
-    names::label_key(&named)
-        .unwrap_or_else(|_| format!("keyq.dev/cleanup-{}", drift::digest(controller)))
+    names::label_key(&named).unwrap_or_else(|_| format!("keyq.dev/cleanup-{}", digest(controller)))
 }
 
 pub(super) struct Owner<'a> {
@@ -118,14 +118,4 @@ fn is_kept(child: &Object) -> bool {
 pub(super) fn stamped_owner(child: &Object, controller: &str) -> Option<String> {
     child.annotation(CONTROLLER).filter(|name| name == controller && !is_kept(child))?;
     child.annotation(OWNER).map(Into::into)
-}
-
-/// Selects the pods of one of an owner's `deployments`, or of them all.
-pub(super) fn pod_labels(owner: &Object, deployment: Option<&str>) -> Map<String, Json> {
-    let mut labels = Map::from_iter([("keyq.dev/pod-of".into(), owner.uid().into())]);
-    if let Some(name) = deployment {
-        let value = if name.len() <= 63 { name.into() } else { drift::digest(name) };
-        labels.insert("keyq.dev/deployment".into(), value.into());
-    }
-    labels
 }

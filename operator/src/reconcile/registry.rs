@@ -2,18 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use keyq_kube::{Action, BoxError, Failure, PipelineBuilder, Reconciler, Request};
+use keyq_kube::{Action, BoxError, Failure, Reconciler, Request};
 use kube::Client;
 use serde::de::DeserializeOwned;
 
-use super::Mux;
-use super::plan::{Code, Model};
-use crate::{Config, compile};
+use crate::config::plan::{Code, Model};
 
 pub(super) type Run =
     Arc<dyn Fn(Request) -> BoxFuture<'static, Result<Action, Failure>> + Send + Sync>;
@@ -91,29 +88,6 @@ impl Operator {
     pub fn including_gone(mut self, name: impl Into<String>) -> Self {
         self.want_gone.insert(name.into());
         self
-    }
-
-    /// Does what the process's arguments say, exactly as `keyq` would. It starts a tokio runtime
-    /// of its own, so call it from a plain `main`.
-    pub fn main(self) -> ExitCode {
-        crate::cli::main(&self)
-    }
-
-    /// The pipeline and the reconciler of each enabled controller, in file order, for a program
-    /// that has a runtime of its own. Give each pair to a [`Replica`](crate::serve::Replica), or
-    /// connect the one and run the other on it.
-    ///
-    /// It fails if `config` names code that is not registered, or if a constructor fails.
-    pub fn build(
-        &self,
-        config: &Config,
-        client: &Client,
-    ) -> Result<Vec<(PipelineBuilder, impl Reconciler + use<>)>, BoxError> {
-        let build = |controller| {
-            let mux = Mux::new(controller, self, client.clone())?;
-            Ok((compile::builder(controller).reconcile_gone(mux.wants_gone()), mux))
-        };
-        config.controllers().map(build).collect()
     }
 
     /// The code that `model` names, if it names any.

@@ -6,8 +6,8 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Fault;
 use super::api::Api;
-use super::plan::Status;
 use super::primary::Primary;
+use crate::config::plan::Status;
 use crate::expr::Input;
 
 /// Fields in the order of writing. `None` removes one.

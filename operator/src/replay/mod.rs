@@ -119,7 +119,9 @@ impl<'a> Replay<'a> {
             Ok(())
         }();
         let fault = match (unwritten.take(), read) {
-            (Some(error), _) | (None, Err(Stop::Output(error))) => return Err(error.into()),
+            (Some(error), _) | (None, Err(Stop::Output(error))) => {
+                return Err(ReplayError(Cause::Output(error)));
+            }
             (None, Err(Stop::Input(fault))) => Some(fault),
             (None, Ok(())) => first_skipped.map(|line| {
                 let skipped = counted(player.summary.undecodable, "event");
@@ -129,7 +131,7 @@ impl<'a> Replay<'a> {
                 }
             }),
         };
-        player.finish()?;
+        player.finish().map_err(|error| ReplayError(Cause::Output(error)))?;
         fault.map_or(Ok(()), |fault| Err(ReplayError(Cause::Input(name.to_owned(), fault))))
     }
 }
@@ -207,12 +209,6 @@ impl ReplayError {
     /// The failure to write, if that is what this is.
     pub(crate) fn into_output(self) -> Result<io::Error, Self> {
         if let Cause::Output(error) = self.0 { Ok(error) } else { Err(self) }
-    }
-}
-
-impl From<io::Error> for ReplayError {
-    fn from(error: io::Error) -> Self {
-        Self(Cause::Output(error))
     }
 }
 

@@ -8,8 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::frames::{Fault, Frames, Part, cause};
-use crate::config::diagnostic::nearest;
-use crate::text::excerpt;
+use crate::text::{excerpt, nearest};
 
 const TYPES: [&str; 5] = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"];
 

@@ -4,13 +4,12 @@ use std::io::{self, Write};
 
 use keyq_kube::Sentinels;
 use keyq_kube::{Outcome, OutcomeKind};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 /// The fields, their names and their order are the format of `--output json`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Record {
-    #[serde(serialize_with = "kind")]
     pub(crate) outcome: OutcomeKind,
     pub(crate) resource: String,
     pub(crate) key: String,
@@ -18,10 +17,6 @@ pub(crate) struct Record {
     pub(crate) cause: &'static str,
     pub(crate) sentinels: Sentinels,
     pub(crate) reason: String,
-}
-
-fn kind<S: Serializer>(kind: &OutcomeKind, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(kind.as_str())
 }
 
 impl Record {

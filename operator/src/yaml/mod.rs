@@ -4,6 +4,7 @@
 //! Every accessor reports its own error and returns `None`, so reading carries on and one pass
 //! finds everything. A [`Shape`] lists a block's fields, for the check and the JSON Schema alike.
 
+pub(crate) mod diagnostic;
 mod entry;
 mod scalar;
 mod shape;

@@ -9,16 +9,16 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-pub(super) use self::child::{Child, Namespace, Stage};
+pub(crate) use self::child::{Child, Namespace, Stage};
 pub(crate) use self::groups::CHILDREN;
-pub(super) use self::groups::Group;
+pub(crate) use self::groups::Group;
 pub(crate) use self::status::STATUS;
-pub(super) use self::status::Status;
+pub(crate) use self::status::Status;
 use crate::config::conditions::Conditions;
 use crate::config::names;
 use crate::config::operator_box::BoxBlocks;
-use crate::config::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
 use crate::expr::{Condition, Enrich, Input, Scope};
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
 
 const ARGS: Field = field("args", Type::Map(&Type::Any), "Handed to the Rust code as written.");
 const BUILD_HINTS: Field = ignored("location version fetch alias resources managedResources");
@@ -48,18 +48,18 @@ pub(crate) const ENRICH: &[&str] = &["pods", "events"];
 /// The effective plan of one box: in a target, what it does not declare is the base's.
 #[derive(Clone, Default)]
 pub(crate) struct Plan {
-    pub(super) model: Model,
-    pub(super) on_create: Arc<[Child]>,
-    pub(super) on_reconcile: Arc<[Child]>,
-    pub(super) on_delete: Arc<[Child]>,
-    pub(super) status: Arc<Status>,
-    pub(super) finalizers: Vec<String>,
-    pub(super) enrich: Vec<Enrich>,
+    pub(crate) model: Model,
+    pub(crate) on_create: Arc<[Child]>,
+    pub(crate) on_reconcile: Arc<[Child]>,
+    pub(crate) on_delete: Arc<[Child]>,
+    pub(crate) status: Arc<Status>,
+    pub(crate) finalizers: Vec<String>,
+    pub(crate) enrich: Vec<Enrich>,
     has_status: bool,
 }
 
 #[derive(Clone, Default)]
-pub(super) enum Model {
+pub(crate) enum Model {
     #[default]
     Declarative,
     Hybrid {
@@ -70,7 +70,7 @@ pub(super) enum Model {
 }
 
 /// Rust code, by the name that it is registered under.
-pub(super) struct Code {
+pub(crate) struct Code {
     pub function: String,
     pub args: Json,
     pub line: usize,
@@ -129,11 +129,11 @@ impl Plan {
     }
 
     /// Those of a living owner, then those of `onDelete`.
-    pub(super) fn children(&self) -> impl Iterator<Item = &Child> {
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Child> {
         self.on_create.iter().chain(&*self.on_reconcile).chain(&*self.on_delete)
     }
 
-    pub(super) fn is_constructor(&self) -> bool {
+    pub(crate) fn is_constructor(&self) -> bool {
         matches!(self.model, Model::Constructor(_))
     }
 }
@@ -224,7 +224,7 @@ fn holds(conditions: &Conditions, input: &Input) -> Result<bool, String> {
 }
 
 /// Whether the API server itself serves this group. A CRD's group always has a dot.
-pub(super) fn is_built_in(group: &str) -> bool {
+pub(crate) fn is_built_in(group: &str) -> bool {
     const OWN: &str = "admissionregistration apiextensions apiregistration authentication \
         authorization certificates coordination discovery events flowcontrol.apiserver \
         internal.apiserver networking node rbac.authorization resource scheduling storage \

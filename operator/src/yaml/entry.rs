@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
+use super::diagnostic::{Hint, Place, Report};
 use super::scalar;
 use super::tree::{Kind, Node};
-use crate::config::diagnostic::{Hint, Place, Report};
 use crate::text::excerpt;
 
 /// A value, with the key that it stands under. An item of a list has the list's key.

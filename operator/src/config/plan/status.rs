@@ -5,8 +5,8 @@ use serde_json::Value as Json;
 
 use super::holds;
 use crate::config::conditions::{Conditions, OR, WHEN};
-use crate::config::yaml::{Entry, Shape, Type, field};
 use crate::expr::{Condition, Input, Scope, Template};
+use crate::yaml::{Entry, Shape, Type, field};
 
 pub(crate) static STATUS: Shape = Shape::new(
     "status",
@@ -35,12 +35,12 @@ static FIELD: Shape = Shape::new(
 );
 
 #[derive(Default)]
-pub(in crate::reconcile) struct Status {
+pub(crate) struct Status {
     pub fields: Vec<StatusField>,
     pub without_ready: bool,
 }
 
-pub(in crate::reconcile) struct StatusField {
+pub(crate) struct StatusField {
     pub path: Path,
     pub clear_on_false: bool,
     value: Template,

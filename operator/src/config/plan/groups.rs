@@ -3,11 +3,11 @@
 use super::fill::{Cast, Fill};
 use crate::config::conditions::{OR, WHEN};
 use crate::config::kinds::Kind;
-use crate::config::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 use crate::expr::Scope;
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::reconcile) enum Group {
+pub(crate) enum Group {
     Custom,
     ConfigMaps,
     Secrets,

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fmt;
 
-use crate::text::Escaped;
+use crate::text::{Escaped, nearest};
 
 /// A position in a file. Both numbers start at 1; line 0 means the file as a whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,21 +121,4 @@ impl Hint<'_> {
             None => self.help(format_args!("expected one of: {}", candidates.join(", "))),
         }
     }
-}
-
-/// The candidate within a few keystrokes of `word`. Case, `_` and `-` count for nothing.
-pub(crate) fn nearest<'c>(
-    word: &str,
-    candidates: impl Iterator<Item = &'c str>,
-) -> Option<&'c str> {
-    let fold = |text: &str| text.to_lowercase().replace(['_', '-'], "");
-    let word = fold(word);
-    let allowed = (word.len() / 3).clamp(1, 4);
-    candidates
-        .map(|candidate| (fold(candidate), candidate))
-        .filter(|(folded, _)| folded.len().abs_diff(word.len()) <= allowed)
-        .map(|(folded, candidate)| (strsim::osa_distance(&word, &folded), candidate))
-        .filter(|(distance, _)| *distance <= allowed)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, candidate)| candidate)
 }

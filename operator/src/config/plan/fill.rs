@@ -5,8 +5,8 @@
 
 use serde_json::{Map, Value as Json};
 
-use crate::config::yaml::Entry;
 use crate::expr::{Input, Scope, Template, Value};
+use crate::yaml::Entry;
 
 /// The type that a value must have.
 #[derive(Clone, Copy, Debug, PartialEq)]

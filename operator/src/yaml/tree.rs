@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use serde_saphyr::granit_parser::{Event, Marker, Parser, ScalarStyle, Tag};
 
-use crate::config::diagnostic::{Place, Report};
+use super::diagnostic::{Place, Report};
 use crate::text::{excerpt, utf8_reader};
 
 const MAX_FILE_BYTES: usize = 8 << 20;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use k8s_openapi::ByteString;
 use keyq_kube::object::Object;
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 
 use super::fill::Fill;
 use super::groups::{self, CHILDREN, Group};
@@ -12,26 +12,26 @@ use super::holds;
 use crate::config::conditions::Conditions;
 use crate::config::kinds::Kind;
 use crate::config::names;
-use crate::config::yaml::{Block, Entry};
 use crate::expr::{Condition, Input, Scope, Template};
-use crate::reconcile::ownership;
+use crate::hash::digest;
+use crate::yaml::{Block, Entry};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::reconcile) enum Stage {
+pub(crate) enum Stage {
     Create,
     Reconcile,
     Delete,
 }
 
 #[derive(Debug, PartialEq)]
-pub(in crate::reconcile) enum Namespace {
+pub(crate) enum Namespace {
     Owners,
     Fixed(String),
     /// A template decides.
     Any,
 }
 
-pub(in crate::reconcile) struct Child {
+pub(crate) struct Child {
     /// Such as `onCreate.services[0]`, for messages.
     pub place: String,
     pub stage: Stage,
@@ -175,7 +175,7 @@ impl Child {
     fn complete(&self, manifest: &mut Json, name: &str, owner: &Object) -> Result<(), String> {
         match self.group {
             Group::Deployments => {
-                let selector = ownership::pod_labels(owner, Some(name));
+                let selector = pod_labels(owner, Some(name));
                 let mut labels =
                     manifest["metadata"]["labels"].as_object().cloned().unwrap_or_default();
                 labels.extend(selector.clone());
@@ -190,7 +190,7 @@ impl Child {
                 }
             }
             Group::Services if manifest["spec"].get("selector").is_none() => {
-                manifest["spec"]["selector"] = ownership::pod_labels(owner, None).into();
+                manifest["spec"]["selector"] = pod_labels(owner, None).into();
             }
             // The server turns `stringData` into `data`, and an apply could then never remove a key.
             _ if (&*self.kind.group, &*self.kind.name) == ("", "Secret") => {
@@ -208,6 +208,16 @@ impl Child {
         }
         Ok(())
     }
+}
+
+/// Selects the pods of one of an owner's `deployments`, or of them all.
+fn pod_labels(owner: &Object, deployment: Option<&str>) -> Map<String, Json> {
+    let mut labels = Map::from_iter([("keyq.dev/pod-of".into(), owner.uid().into())]);
+    if let Some(name) = deployment {
+        let value = if name.len() <= 63 { name.into() } else { digest(name) };
+        labels.insert("keyq.dev/deployment".into(), value.into());
+    }
+    labels
 }
 
 /// A name goes into a URL. Which names a kind takes is left to the API server.

@@ -3,8 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Entry;
-use crate::config::diagnostic::nearest;
-use crate::text::excerpt;
+use crate::text::{excerpt, nearest};
 
 /// What an editor should offer as a field's value.
 pub(crate) enum Type {

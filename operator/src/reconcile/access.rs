@@ -1,0 +1,60 @@
+//! The permissions that reconciling needs.
+
+use crate::config::controller::Controller;
+use crate::config::kinds::{Kind, guess_plural};
+use crate::config::plan::{Stage, is_built_in};
+use crate::expr::Enrich;
+
+/// One permission.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Access {
+    pub group: String,
+    /// A plural, perhaps with a subresource. For a kind that keyq does not know, it is a guess.
+    pub resource: String,
+    pub verbs: &'static [&'static str],
+    /// `None` is the whole cluster.
+    pub namespace: Option<String>,
+}
+
+/// What the mux itself asks of the API server. Hooks and constructors may need more.
+pub(crate) fn access(controller: &Controller) -> Vec<Access> {
+    let mut all = Vec::new();
+    let mut need = |kind: &Kind, part: &str, verbs, namespace| {
+        let resource = kind.plural.clone().unwrap_or_else(|| guess_plural(&kind.name)) + part;
+        all.push(Access { group: kind.group.clone(), resource, verbs, namespace });
+    };
+    let (primary, home) = (&controller.selection.kind, &controller.selection.namespace);
+    let (pods, events) = (Kind::new("", "v1", "Pod"), Kind::new("", "v1", "Event"));
+    for plan in controller.templated() {
+        let custom = !is_built_in(&primary.group);
+        // A CRD may keep its status in the object itself.
+        let patches = custom || !plan.finalizers.is_empty() || plan.children().next().is_some();
+        need(primary, "", if patches { &["get", "patch"] } else { &["get"] }, home.clone());
+        if custom || !plan.status.fields.is_empty() {
+            need(primary, "/status", &["patch"], home.clone());
+        }
+        let default = primary.cluster_scoped.then(|| "default".to_owned());
+        need(&events, "", &["create"], home.clone().or(default));
+        for child in plan.children() {
+            let namespace = controller.namespace_of(child);
+            need(&child.kind, "", &["get", "create", "patch"], namespace.clone());
+            if child.stage == Stage::Delete {
+                continue;
+            }
+            need(&child.kind, "", &["list", "watch", "delete"], namespace.clone());
+            // For `blockOwnerDeletion`, where the cluster enforces it.
+            need(primary, "/finalizers", &["update"], home.clone());
+            for what in &plan.enrich {
+                need(
+                    if *what == Enrich::Pods { &pods } else { &events },
+                    "",
+                    &["list"],
+                    namespace.clone(),
+                );
+            }
+        }
+    }
+    all.sort();
+    all.dedup();
+    all
+}
