@@ -50,7 +50,7 @@ mutant early-epoch parts/seats.rs shuttle memory:: "$CRASH" \
 mutant early-page parts/slab.rs address threads::under_every_kind 'heap-use-after-free' \
     'if page.free.load(Acquire) == LOOSE | ALL {' 'if page.free.load(Acquire) & LOOSE != 0 {'
 mutant leaked-alarm raw/turn.rs address timers:: 'detected memory leaks' \
-    'drop(unsafe { alarm.into_box() });' 'let _ = alarm;'
+    'unsafe { self.core.alarms.free_rung(alarm, self.pin) };' 'let _ = alarm;'
 mutant leaked-payload raw/node.rs shuttle a_payload_is_replaced 'not dropped exactly once' \
     'discard(payload);' 'std::mem::forget(payload);'
 
@@ -78,6 +78,8 @@ mutant unpromised-backoff raw/finish.rs shuttle a_bare_add_after_a_retry 'outcom
 # Plain logic
 mutant lost-rerun raw/state.rs shuttle an_add_during_a_finish 'not at rest' \
     'Some(stopped.queued(Priority::Normal))' 'Some(stopped)'
+mutant lasting-sole raw/state.rs shuttle an_add_arrives_as_the_sole_item_ends 'not at rest' \
+    'self.without(INBOX | SOLE).0' 'self.without(INBOX).0'
 mutant absorbed-event raw/turn.rs model model:: 'test result: FAILED' \
     'Some(item) if note.value == 0 =>' 'Some(item) =>'
 mutant early-timer raw/settle.rs model model:: 'test result: FAILED' \

@@ -1,7 +1,9 @@
 //! An item that has been handed out.
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,80 +17,76 @@ use crate::raw::{Core, Running};
 /// another thread, held across `.await`, and outlive its queue.
 #[must_use = "dropping work without a verdict retries it"]
 pub struct Work<K, P = ()> {
-    /// `None` once there is a verdict. It is only touched while `anchor` keeps its core alive.
-    running: Option<Running<K, P>>,
+    /// It is only touched while `anchor` keeps its core alive.
+    running: Running<K, P>,
     anchor: Arc<Anchor<K, P>>,
 }
 
 impl<K, P> Work<K, P> {
     #[inline(always)]
     pub(crate) fn new(running: Running<K, P>, anchor: Arc<Anchor<K, P>>) -> Self {
-        Self { running: Some(running), anchor }
+        Self { running, anchor }
     }
 
     #[inline(always)]
-    fn running(&self) -> &Running<K, P> {
-        self.running.as_ref().expect("a verdict consumes the work")
-    }
-
-    #[inline(always)]
-    fn judge<R>(&mut self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> Option<R> {
-        self.running.take().map(|running| verdict(&self.anchor, running))
+    fn judge<R>(self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> R {
+        let work = ManuallyDrop::new(self);
+        // SAFETY: each field is moved out once, and `work` is never dropped.
+        let (running, anchor) = unsafe { (ptr::read(&work.running), ptr::read(&work.anchor)) };
+        verdict(&anchor, running)
     }
 
     /// The key.
     #[inline]
     pub fn key(&self) -> &K {
-        self.running().key()
+        self.running.key()
     }
 
     /// The EventID: 0 for coalescing work.
     #[inline]
     pub fn event_id(&self) -> u64 {
-        self.running().event_id()
+        self.running.event_id()
     }
 
     /// The payload. Adds during the run never change it.
     #[inline]
     pub fn payload(&self) -> Option<&P> {
-        self.running().payload()
+        self.running.payload()
     }
 
     /// The failures of this key since it last succeeded, was given up, or was forgotten.
     pub fn attempts(&self) -> u32 {
-        self.running().attempts()
+        self.running.attempts()
     }
 
     /// The item's lane, which a retry or a requeue keeps.
     pub fn priority(&self) -> Priority {
-        self.running().lane()
+        self.running.lane()
     }
 
     /// The [marks](crate::Offer::marks) of every add and timer that made the item or joined it.
     pub fn marks(&self) -> u8 {
-        self.running().marks()
+        self.running.marks()
     }
 
     /// Sets marks for what follows: a retry adds them to the item's own, and a requeue carries only them.
     pub fn mark(&mut self, marks: u8) {
-        if let Some(running) = &mut self.running {
-            running.mark(marks);
-        }
+        self.running.mark(marks);
     }
 
     /// It succeeded.
     #[inline(always)]
-    pub fn done(mut self) {
+    pub fn done(self) {
         self.judge(Core::done);
     }
 
     /// It succeeded, and the caller keeps the payload.
-    pub fn finish(mut self) -> Option<P> {
-        self.judge(Core::finish)?
+    pub fn finish(self) -> Option<P> {
+        self.judge(Core::finish)
     }
 
     /// It succeeded, and the key's timer is set to `delay`, unless that is set earlier.
-    pub fn requeue_after(mut self, delay: Duration) {
+    pub fn requeue_after(self, delay: Duration) {
         self.judge(|core, running| core.requeue(running, delay));
     }
 
@@ -102,20 +100,21 @@ impl<K, P> Work<K, P> {
     }
 
     /// Like [`Self::retry`], but it waits for `delay`, with no jitter and no rate limit.
-    pub fn retry_after(mut self, delay: Duration) {
+    pub fn retry_after(self, delay: Duration) {
         self.judge(|core, running| core.retry(running, Some(delay)));
     }
 
     /// It failed for good: it is counted as given up, and the caller keeps the payload.
-    pub fn fail(mut self) -> Option<P> {
-        self.judge(Core::fail)?
+    pub fn fail(self) -> Option<P> {
+        self.judge(Core::fail)
     }
 }
 
 impl<K, P> Drop for Work<K, P> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.judge(|core, running| core.retry(running, None));
+        // SAFETY: the field is not used again, and has nothing to drop.
+        self.anchor.retry(unsafe { ptr::read(&self.running) }, None);
     }
 }
 

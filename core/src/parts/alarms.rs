@@ -8,6 +8,8 @@
 //! If it rings first, the cancel fails, and whoever set it frees it when told of the ringing.
 
 use super::ptr::{ADDRESS, Ptr};
+use super::seats::Pin;
+use super::slab::{Shelf, Slab, Slotted};
 use super::wheel::{Position, Wheel};
 use crate::sync::{AcqRel, Acquire, AtomicU32, AtomicU64, Cell, Relaxed, UnsafeCell, size};
 
@@ -41,6 +43,15 @@ pub(crate) struct Alarm<T> {
     /// The next alarm in the inbox.
     below: Cell<Option<Ptr<Self>>>,
     pub(super) position: Position,
+    slot: u8,
+}
+
+impl<T> Slotted for Alarm<T> {
+    const SHELF: Shelf = Shelf::Alarms;
+
+    fn slot(&self) -> u8 {
+        self.slot
+    }
 }
 
 /// What the thread that tends the wheel needs from the queue. None of it may panic.
@@ -63,6 +74,7 @@ pub(crate) struct Alarms<T> {
     /// The deadline that the clock was last asked for. Written by the thread that tends.
     asked: AtomicU64,
     tended: UnsafeCell<Tended<T>>,
+    slab: Slab<Alarm<T>>,
 }
 
 impl<T> Alarms<T> {
@@ -71,6 +83,7 @@ impl<T> Alarms<T> {
             inbox: AtomicU64::new(0),
             asked: AtomicU64::new(NEVER),
             tended: UnsafeCell::new(Tended { wheel: Wheel::new(), due: Vec::new() }),
+            slab: Slab::new(),
         }
     }
 
@@ -81,10 +94,16 @@ impl<T> Alarms<T> {
     }
 
     /// Sets an alarm. It also sets `tend` if the caller owes a call to [`Self::tend`].
-    pub(crate) fn set(&self, owner: T, deadline: u64, tend: &mut bool) -> Ptr<Alarm<T>> {
-        let (state, below) = (AtomicU32::new(SENT), Cell::new(None));
+    pub(crate) fn set(
+        &self,
+        owner: T,
+        deadline: u64,
+        tend: &mut bool,
+        pin: &Pin<'_>,
+    ) -> Ptr<Alarm<T>> {
+        let (state, below, position) = (AtomicU32::new(SENT), Cell::new(None), Position::default());
         let alarm =
-            Ptr::boxed(Alarm { deadline, owner, state, below, position: Position::default() });
+            self.slab.store(pin, |slot| Alarm { deadline, owner, state, below, position, slot });
         *tend |= self.send(alarm);
         // Read after the push. A thread that makes it later empties the inbox once more after that.
         *tend |= deadline < self.earliest();
@@ -102,6 +121,13 @@ impl<T> Alarms<T> {
         before.is_ok()
     }
 
+    /// # Safety
+    /// The caller set `alarm`, has been told of its ringing, and keeps no pointer to it.
+    pub(crate) unsafe fn free_rung(&self, alarm: Ptr<Alarm<T>>, pin: &Pin<'_>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.slab.free(alarm, pin) };
+    }
+
     /// Returns whether the inbox is long.
     fn send(&self, alarm: Ptr<Alarm<T>>) -> bool {
         let (Ok(before) | Err(before)) = self.inbox.fetch_update(AcqRel, Relaxed, |inbox| {
@@ -114,7 +140,7 @@ impl<T> Alarms<T> {
 
     /// Empties the inbox into the wheel and, with `look`, rings what is due; or leaves both to the
     /// thread that is at it already.
-    pub(crate) fn tend(&self, look: bool, bell: &impl Bell<T>)
+    pub(crate) fn tend(&self, look: bool, bell: &impl Bell<T>, pin: &Pin<'_>)
     where
         T: Copy,
     {
@@ -128,7 +154,7 @@ impl<T> Alarms<T> {
         loop {
             let before = self.earliest();
             // SAFETY: this thread set `TENDED`.
-            self.tended.with_mut(|tended| self.round(unsafe { &mut *tended }, inbox, bell));
+            self.tended.with_mut(|tended| self.round(unsafe { &mut *tended }, inbox, bell, pin));
             // An alarm that came in during the round may count on the wake-up that has just been used.
             let leave = |inbox| (inbox & AGAIN == 0).then_some(inbox & !TENDED);
             if self.earliest() <= before && self.inbox.fetch_update(AcqRel, Acquire, leave).is_ok()
@@ -143,11 +169,11 @@ impl<T> Alarms<T> {
         }
     }
 
-    fn round(&self, tended: &mut Tended<T>, inbox: u64, bell: &impl Bell<T>)
+    fn round(&self, tended: &mut Tended<T>, inbox: u64, bell: &impl Bell<T>, pin: &Pin<'_>)
     where
         T: Copy,
     {
-        tended.absorb(inbox);
+        self.absorb(tended, inbox, pin);
         let closed = bell.closed();
         let mut asked = self.asked.load(Relaxed);
         if closed || inbox & LOOK != 0 {
@@ -170,38 +196,38 @@ impl<T> Alarms<T> {
             bell.wake_at(earliest);
         }
     }
-}
 
-impl<T> Tended<T> {
-    fn absorb(&mut self, inbox: u64) {
+    fn absorb(&self, tended: &mut Tended<T>, inbox: u64, pin: &Pin<'_>) {
         // SAFETY: an alarm in the inbox is freed only here.
         let mut next = unsafe { Ptr::<Alarm<T>>::from_bits(inbox) };
         while let Some(alarm) = next {
             // Read now: once it is `LINKED`, a cancel may send it again.
             next = alarm.below.get();
-            self.due.push(alarm);
+            tended.due.push(alarm);
         }
-        for alarm in self.due.drain(..).rev() {
+        for alarm in tended.due.drain(..).rev() {
             if alarm.state.compare_exchange(SENT, LINKED, AcqRel, Acquire).is_ok() {
-                self.wheel.insert(alarm);
+                tended.wheel.insert(alarm);
             } else {
-                self.wheel.remove(alarm);
+                tended.wheel.remove(alarm);
                 // SAFETY: it is cancelled, so its setter has forgotten it.
-                drop(unsafe { alarm.into_box() });
+                unsafe { self.slab.free(alarm, pin) };
             }
         }
     }
-}
 
-impl<T> Drop for Alarms<T> {
-    fn drop(&mut self) {
-        self.tended.with_mut(|tended| {
-            // SAFETY: nobody else is left.
-            let tended = unsafe { &mut *tended };
-            tended.absorb(self.inbox.load(Acquire));
+    /// Frees every alarm.
+    ///
+    /// # Safety
+    /// The alarms that have rung are freed, and no thread uses `self` again.
+    pub(crate) unsafe fn release(&self, pin: &Pin<'_>) {
+        // SAFETY: nobody else is left, and the setters don't free alarms that never rang.
+        self.tended.with_mut(|tended| unsafe {
+            let tended = &mut *tended;
+            self.absorb(tended, self.inbox.load(Acquire), pin);
             tended.wheel.expire(NEVER, &mut tended.due);
-            // SAFETY: these never rang, so their setters don't free them.
-            tended.due.drain(..).for_each(|alarm| drop(unsafe { alarm.into_box() }));
+            tended.due.drain(..).for_each(|alarm| self.slab.free(alarm, pin));
+            self.slab.release(pin);
         });
     }
 }

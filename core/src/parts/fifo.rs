@@ -103,8 +103,21 @@ impl Fifo {
     }
 
     /// Appends `word`. The push is a `SeqCst` read-modify-write, so `fence_after_rmw` may follow.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&self, word: u64, pin: &Pin<'_>) {
+        let segment = load(&self.tail, pin).1;
+        let at = segment.filled.load(Acquire);
+        match segment.slots.get(at as usize) {
+            Some(slot) if slot.compare_exchange(0, word, SeqCst, Acquire).is_ok() => {
+                store_shared(&segment.filled, at + 1);
+            }
+            _ => self.push_further(word, pin),
+        }
+    }
+
+    /// Appends `word` after a push that met another, or the end of a segment.
+    #[cold]
+    fn push_further(&self, word: u64, pin: &Pin<'_>) {
         loop {
             let (raw, segment) = load(&self.tail, pin);
             let mut at = segment.filled.load(Acquire) as usize;

@@ -8,6 +8,8 @@
 //! installs that with one CAS. Whoever meets a frozen slot does the same rather than wait. A slot
 //! keeps the part of the hash that places it, so a copy reads no value.
 
+use std::hint::select_unpredictable;
+
 use super::ptr::Ptr;
 use super::seats::Pin;
 use super::table::Table;
@@ -25,6 +27,8 @@ pub(crate) const SHARDS: usize = size(64, 1);
 const MIN_SLOTS: usize = size(32, 2);
 /// A table of this size or less is not worth shrinking.
 const SMALL_SLOTS: usize = size(512, 2);
+/// A table below this size is kept half as full as the others, so that a glance seldom fails.
+const SPARSE_SLOTS: usize = size(512, 0);
 
 /// The bits of a key's hash that the index uses: the low ones pick the shard, the high ones the slot.
 #[derive(Clone, Copy)]
@@ -44,7 +48,8 @@ impl Hash {
 
 impl Table {
     fn holding(live: &[u64]) -> Self {
-        let len = (live.len() * 2 + 1).next_power_of_two().max(MIN_SLOTS);
+        let slots_each = if live.len() * 4 < SPARSE_SLOTS { 4 } else { 2 };
+        let len = (live.len() * slots_each + 1).next_power_of_two().max(MIN_SLOTS);
         let mut slots = vec![EMPTY; len];
         for &slot in live {
             let mut at = home(slot >> TAG_SHIFT, len);
@@ -56,12 +61,22 @@ impl Table {
         Self::new(&slots, live.len())
     }
 
+    /// The number of used slots at which it is replaced.
+    fn room(&self) -> usize {
+        let len = self.slots().len();
+        len * 3 / if len < SPARSE_SLOTS { 8 } else { 4 }
+    }
+
     /// Every slot once, in the order in which `hash` looks at them.
     #[inline(always)]
     fn probe(&self, hash: Hash) -> impl Iterator<Item = &AtomicU64> {
-        let slots = self.slots();
-        let home = home(hash.tag(), slots.len());
+        let (slots, home) = (self.slots(), self.home(hash));
         (home..home + slots.len()).map(move |at| &slots[at & (slots.len() - 1)])
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: Hash) -> usize {
+        home(hash.tag(), self.slots().len())
     }
 }
 
@@ -95,6 +110,23 @@ impl<T> Index<T> {
     fn table(&self, shard: usize, _: &Pin<'_>) -> Table {
         // SAFETY: a shard always has a table, which is retired only after it is replaced.
         unsafe { Table::from_word(self.shards[shard % SHARDS].load(Acquire)) }
+    }
+
+    /// Like [`Self::find`], but it looks only at the first two slots, where most values are. It does not
+    /// branch on which of them, since no processor could predict that.
+    #[inline(always)]
+    pub(crate) fn glance(
+        &self,
+        hash: Hash,
+        matches: impl Fn(&T) -> bool,
+        pin: &Pin<'_>,
+    ) -> Option<Ptr<T>> {
+        let table = self.table(hash.0 as usize, pin);
+        // SAFETY: a home is one of the slots.
+        let [first, second] = unsafe { table.pair(table.home(hash)) };
+        let (first, second) = (first.load(Acquire), second.load(Acquire));
+        let slot = select_unpredictable(first >> TAG_SHIFT == hash.tag(), first, second);
+        Self::matching(slot, hash, &matches)
     }
 
     /// The value under `hash` that `matches`.
@@ -148,9 +180,7 @@ impl<T> Index<T> {
                     match slot.compare_exchange(EMPTY, hash.slot_for(new.0), AcqRel, Acquire) {
                         Ok(_) => {
                             let value = std::mem::ManuallyDrop::new(new).0;
-                            if table.counts.used.fetch_add(1, Relaxed) + 1
-                                >= table.slots().len() * 3 / 4
-                            {
+                            if table.counts.used.fetch_add(1, Relaxed) + 1 >= table.room() {
                                 self.replace(hash, table, pin);
                             }
                             return value;

@@ -1,7 +1,7 @@
 //! Seats: what one operation has to itself, and epoch-based reclamation on top of that.
 //!
 //! Every operation claims a free seat with one CAS and leaves it with a store. The seat holds
-//! counters, a slab cursor and a bag of garbage, so none of them needs further synchronisation, and
+//! counters, slab cursors and a bag of garbage, so none of them needs further synchronisation, and
 //! a thread usually finds its last seat still in its cache. A taken seat is passed over, never
 //! waited for, and there are as many seats as there have been operations at once.
 //!
@@ -18,7 +18,7 @@ use super::chain::Chain;
 use super::counters::{Count, Counters};
 use super::fifo::Spares;
 use super::ptr::Ptr;
-use super::slab::Cursor;
+use super::slab::Cursors;
 use crate::sync::{
     AcqRel, Acquire, AtomicBool, AtomicU64, AtomicUsize, Cell, Relaxed, SeqCst, UnsafeCell,
     discard, fence, fence_after_rmw, size, store_shared, thread_local,
@@ -61,7 +61,7 @@ struct Garbage {
 pub(crate) struct Seat {
     state: AtomicU64,
     pub(crate) counters: Counters,
-    pub(crate) cursor: Cursor,
+    pub(crate) cursors: Cursors,
     /// Bytes retired since this seat last collected.
     fresh: Cell<usize>,
     bag_bytes: AtomicUsize,

@@ -15,7 +15,7 @@ use crossbeam_utils::CachePadded;
 
 use super::fifo::Fifo;
 use super::ptr::Ptr;
-use super::seats::Pin;
+use super::seats::{Pin, Seat};
 use crate::sync::{AcqRel, Acquire, AtomicU64, AtomicUsize, Cell, Relaxed, size};
 
 const SLOTS: usize = size(32, 2);
@@ -23,8 +23,6 @@ const ALL: u64 = (1 << SLOTS) - 1;
 const HALF: u32 = SLOTS as u32 / 2;
 /// Set beside the free bits while no cursor has the page.
 const LOOSE: u64 = 1 << 63;
-/// How many wholly free pages are kept for the next burst.
-const KEPT_PAGES: isize = size(512, 0) as isize;
 
 #[repr(C, align(64))]
 struct Page<T> {
@@ -32,8 +30,29 @@ struct Page<T> {
     free: AtomicU64,
 }
 
+/// A queue's slabs. A seat has a cursor for each.
+pub(crate) enum Shelf {
+    Nodes,
+    Extras,
+    Alarms,
+}
+
+impl Shelf {
+    /// How many wholly free pages are kept for the next burst.
+    fn kept_pages(self) -> isize {
+        match self {
+            Self::Nodes => size(512, 0) as isize,
+            Self::Extras | Self::Alarms => size(64, 0) as isize,
+        }
+    }
+}
+
+pub(crate) type Cursors = [Cursor; Shelf::Alarms as usize + 1];
+
 /// A value that remembers its place in its page.
 pub(crate) trait Slotted {
+    const SHELF: Shelf;
+
     fn slot(&self) -> u8;
 }
 
@@ -44,7 +63,7 @@ pub(crate) struct Cursor {
     free: Cell<u64>,
 }
 
-/// Each set of seats serves one slab.
+/// Each set of seats serves one slab for each [`Shelf`].
 pub(crate) struct Slab<T> {
     list: Fifo,
     /// The pages in the list, and those of them that are wholly free. Each may dip below zero.
@@ -57,10 +76,15 @@ impl<T: Slotted> Slab<T> {
         Self { list: Fifo::new(), listed: CachePadded::default(), values: PhantomData }
     }
 
+    #[inline(always)]
+    fn cursor(seat: &Seat) -> &Cursor {
+        &seat.cursors[T::SHELF as usize]
+    }
+
     /// Stores the value that `make` builds for a slot, until [`Self::free`].
     #[inline(always)]
     pub(crate) fn store(&self, pin: &Pin<'_>, make: impl FnOnce(u8) -> T) -> Ptr<T> {
-        let cursor = &pin.seat.cursor;
+        let cursor = Self::cursor(pin.seat);
         if cursor.free.get() == 0 {
             self.refill(cursor, pin);
         }
@@ -115,7 +139,7 @@ impl<T: Slotted> Slab<T> {
             value.raw().drop_in_place();
             Ptr::new(value.raw().sub(slot.into()).cast::<Page<T>>()).unwrap_unchecked()
         };
-        let (cursor, bit) = (&pin.seat.cursor, 1 << slot);
+        let (cursor, bit) = (Self::cursor(pin.seat), 1 << slot);
         if cursor.page.get() == page.bits() {
             return cursor.free.set(cursor.free.get() | bit);
         }
@@ -146,7 +170,7 @@ impl<T: Slotted> Slab<T> {
     fn trim(&self, pin: &Pin<'_>) {
         let listed = self.listed.0.load(Relaxed) as isize;
         for _ in 0..listed {
-            if self.listed.1.load(Relaxed) as isize <= KEPT_PAGES.max(listed / 4) {
+            if self.listed.1.load(Relaxed) as isize <= T::SHELF.kept_pages().max(listed / 4) {
                 return;
             }
             let Some(page) = self.unlist(pin) else { return };
@@ -166,7 +190,8 @@ impl<T: Slotted> Slab<T> {
     /// Every value has been freed, and the slab is not used again by any thread.
     pub(crate) unsafe fn release(&self, pin: &Pin<'_>) {
         // SAFETY: a page at a cursor is not freed.
-        let held = pin.seats.iter().filter_map(|s| unsafe { Ptr::from_bits(s.cursor.page.get()) });
+        let page_at = |seat| unsafe { Ptr::from_bits(Self::cursor(seat).page.get()) };
+        let held = pin.seats.iter().filter_map(page_at);
         for page in held.chain(std::iter::from_fn(|| self.unlist(pin))) {
             // SAFETY: with no slot in use, each page is at one cursor or in the list.
             drop(unsafe { page.into_box() });

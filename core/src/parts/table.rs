@@ -12,7 +12,7 @@ use crate::sync::{AtomicU64, AtomicUsize, Relaxed};
 
 const SIZE_SHIFT: u32 = 56;
 
-/// The slots follow it.
+/// The slots follow it, and then one more that stays zero.
 pub(super) struct Counts {
     /// Slots that were ever filled, and those of them that are tombstones.
     pub(super) used: CachePadded<AtomicUsize>,
@@ -37,7 +37,7 @@ impl Table {
             let raw = alloc(layout).cast::<Counts>();
             let Some(ptr) = Ptr::checked(raw) else { handle_alloc_error(layout) };
             raw.write(counts);
-            for (at, &slot) in slots.iter().enumerate() {
+            for (at, &slot) in slots.iter().chain(&[0]).enumerate() {
                 raw.add(1).cast::<AtomicU64>().add(at).write(AtomicU64::new(slot));
             }
             Self { counts: ptr, log_len: slots.len().ilog2() }
@@ -45,7 +45,7 @@ impl Table {
     }
 
     fn layout(len: usize) -> Layout {
-        let bytes = size_of::<Counts>() + len * size_of::<AtomicU64>();
+        let bytes = size_of::<Counts>() + (len + 1) * size_of::<AtomicU64>();
         Layout::from_size_align(bytes, align_of::<Counts>()).expect("its contents fit into memory")
     }
 
@@ -75,6 +75,16 @@ impl Table {
     pub(super) fn slots(&self) -> &[AtomicU64] {
         // SAFETY: `new` wrote that many.
         unsafe { &*self.raw_slots() }
+    }
+
+    /// The slot `at`, and the one after it in memory.
+    ///
+    /// # Safety
+    /// `at` is less than the number of slots.
+    #[inline(always)]
+    pub(super) unsafe fn pair(&self, at: usize) -> &[AtomicU64; 2] {
+        // SAFETY: the caller's promise; and `new` wrote one more.
+        unsafe { &*self.raw_slots().cast::<AtomicU64>().add(at).cast() }
     }
 
     pub(super) fn live(self) -> usize {

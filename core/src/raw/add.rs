@@ -2,9 +2,10 @@
 
 use super::Core;
 use super::entry::Entry;
-use super::node::{JOINS, Kind, METERED, Note, PATIENT, SLOT};
-use super::state::{BARE, DEAD, DIRTY, QUEUED, State};
+use super::node::{JOINS, Kind, METERED, Node, Note, PATIENT, SLOT};
+use super::state::{BARE, CACHED, DEAD, DIRTY, QUEUED, SOLE, State};
 use crate::parts::counters::Count;
+use crate::parts::index::Hash;
 use crate::parts::ptr::Ptr;
 use crate::parts::seats::Pin;
 use crate::sync::{OnDrop, Relaxed, SeqCst, fence};
@@ -31,6 +32,10 @@ enum Attempt {
 }
 
 impl<K, P> Core<K, P> {
+    /// With many keys, an add waits for three cache misses in a row: the caller's key, its slot in the
+    /// index, and its entry. The processor can overlap them with those of the caller's next add, if few
+    /// instructions lie between. So the commonest adds are inlined, and do what they can before the
+    /// look-up.
     #[inline(always)]
     pub(crate) fn add(
         &self,
@@ -39,12 +44,30 @@ impl<K, P> Core<K, P> {
         mut payload: Option<P>,
         judge: &mut dyn FnMut(Pressure) -> bool,
     ) -> Added<P> {
-        let attempt = if payload.is_none() && options == Options::default() {
-            self.add_plain(key, judge)
-        } else {
-            self.add_with(key, options, &mut payload, judge)
-        };
-        match attempt {
+        let hash = self.hash(key);
+        // The pin's fence puts the caller's writes before the load of the state. So a worker that starts
+        // the item which this add joins sees them, though the add writes nothing.
+        let pin = self.seats.pin();
+        if self.is_shut() {
+            return Added::ShutDown(payload);
+        }
+        if self.plain && options.event && !options.metered {
+            return self.add_event(hash, key, options, payload, &pin);
+        }
+        let entry = self.find_or_insert(hash, key, &pin);
+        if self.plain && payload.is_none() && options == Options::default() {
+            let state = entry.state();
+            // From a constant state, no step waits for the entry to reach the cache.
+            if state == State(CACHED) {
+                if self.add_bare(entry, State(CACHED), &pin) {
+                    return Added::Queued { event_id: 0 };
+                }
+            } else if state.absorbs(Priority::Normal, false) {
+                pin.count(Count::Coalesced);
+                return Added::Coalesced;
+            }
+        }
+        match self.add_to(entry, key, options, &mut payload, judge, &pin) {
             Attempt::Queued(event_id) => Added::Queued { event_id },
             Attempt::Coalesced => Added::Coalesced,
             Attempt::Refused => Added::Refused(payload),
@@ -52,49 +75,55 @@ impl<K, P> Core<K, P> {
         }
     }
 
-    /// The add with no options, which usually needs no node.
-    #[inline(never)]
-    fn add_plain(&self, key: &impl AsKey<K>, judge: &mut dyn FnMut(Pressure) -> bool) -> Attempt {
-        let hash = self.hash(key);
-        // The pin's fence puts the caller's writes before the load of the state. So a worker that starts
-        // the item which this add joins sees them, though the add writes nothing.
-        let pin = self.seats.pin();
-        if self.is_shut() {
-            return Attempt::ShutDown;
+    /// Adds an event that takes no slot and is not held back, so that its entry has no say in it.
+    #[inline(always)]
+    fn add_event(
+        &self,
+        hash: Hash,
+        key: &impl AsKey<K>,
+        options: Options,
+        payload: Option<P>,
+        pin: &Pin<'_>,
+    ) -> Added<P> {
+        if !self.count_made(options.lane, pin) {
+            self.count_unmade(options.lane, pin);
+            return Added::ShutDown(payload);
         }
-        let entry = self.find_or_insert(hash, key, &pin);
-        let state = entry.state();
-        if self.absorbs(state, Options::default()) {
-            pin.count(Count::Coalesced);
-            return Attempt::Coalesced;
+        let note = Note { value: self.next_event_id(), ..self.item_note(options) };
+        let node = self.node(note, payload, pin);
+        // For a panic in the key's `Eq` or `Clone`.
+        let unposted = OnDrop(|| {
+            // SAFETY: the node was never posted.
+            unsafe { self.free(node, pin) };
+            self.count_unmade(options.lane, pin);
+        });
+        let entry = self.find_or_insert(hash, key, pin);
+        let idle = State(CACHED);
+        if entry.state() != idle || !self.try_add((entry, idle), node, options, true, pin) {
+            self.add_event_to(entry, key, options, node, pin);
         }
-        if self.plain && state.is_plain() && self.add_bare(entry, state, &pin) {
-            pin.count(Count::Adds);
-            return Attempt::Queued(0);
-        }
-        self.add_from(entry, key, Options::default(), &mut None, judge, &pin)
+        std::mem::forget(unposted);
+        pin.count(Count::Adds);
+        Added::Queued { event_id: note.value }
     }
 
     #[inline(never)]
-    fn add_with(
+    fn add_event_to(
         &self,
+        mut entry: Ptr<Entry<K, P>>,
         key: &impl AsKey<K>,
         options: Options,
-        payload: &mut Option<P>,
-        judge: &mut dyn FnMut(Pressure) -> bool,
-    ) -> Attempt {
-        let hash = self.hash(key);
-        // Its fence serves as in `add_plain`.
-        let pin = self.seats.pin();
-        if self.is_shut() {
-            return Attempt::ShutDown;
+        node: Ptr<Node<P>>,
+        pin: &Pin<'_>,
+    ) {
+        loop {
+            let state = entry.calm_state();
+            if state.has(DEAD) {
+                entry = self.search_or_insert(entry.hash, key, pin);
+            } else if self.try_add((entry, state), node, options, true, pin) {
+                return;
+            }
         }
-        let entry = self.find_or_insert(hash, key, &pin);
-        if payload.is_none() && self.absorbs(entry.state(), options) {
-            pin.count(Count::Coalesced);
-            return Attempt::Coalesced;
-        }
-        self.add_from(entry, key, options, payload, judge, &pin)
     }
 
     /// Whether an add with no payload would change nothing.
@@ -106,9 +135,9 @@ impl<K, P> Core<K, P> {
             && self.settings.debounce.is_none()
     }
 
-    /// Adds a node to `entry`, or to the entry that follows it if it dies.
+    /// Any add: to `entry`, or to the entry that follows it if it dies.
     #[inline(never)]
-    fn add_from(
+    fn add_to(
         &self,
         mut entry: Ptr<Entry<K, P>>,
         key: &impl AsKey<K>,
@@ -117,10 +146,21 @@ impl<K, P> Core<K, P> {
         judge: &mut dyn FnMut(Pressure) -> bool,
         pin: &Pin<'_>,
     ) -> Attempt {
+        if payload.is_none() {
+            let state = entry.state();
+            if self.absorbs(state, options) {
+                pin.count(Count::Coalesced);
+                return Attempt::Coalesced;
+            }
+            let bare = self.plain && state.is_plain() && options == Options::default();
+            if bare && self.add_bare(entry, state, pin) {
+                return Attempt::Queued(0);
+            }
+        }
         let attempt = loop {
             match self.add_node(entry, options, payload, judge, pin) {
                 Some(attempt) => break attempt,
-                None => entry = self.find_or_insert(entry.hash, key, pin),
+                None => entry = self.search_or_insert(entry.hash, key, pin),
             }
         };
         match attempt {
@@ -155,10 +195,48 @@ impl<K, P> Core<K, P> {
         let Some(next) = state.scheduling(LANE) else { return false };
         if self.count_made(LANE, pin) && entry.change(state, next.dirty(LANE).with(BARE)) {
             self.schedule_if_new(entry, (state, next), LANE, pin);
+            pin.count(Count::Adds);
             return true;
         }
         self.count_unmade(LANE, pin);
         false
+    }
+
+    /// Tries once to post the `node` of an add. It is `ready` if it makes an item that is not held back.
+    #[inline(always)]
+    #[must_use]
+    fn try_add(
+        &self,
+        (entry, state): (Ptr<Entry<K, P>>, State),
+        node: Ptr<Node<P>>,
+        Options { lane, event, .. }: Options,
+        ready: bool,
+        pin: &Pin<'_>,
+    ) -> bool {
+        let promised = if event { state } else { state.dirty(lane) };
+        let Some(next) = promised.scheduling(lane).filter(|_| ready) else {
+            return self.try_post(entry, (state, promised), node, pin);
+        };
+        // The node can stay in the inbox until somebody takes the turn.
+        node.next.set(state.inbox());
+        let sole = self.plain && state.is_idle();
+        let posted = entry.change(state, next.posting(node).with_if(sole, SOLE));
+        if posted {
+            self.schedule_if_new(entry, (state, next), lane, pin);
+        }
+        posted
+    }
+
+    #[inline(always)]
+    fn item_note(&self, Options { lane, marks, patient, metered, .. }: Options) -> Note {
+        let patient = patient | self.settings.respect_backoff;
+        let flags = (u8::from(patient) * PATIENT) | (u8::from(metered) * METERED);
+        Note { lane, marks, flags, ..Note::of(Kind::Item) }
+    }
+
+    #[inline(always)]
+    fn next_event_id(&self) -> u64 {
+        self.last_event.fetch_add(1, Relaxed) + 1
     }
 
     #[inline(always)]
@@ -184,7 +262,7 @@ impl<K, P> Core<K, P> {
         judge: &mut dyn FnMut(Pressure) -> bool,
         pin: &Pin<'_>,
     ) -> Option<Attempt> {
-        let Options { lane, marks, event, .. } = options;
+        let Options { lane, event, .. } = options;
         let held = options.metered || self.settings.debounce.is_some();
         let takes_slot = self.settings.limits.on() && !options.force;
         // Whatever way this add fails, by a panic too, a new entry must not stay behind idle.
@@ -194,9 +272,7 @@ impl<K, P> Core<K, P> {
             }
         });
         let time = if held || self.stopwatch.is_some() { self.now() } else { 0 };
-        let patient = options.patient | self.settings.respect_backoff;
-        let flags = (u8::from(patient) * PATIENT) | (u8::from(options.metered) * METERED);
-        let mut note = Note { kind: Kind::Item, lane, marks, flags, value: 0, time };
+        let mut note = Note { time, ..self.item_note(options) };
         // Whether this add holds a count as an item, and a slot if it takes one.
         let mut reserved = false;
         let attempt = loop {
@@ -218,25 +294,12 @@ impl<K, P> Core<K, P> {
                     break Some(Attempt::ShutDown);
                 }
                 if event {
-                    note.value = self.last_event.fetch_add(1, Relaxed) + 1;
+                    note.value = self.next_event_id();
                 }
             }
             let role = if creates { u8::from(takes_slot) * SLOT } else { JOINS };
-            let node = self.node(Note { flags: flags | role, ..note }, payload.take(), pin);
-            let next = if event { state } else { state.dirty(lane) };
-            let posted = match next.scheduling(lane).filter(|_| creates && !held) {
-                // The node can stay in the inbox until somebody takes the turn.
-                Some(next) => {
-                    node.next.set(state.inbox());
-                    let posted = entry.change(state, next.posting(node));
-                    if posted {
-                        self.schedule_if_new(entry, (state, next), lane, pin);
-                    }
-                    posted
-                }
-                None => self.try_post(entry, (state, next), node, pin),
-            };
-            if posted {
+            let node = self.node(Note { flags: note.flags | role, ..note }, payload.take(), pin);
+            if self.try_add((entry, state), node, options, creates && !held, pin) {
                 if creates {
                     std::mem::forget(unused);
                     return Some(Attempt::Queued(note.value));
@@ -244,10 +307,7 @@ impl<K, P> Core<K, P> {
                 break Some(Attempt::Coalesced);
             }
             // SAFETY: the node was never posted.
-            unsafe {
-                *payload = node.replace_payload(None);
-                self.free(node, pin);
-            }
+            *payload = unsafe { self.unpack(node, pin) };
         };
         if reserved {
             self.count_unmade(lane, pin);

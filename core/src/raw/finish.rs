@@ -8,9 +8,9 @@ use super::state::{QUEUED, State, WAITING};
 use super::{Core, Running};
 use crate::Priority;
 use crate::api::clock::deadline;
+use crate::api::timing::Stopwatch;
 use crate::parts::counters::Count;
 use crate::parts::ptr::Ptr;
-
 use crate::sync::{Acquire, contain};
 
 /// Each verdict takes work that this core's `take` gave out.
@@ -25,7 +25,7 @@ impl<K, P> Core<K, P> {
                     self.schedule_bare(entry);
                 }
             }
-            _ => self.done_in_turn(entry),
+            _ => self.done_with_node(entry, state),
         }
         self.count_finished(work.seat());
     }
@@ -36,15 +36,25 @@ impl<K, P> Core<K, P> {
     }
 
     #[inline(never)]
-    fn done_in_turn(&self, entry: Ptr<Entry<K, P>>) {
-        self.tell(entry, Note::of(Kind::Done), &self.seats.pin());
+    fn done_with_node(&self, entry: Ptr<Entry<K, P>>, state: State) {
+        let pin = self.seats.pin();
+        match state.finishing_sole().zip(state.inbox()) {
+            // SAFETY: the CAS took the node out of the inbox, and its work is over.
+            Some((next, node)) if entry.change(state, next) => unsafe { self.free(node, &pin) },
+            _ => self.tell(entry, Note::of(Kind::Done), &pin),
+        }
     }
 
     #[inline(always)]
     fn time_work(&self, work: &Running<K, P>) {
         if let Some(stopwatch) = &self.stopwatch {
-            stopwatch.worked(self.now().saturating_sub(work.note().time), work.seat());
+            self.time_since(stopwatch, work.note().time, work.seat());
         }
+    }
+
+    #[inline(never)]
+    fn time_since(&self, stopwatch: &Stopwatch, started: u64, seat: usize) {
+        stopwatch.worked(self.now().saturating_sub(started), seat);
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Core;
 use super::entry::Entry;
 use super::node::{Node, SLOT};
-use super::state::{CACHED, DEAD, FIRST_RUNS, RUNNING, State, TURN};
+use super::state::{DEAD, FIRST_RUNS, RUNNING, State, TURN};
 use super::turn::Turn;
 use crate::parts::alarms::NEVER;
 use crate::parts::index::SHARDS;
@@ -25,7 +25,7 @@ impl<K, P> Core<K, P> {
     ) -> Option<R> {
         loop {
             let state = entry.calm_state();
-            if state.without(CACHED | DEAD) == State(0) {
+            if state.without(DEAD).is_idle() {
                 return None;
             } else if state.has(TURN) {
                 thread::yield_now();
@@ -168,7 +168,7 @@ impl<K, P> Turn<'_, K, P> {
         let mut cleared = 0;
         while let Some(node) = entry.items.pop() {
             let note = node.note.get();
-            entry.count_out(note.lane);
+            self.count_out(note.lane);
             self.count_gone(note.lane, note.has(SLOT));
             see(node);
             self.throw(node);

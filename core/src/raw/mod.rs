@@ -5,13 +5,13 @@
 //! resource has a **ticket**, the entry's address, in the FIFO of its lane.
 //!
 //! The commonest steps are one CAS on the state word, or none: an add that joins an item, an add to a
-//! resource that is idle, queued or running, and the start and end of an item with no node.
+//! resource that is idle, queued or running, and the start and end of an item that has no node, or whose
+//! node is all that the entry has. That **sole** node never leaves the inbox.
 //!
-//! Every other step **posts** a node with a CAS that also takes the entry's **turn**, if that is free.
-//! Whoever has the [`Turn`](turn::Turn) applies the inbox in order to the entry's private part, as
-//! plain sequential code, and gives the turn up with a CAS that only succeeds on an empty inbox. A
-//! thread that finds the turn taken leaves its node there and returns. So nobody waits, and a thread
-//! that stalls in a turn delays that one resource.
+//! Every other step takes the entry's **turn** if that is free, and else **posts** a node. Whoever has
+//! the [`Turn`](turn::Turn) applies the inbox in order, and then its own step, to the entry's private
+//! part, as plain sequential code, and gives the turn up with a CAS that only succeeds on an empty
+//! inbox. So nobody waits, and a thread that stalls in a turn delays that one resource.
 //!
 //! A poster must know its answer at once, so some flags are **promises**: `DIRTY`, the item's lane,
 //! `TIMER` and `WAITING` describe the entry as it will be when the inbox has been applied. Posters set
@@ -22,7 +22,7 @@
 //!    in a turn that finds no item, running work, ticket, alarm or place in the idle cache. So each of
 //!    those keeps its entry alive without a pin.
 //! 2. An entry's private part and its listed nodes belong to whoever has the turn. A node belongs to
-//!    its poster until the CAS that posts it.
+//!    its poster until the CAS that posts it, and a sole one to its `Work` from the CAS that ends that.
 //! 3. The payload of a running item belongs to its `Work`. A turn may only clone it, under
 //!    [`Node::peek`].
 //! 4. An item is counted as made before the shutdown flag is read for the last time, and as gone only
@@ -33,6 +33,7 @@ mod add;
 mod capacity;
 mod ending;
 mod entry;
+mod extra;
 mod finish;
 mod idle;
 mod inspect;
@@ -54,6 +55,7 @@ use crossbeam_utils::CachePadded;
 pub(crate) use self::add::Options;
 use self::capacity::Slots;
 use self::entry::Entry;
+use self::extra::Extra;
 use self::idle::IdleCache;
 use self::lanes::Lanes;
 use self::node::Node;
@@ -84,6 +86,7 @@ pub(crate) struct Core<K, P> {
     index: Index<Entry<K, P>>,
     lanes: Lanes,
     slab: Slab<Node<P>>,
+    extras: Slab<Extra<K, P>>,
     idle: IdleCache,
     last_event: CachePadded<AtomicU64>,
     slots: CachePadded<Slots>,
@@ -121,6 +124,7 @@ impl<K: Send + Sync + 'static, P: Send + 'static> Core<K, P> {
             index: Index::new(),
             lanes: Lanes::new(settings.lane_share),
             slab: Slab::new(),
+            extras: Slab::new(),
             idle: IdleCache::new(settings.idle_entries),
             last_event: CachePadded::default(),
             slots: CachePadded::default(),
@@ -179,15 +183,26 @@ impl<K, P> Core<K, P> {
         key: &impl AsKey<K>,
         pin: &Pin<'_>,
     ) -> Ptr<Entry<K, P>> {
-        match self.find(hash, key, pin) {
-            Some(entry) => entry,
-            None => self.insert(hash, key, pin),
-        }
+        let near = self.index.glance(
+            hash,
+            #[inline(always)]
+            |entry| entry.serves(key),
+            pin,
+        );
+        near.unwrap_or_else(|| self.search_or_insert(hash, key, pin))
     }
 
+    #[cold]
     #[inline(never)]
-    fn insert(&self, hash: index::Hash, key: &impl AsKey<K>, pin: &Pin<'_>) -> Ptr<Entry<K, P>> {
-        self.index.insert(hash, Entry::new(key.to_key(), hash), |entry| entry.serves(key), pin)
+    fn search_or_insert(
+        &self,
+        hash: index::Hash,
+        key: &impl AsKey<K>,
+        pin: &Pin<'_>,
+    ) -> Ptr<Entry<K, P>> {
+        self.find(hash, key, pin).unwrap_or_else(|| {
+            self.index.insert(hash, Entry::new(key.to_key(), hash), |entry| entry.serves(key), pin)
+        })
     }
 }
 
@@ -202,9 +217,18 @@ impl<K, P> Drop for Core<K, P> {
                     // SAFETY: nobody else is left, and the node has left its list.
                     unsafe { self.free(node, &pin) };
                 }
+                if let Some(extra) = entry.extra.replace(None) {
+                    // SAFETY: the entry owned it.
+                    unsafe { self.extras.free(extra, &pin) };
+                }
             });
         }
-        // SAFETY: every node was in an inbox or a list, since no turn and no `Work` is left.
-        unsafe { self.slab.release(&pin) };
+        // SAFETY: no turn and no `Work` is left. So every node was in an inbox or a list, and every
+        // ringing has been obeyed.
+        unsafe {
+            self.slab.release(&pin);
+            self.extras.release(&pin);
+            self.alarms.release(&pin);
+        }
     }
 }

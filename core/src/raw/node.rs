@@ -4,7 +4,7 @@ use super::Core;
 use crate::Priority;
 use crate::parts::ptr::Ptr;
 use crate::parts::seats::Pin;
-use crate::parts::slab::Slotted;
+use crate::parts::slab::{Shelf, Slotted};
 use crate::sync::{
     AcqRel, AtomicU8, AtomicU32, Cell, OnDrop, Relaxed, Release, UnsafeCell, discard,
 };
@@ -80,6 +80,8 @@ pub(super) struct Node<P> {
 }
 
 impl<P> Slotted for Node<P> {
+    const SHELF: Shelf = Shelf::Nodes;
+
     fn slot(&self) -> u8 {
         self.slot
     }
@@ -150,6 +152,20 @@ impl<K, P> Core<K, P> {
             watch: AtomicU8::new(UNWATCHED),
             slot,
         })
+    }
+
+    /// Frees a node and returns its payload.
+    ///
+    /// # Safety
+    /// As for [`Self::free`].
+    #[cold]
+    pub(super) unsafe fn unpack(&self, node: Ptr<Node<P>>, pin: &Pin<'_>) -> Option<P> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let payload = node.replace_payload(None);
+            self.free(node, pin);
+            payload
+        }
     }
 
     /// Frees a node and drops its payload.

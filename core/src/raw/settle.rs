@@ -1,6 +1,6 @@
 //! The end of a turn: act on the time, publish the state that follows, and then do what is owed.
 
-use super::entry::{Extra, adjust};
+use super::extra::{Extra, adjust};
 use super::node::{self, Kind, Note, PATIENT};
 use super::state::{CACHED, DEAD, EXTRA, LISTED, RUNNING, State, TIMER, WAITING};
 use super::turn::Turn;
@@ -82,8 +82,8 @@ impl<K, P> Turn<'_, K, P> {
         if self.ticket != lane {
             self.void_ticket();
         }
-        // SAFETY: this is the turn, and `keep_time` is through with the `Extra`.
-        unsafe { entry.shed_extra() };
+        // SAFETY: `keep_time` is through with the `Extra`.
+        unsafe { self.shed_extra() };
 
         let mut next =
             self.flags.with_if(waits, WAITING).with_if(entry.items.last().is_some(), LISTED);
@@ -100,7 +100,7 @@ impl<K, P> Turn<'_, K, P> {
     #[inline(always)]
     pub(super) fn void_ticket(&mut self) {
         if let Some(lane) = self.ticket.take() {
-            adjust(&self.entry.extra_or_new().void[lane as usize], 1);
+            adjust(&self.extra_or_new().void[lane as usize], 1);
         }
     }
 
@@ -130,7 +130,12 @@ impl<K, P> Turn<'_, K, P> {
             extra.alarm.set(None);
         }
         if deadline != NEVER && extra.alarm.get().is_none() {
-            extra.alarm.set(Some(alarms.set(self.entry, deadline, &mut self.owed.alarms)));
+            extra.alarm.set(Some(alarms.set(
+                self.entry,
+                deadline,
+                &mut self.owed.alarms,
+                self.pin,
+            )));
         }
         true
     }

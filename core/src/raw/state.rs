@@ -18,7 +18,7 @@ pub(super) const DIRTY: u64 = 1 << 48;
 pub(super) const BARE: u64 = 1 << 49;
 /// An item is running.
 pub(super) const RUNNING: u64 = 1 << 50;
-/// The running item has a node, which is the first in the entry's list.
+/// The running item has a node: the first in the entry's list or, without `LISTED`, the oldest in its inbox.
 pub(super) const FIRST_RUNS: u64 = 1 << 51;
 /// Promise: the pending items may be held back by a backoff or a debounce.
 pub(super) const WAITING: u64 = 1 << 52;
@@ -28,6 +28,8 @@ pub(super) const TIMER: u64 = 1 << 53;
 pub(super) const LISTED: u64 = 1 << 54;
 /// The entry has an `Extra`.
 pub(super) const EXTRA: u64 = 1 << 55;
+/// The entry's only item, pending or running, is the one node in its inbox, and it has no `Extra`.
+pub(super) const SOLE: u64 = 1 << 60;
 const ITEM_SHIFT: u32 = 56;
 const TICKET_SHIFT: u32 = 58;
 const ITEM_LANE: u64 = 3 << ITEM_SHIFT;
@@ -73,13 +75,13 @@ impl State {
     /// The state with `node` on top of the inbox.
     #[inline(always)]
     pub(super) fn posting<P>(self, node: Ptr<Node<P>>) -> Self {
-        Self(self.0 & !INBOX | node.bits())
+        Self(self.without(INBOX | SOLE).0 | node.bits())
     }
 
     /// The state of a thread that has the turn, and has taken the inbox out.
     #[inline(always)]
     pub(super) fn in_turn(self) -> Self {
-        self.without(INBOX).with(TURN)
+        self.without(INBOX | SOLE).with(TURN)
     }
 
     #[inline(always)]
@@ -127,6 +129,25 @@ impl State {
             Some(ticket) => (ticket >= lane).then_some(self),
             None => Some(self.queued(lane)),
         }
+    }
+
+    /// Whether the entry has no item, running work, timer or turn.
+    #[inline(always)]
+    pub(super) fn is_idle(self) -> bool {
+        self.without(CACHED) == Self(0)
+    }
+
+    /// The state after the holder of a ticket starts the sole item, which stays in the inbox.
+    #[inline(always)]
+    pub(super) fn starting_sole(self) -> Option<Self> {
+        self.has(SOLE)
+            .then(|| self.clean().without(QUEUED | TICKET_LANE).with(RUNNING | FIRST_RUNS))
+    }
+
+    /// The state after the sole item's work ends, if that needs no turn. The caller then owns its node.
+    #[inline(always)]
+    pub(super) fn finishing_sole(self) -> Option<Self> {
+        (self.has(SOLE) && self.has(CACHED)).then_some(Self(CACHED))
     }
 
     /// The state after the holder of a ticket starts a bare item, if that needs no turn.

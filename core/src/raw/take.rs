@@ -1,6 +1,7 @@
 //! From a ticket to running work.
 
-use super::entry::{Entry, adjust};
+use super::entry::Entry;
+use super::extra::adjust;
 use super::node::{Kind, Node, Note, SLOT};
 use super::state::{FIRST_RUNS, RUNNING, State, TURN};
 use super::turn::Turn;
@@ -64,15 +65,16 @@ impl<K, P> Core<K, P> {
             // SAFETY: rule 1; a ticket is never null.
             let entry = unsafe { Ptr::<Entry<K, P>>::from_bits(ticket).unwrap_unchecked() };
             let state = entry.state();
-            if let Some(next) = state.starting_bare()
+            let lane = Priority::from_bits(ticket);
+            if let Some(next) = state.starting_bare().or(state.starting_sole())
                 && entry.change(state, next)
             {
                 pin.count(Count::Started);
-                pin.seat.counters.bump_fenced(Count::GoneNormal);
+                pin.seat.counters.bump_fenced(Count::GONE[lane as usize]);
                 self.announce_shut();
-                return Some(Running::new(entry, None, &pin));
+                return Some(Running::new(entry, next.inbox(), &pin));
             }
-            if let Some(running) = self.take_in_turn(entry, Priority::from_bits(ticket), &pin) {
+            if let Some(running) = self.take_in_turn(entry, lane, &pin) {
                 return Some(running);
             }
         }

@@ -95,7 +95,7 @@ impl<K, P> Core<K, P> {
     }
 
     pub(super) fn tend_alarms(&self, look: bool, pin: &Pin<'_>) {
-        self.alarms.tend(look, &(self, pin));
+        self.alarms.tend(look, &(self, pin), pin);
     }
 
     /// Reads the clock only if an alarm is set.

@@ -1,9 +1,10 @@
 //! An entry's turn: posting to it, and what each message does to the private part.
 
 use super::Core;
-use super::entry::{Entry, Timer, adjust};
+use super::entry::Entry;
+use super::extra::{Timer, adjust};
 use super::node::{self, JOINS, Kind, METERED, Node, Note, PATIENT, SLOT};
-use super::state::{BARE, CACHED, DEAD, FIRST_RUNS, RUNNING, State, TURN};
+use super::state::{BARE, CACHED, DEAD, FIRST_RUNS, LISTED, RUNNING, State, TURN};
 use crate::Priority;
 use crate::parts::alarms::NEVER;
 use crate::parts::counters::Count;
@@ -78,18 +79,30 @@ impl<K, P> Core<K, P> {
         promise: impl Fn(State) -> State,
         pin: &Pin<'_>,
     ) -> Option<State> {
-        let node = self.node(note, None, pin);
         loop {
             let state = entry.calm_state();
             if state.has(DEAD) {
+                return None;
+            } else if state.has(TURN) {
+                let node = self.node(note, None, pin);
+                if self.try_post(entry, (state, promise(state)), node, pin) {
+                    return Some(state);
+                }
                 // SAFETY: it was never posted.
                 unsafe { self.free(node, pin) };
-                return None;
-            }
-            if self.try_post(entry, (state, promise(state)), node, pin) {
+            } else if entry.change(state, promise(state).in_turn()) {
+                self.take_turn_for(entry, state, note, pin);
                 return Some(state);
             }
         }
+    }
+
+    /// A message whose poster gets the turn needs no node.
+    #[inline(never)]
+    fn take_turn_for(&self, entry: Ptr<Entry<K, P>>, state: State, note: Note, pin: &Pin<'_>) {
+        let mut turn = Turn::new(self, entry, state, pin);
+        turn.open(state);
+        turn.obey(note);
     }
 
     /// Posts a message that promises nothing.
@@ -119,20 +132,26 @@ impl<'a, K, P> Turn<'a, K, P> {
         Self { core, pin, entry, flags, ticket: state.ticket(), now: 0, owed }
     }
 
-    /// Brings the private part up to date with `state`: a bare item gets a node, and the inbox is read.
+    /// Brings the private part up to date with `state`: a bare item gets a node, an item that runs from
+    /// the inbox is listed, and the rest of the inbox is read.
     #[inline(always)]
     pub(super) fn open(&mut self, state: State) {
         if state.has(BARE) {
             self.list(self.core.node(Note::default(), None, self.pin));
         }
-        self.read(state);
+        if state.has_mail() {
+            self.read(state, state.has(FIRST_RUNS) && !state.has(LISTED));
+        }
     }
 
     /// Applies the inbox of `state`, which this turn has taken out.
-    pub(super) fn read(&mut self, state: State) {
-        for node in node::oldest_first(state.inbox()) {
+    fn read(&mut self, state: State, oldest_runs: bool) {
+        let mut inbox = node::oldest_first(state.inbox());
+        if oldest_runs && let Some(running) = inbox.next() {
+            self.entry.items.push_back(running);
+        }
+        for node in inbox {
             let note = node.note.get();
-            self.now = self.now.max(note.time);
             if note.kind == Kind::Item {
                 self.add(node, note);
             } else {
@@ -155,13 +174,14 @@ impl<'a, K, P> Turn<'a, K, P> {
     #[inline(always)]
     pub(super) fn read_mail(&mut self, state: State) -> bool {
         if state.has_mail() && self.entry.change(state, state.in_turn()) {
-            self.read(state);
+            self.read(state, false);
         }
         state.has_mail()
     }
 
     #[inline(always)]
     fn obey(&mut self, note: Note) {
+        self.now = self.now.max(note.time);
         match note.kind {
             Kind::Done => self.done(),
             Kind::Retry => self.retry(note),
@@ -182,6 +202,7 @@ impl<'a, K, P> Turn<'a, K, P> {
 
     #[inline(always)]
     fn add(&mut self, node: Ptr<Node<P>>, note: Note) {
+        self.now = self.now.max(note.time);
         if note.has(METERED) || self.core.settings.debounce.is_some() {
             self.hold(note);
         }
@@ -203,7 +224,7 @@ impl<'a, K, P> Turn<'a, K, P> {
     #[inline(always)]
     fn list(&mut self, node: Ptr<Node<P>>) {
         let note = node.note.get();
-        self.entry.count_in(note.lane);
+        self.count_in(note.lane);
         self.entry.items.push_back(node);
         if note.value == 0 {
             self.entry.joinable.set(Some(node));
@@ -234,7 +255,7 @@ impl<'a, K, P> Turn<'a, K, P> {
     fn raise(&mut self, item: Ptr<Node<P>>, lane: Priority) {
         let old = item.note.get().lane;
         if lane > old {
-            self.entry.promote(item, lane);
+            self.promote(item, lane);
             self.pin.count(Count::MADE[lane as usize]);
             self.count_gone(old, false);
         }
@@ -269,7 +290,7 @@ impl<'a, K, P> Turn<'a, K, P> {
             }
             _ => return,
         };
-        let extra = self.entry.extra_or_new();
+        let extra = self.extra_or_new();
         extra.hold.set(until.max(quiet.min(limit)).min(NEVER - 1));
         extra.hold_limit.set(limit);
     }
@@ -279,7 +300,7 @@ impl<'a, K, P> Turn<'a, K, P> {
         if self.flags.has(FIRST_RUNS)
             && let Some(node) = self.entry.items.pop()
         {
-            self.entry.count_out(node.note.get().lane);
+            self.count_out(node.note.get().lane);
             self.throw(node);
         }
         self.flags = self.flags.without(RUNNING | FIRST_RUNS);
@@ -299,7 +320,7 @@ impl<'a, K, P> Turn<'a, K, P> {
         let item =
             entry.items.first().filter(|_| self.flags.has(FIRST_RUNS)).unwrap_or_else(|| {
                 let node = self.core.node(Note::default(), None, self.pin);
-                entry.count_in(Priority::Normal);
+                self.count_in(Priority::Normal);
                 entry.items.push_front(node);
                 node
             });
@@ -310,10 +331,10 @@ impl<'a, K, P> Turn<'a, K, P> {
         {
             let before = entry.items.iter().find(|node| node.next.get() == Some(newer));
             before.and_then(|before| entry.items.remove_after(before));
-            entry.count_out(newer.note.get().lane);
+            self.count_out(newer.note.get().lane);
             self.join(item, newer);
         }
-        let extra = entry.extra_or_new();
+        let extra = self.extra_or_new();
         adjust(&extra.attempts, 1);
         extra.backoff.set(note.value);
         self.pin.count(Count::BackoffsBegun);
@@ -327,7 +348,7 @@ impl<'a, K, P> Turn<'a, K, P> {
     }
 
     fn set_timer(&mut self, note: Note) {
-        let extra = self.entry.extra_or_new();
+        let extra = self.extra_or_new();
         let (lane, marks, patient) = (note.lane, note.marks, note.has(PATIENT));
         let new = Timer { deadline: note.value, lane, marks, patient };
         extra.timer.set(Some(match extra.timer.get() {
@@ -354,7 +375,7 @@ impl<'a, K, P> Turn<'a, K, P> {
     fn rung(&mut self) {
         if let Some(alarm) = self.entry.extra().and_then(|extra| extra.alarm.replace(None)) {
             // SAFETY: an alarm that has rung belongs to whoever set it.
-            drop(unsafe { alarm.into_box() });
+            unsafe { self.core.alarms.free_rung(alarm, self.pin) };
         }
     }
 }

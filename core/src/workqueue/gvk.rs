@@ -38,6 +38,11 @@ impl Gvk {
     pub fn kind(self) -> &'static str {
         &self.0[2]
     }
+
+    #[inline(always)]
+    pub(super) fn number(self) -> usize {
+        std::ptr::from_ref(self.0).addr()
+    }
 }
 
 impl PartialEq for Gvk {
@@ -50,7 +55,7 @@ impl PartialEq for Gvk {
 impl Hash for Gvk {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(std::ptr::from_ref(self.0).addr());
+        state.write_usize(self.number());
     }
 }
 

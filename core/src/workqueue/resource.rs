@@ -96,30 +96,51 @@ impl<A: AsRef<str>, B: AsRef<str>> Named for (A, B) {
     }
 }
 
-/// Equality without a call into the C library, for the lengths that most keys have.
+/// Three blocks that between them cover text of the lengths that most keys have. Hashing and comparing
+/// those takes no loop and no call.
 #[inline(always)]
-fn same(a: &[u8], b: &[u8]) -> bool {
-    match (a.split_first_chunk::<16>(), b.split_first_chunk::<16>()) {
-        (Some((a_first, a_rest)), Some((b_first, b_rest)))
-            if a.len() == b.len() && a.len() <= 48 =>
-        {
-            a_first == b_first
-                && a.last_chunk::<16>() == b.last_chunk()
-                && a_rest.first_chunk::<16>() == b_rest.first_chunk()
-        }
-        _ => a == b,
-    }
+fn blocks(text: &[u8]) -> Option<[&[u8; 16]; 3]> {
+    let last = text.len().wrapping_sub(16);
+    // SAFETY: it is only called if 16 bytes follow `last`, and so every place before that.
+    let block = |at: usize| unsafe { &*text.as_ptr().add(at).cast() };
+    if last <= INLINE - 16 { Some([block(0), block(last / 2), block(last)]) } else { None }
+}
+
+#[inline(always)]
+fn same([a, b, c]: [&[u8; 16]; 3], [x, y, z]: [&[u8; 16]; 3]) -> bool {
+    a == x && b == y && c == z
 }
 
 impl Key<Resource> for (&str, Gvk) {
     #[inline(always)]
     fn feed(&self, hasher: &mut impl Hasher) {
-        self.1.hash(hasher);
-        hasher.write(self.0.as_bytes());
+        let text = self.0.as_bytes();
+        match blocks(text) {
+            Some([first, middle, last]) => {
+                hasher.write_u128((self.1.number() as u128) << 64 | text.len() as u128);
+                hasher.write_u128(u128::from_ne_bytes(*first));
+                hasher.write_u128(u128::from_ne_bytes(*middle));
+                hasher.write_u128(u128::from_ne_bytes(*last));
+            }
+            None => {
+                hasher.write_usize(self.1.number());
+                hasher.write(text);
+            }
+        }
     }
+
     #[inline(always)]
     fn matches(&self, resource: &Resource) -> bool {
-        self.1 == resource.gvk && same(self.0.as_bytes(), resource.key().as_bytes())
+        let text = self.0.as_bytes();
+        self.1 == resource.gvk
+            && match (blocks(text), &resource.key) {
+                (Some(wanted), Text::Inline { len, bytes }) => {
+                    usize::from(*len) == text.len()
+                        && blocks(&bytes[..text.len()]).is_some_and(|held| same(wanted, held))
+                }
+                (Some(_), Text::Heap(_)) => false,
+                (None, _) => self.0 == resource.key(),
+            }
     }
 
     #[inline]

@@ -1,6 +1,8 @@
 //! The Kubernetes-shaped queue.
 
-use keyq::{Gvk, QueueItem, SentinelNames, Sentinels, Workqueue};
+use std::hash::{BuildHasher, RandomState};
+
+use keyq::{Gvk, QueueItem, Resource, SentinelNames, Sentinels, Workqueue};
 
 fn web() -> Gvk {
     Gvk::new("shop.example", "v1", "Web")
@@ -54,6 +56,21 @@ fn keys_of_every_length_are_kept_whole() {
         assert_eq!(queue.enqueue_with_key(&key, web()), keyq::Added::Coalesced);
         assert_eq!(queue.try_get().unwrap().key().key(), key);
         assert_eq!(queue.remove(&keyq::Resource::new(&key, web())), 1);
+    }
+}
+
+#[test]
+fn every_byte_of_a_key_counts_for_equality_and_the_hash() {
+    let hasher = RandomState::new();
+    for len in 1..70 {
+        let plain = Resource::new(&"a".repeat(len), web());
+        assert_eq!(plain, plain.clone());
+        let changed = (0..len).map(|at| format!("{}b{}", "a".repeat(at), "a".repeat(len - at - 1)));
+        let others = changed.chain(["a".repeat(len + 1)]).map(|key| Resource::new(&key, web()));
+        for other in others.chain([Resource::new(plain.key(), Gvk::new("", "v1", "Other"))]) {
+            assert_ne!(plain, other);
+            assert_ne!(hasher.hash_one(&plain), hasher.hash_one(&other), "{other:?}");
+        }
     }
 }
 

@@ -7,17 +7,25 @@ fn entry_outcome(made_before: u32) -> String {
     if keys_made() == made_before { "same entry" } else { "new entry" }.into()
 }
 
-race!(an_add_survives_the_death_of_its_entry, ["same entry", "new entry"], |width| {
+fn dying_against(width: u32, put: fn(&Rig, u32) -> Answer) -> String {
     let rig = Rig::with(|queue| queue.idle_entries(0));
     rig.put(add(A));
     let work = rig.start();
     let worker = rig.thread(|_| work.done());
-    let adds = rig.threads(width, |rig, _| rig.put(add(A)));
+    let adds = rig.threads(width, put);
     worker.join();
-    adds.join();
+    let items = adds.join().iter().filter(|&&answer| answer == Answer::Queued).count();
     let outcome = entry_outcome(1);
-    assert_eq!(trace(&rig.settle()), "a a");
+    assert_eq!(rig.settle().len(), 1 + items.max(1));
     outcome
+}
+
+race!(an_add_survives_the_death_of_its_entry, ["same entry", "new entry"], |width| {
+    dying_against(width, |rig, _| rig.put(add(A)))
+});
+
+race!(an_event_survives_the_death_of_its_entry, ["same entry", "new entry"], |width| {
+    dying_against(width, |rig, _| rig.put(add(A).event(1)))
 });
 
 race!(an_add_survives_eviction_from_the_idle_cache, ["same entry", "new entry"], |width| {

@@ -10,5 +10,6 @@ mod memory;
 #[cfg(shuttle)]
 mod mixed;
 mod retries;
+mod sole;
 mod timers;
 mod waking;
