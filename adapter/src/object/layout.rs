@@ -223,7 +223,7 @@ impl Layout {
         let namespace = self.text(input, Meta::Namespace);
         let key = namespace.as_deref().map_or(["", "", &name], |namespace| [namespace, "/", &name]);
         let invalid = |reason: String| Error::invalid(Some(key.concat()), reason);
-        let json = str::from_utf8(&input[self.extent.clone()])
+        let json = simdutf8::compat::from_utf8(&input[self.extent.clone()])
             .map_err(|cause| invalid(cause.to_string()))?;
         for &field in Meta::ALL {
             let first =
