@@ -14,7 +14,10 @@ pub(crate) struct Panic(String);
 impl From<Box<dyn Any + Send>> for Panic {
     fn from(payload: Box<dyn Any + Send>) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str);
-        Self(text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message").into())
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message").into();
+        // The payload's `Drop` is user code too.
+        std::mem::forget(catch_unwind(AssertUnwindSafe(move || drop(payload))));
+        Self(text)
     }
 }
 

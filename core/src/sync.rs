@@ -1,5 +1,6 @@
 //! Everything that a model checker must replace: atomics, cells, threads, and the sizes of things.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub(crate) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
@@ -106,7 +107,13 @@ impl Pause {
 /// Runs user code where a panic must not unwind through the queue. The panic hook still reports it.
 #[inline]
 pub(crate) fn contain<R>(user_code: impl FnOnce() -> R) -> Option<R> {
-    catch_unwind(AssertUnwindSafe(user_code)).ok()
+    catch_unwind(AssertUnwindSafe(user_code)).map_err(drop_panic).ok()
+}
+
+/// The value of a panic is the user's too. If dropping it panics, the value of that panic is leaked.
+#[cold]
+fn drop_panic(value: Box<dyn Any + Send>) {
+    std::mem::forget(catch_unwind(AssertUnwindSafe(move || drop(value))));
 }
 
 /// Drops a key or payload that the queue has no more use for, containing a panic in its `Drop`.

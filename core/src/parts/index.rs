@@ -158,7 +158,7 @@ impl<T> Index<T> {
         if slot >> TAG_SHIFT != hash.tag() {
             return None;
         }
-        // SAFETY: both callers hold a pin.
+        // SAFETY: every caller holds a pin.
         let value = unsafe { value_in::<T>(slot) }?;
         if matches(&value) { Some(value) } else { None }
     }

@@ -91,18 +91,17 @@ impl<K, P> Core<K, P> {
         }
         let note = Note { value: self.next_event_id(), ..self.item_note(options) };
         let node = self.node(note, payload, pin);
-        // For a panic in the key's `Eq` or `Clone`.
-        let unposted = OnDrop(|| {
-            // SAFETY: the node was never posted.
-            unsafe { self.free(node, pin) };
-            self.count_unmade(options.lane, pin);
-        });
-        let entry = self.find_or_insert(hash, key, pin);
+        let entry = self.holding(
+            node,
+            options.lane,
+            pin,
+            #[inline(always)]
+            || self.find_or_insert(hash, key, pin),
+        );
         let idle = State(CACHED);
         if entry.state() != idle || !self.try_add((entry, idle), node, options, true, pin) {
             self.add_event_to(entry, key, options, node, pin);
         }
-        std::mem::forget(unposted);
         pin.count(Count::Adds);
         Added::Queued { event_id: note.value }
     }
@@ -119,11 +118,33 @@ impl<K, P> Core<K, P> {
         loop {
             let state = entry.calm_state();
             if state.has(DEAD) {
-                entry = self.search_or_insert(entry.hash, key, pin);
+                entry = self.holding(node, options.lane, pin, || {
+                    self.search_or_insert(entry.hash, key, pin)
+                });
             } else if self.try_add((entry, state), node, options, true, pin) {
                 return;
             }
         }
+    }
+
+    /// Runs a look-up for an item that is counted and not yet posted. If the key's `Eq` or `Clone`
+    /// panics, the item is undone.
+    #[inline(always)]
+    fn holding<R>(
+        &self,
+        node: Ptr<Node<P>>,
+        lane: Priority,
+        pin: &Pin<'_>,
+        look_up: impl FnOnce() -> R,
+    ) -> R {
+        let undo = OnDrop(|| {
+            self.count_unmade(lane, pin);
+            // SAFETY: the node was never posted.
+            unsafe { self.free(node, pin) };
+        });
+        let found = look_up();
+        std::mem::forget(undo);
+        found
     }
 
     /// Whether an add with no payload would change nothing.

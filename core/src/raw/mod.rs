@@ -6,7 +6,8 @@
 //!
 //! The commonest steps are one CAS on the state word, or none: an add that joins an item, an add to a
 //! resource that is idle, queued or running, and the start and end of an item that has no node, or whose
-//! node is all that the entry has. That **sole** node never leaves the inbox.
+//! node is all that the entry has. That **sole** node stays in the inbox. Limits, timing and a debounce
+//! give every item a turn, and so does the end of work on an entry that is not in the idle cache.
 //!
 //! Every other step takes the entry's **turn** if that is free, and else **posts** a node. Whoever has
 //! the [`Turn`](turn::Turn) applies the inbox in order, and then its own step, to the entry's private

@@ -33,7 +33,7 @@ impl<K, P> Running<K, P> {
 
     #[inline(always)]
     pub(super) fn node(&self) -> Option<&Node<P>> {
-        // SAFETY: the node is listed until a verdict consumes `self`.
+        // SAFETY: the entry keeps the node until a verdict consumes `self`.
         unsafe { Ptr::<Node<P>>::from_bits(self.word).map(|node| &*node.raw()) }
     }
 

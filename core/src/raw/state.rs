@@ -65,7 +65,7 @@ impl State {
         self.has(INBOX)
     }
 
-    /// The newest node in the inbox. Only the turn that took it out may follow the pointer.
+    /// The newest node in the inbox. Only a thread whose CAS took it out, or started it, may follow the pointer.
     #[inline(always)]
     pub(super) fn inbox<P>(self) -> Option<Ptr<Node<P>>> {
         // SAFETY: rule 2.

@@ -1,6 +1,8 @@
 //! Guarantee 16.
 
 use std::panic::catch_unwind;
+use std::sync::Arc;
+use std::task::{Context, Wake, Waker};
 
 use keyq::{ManualClock, Queue};
 
@@ -80,6 +82,34 @@ fn a_panic_in_drop_loses_no_work_and_leaks_nothing() {
     drop(queue);
     assert_eq!(census.alive(), 1, "only the test's own key is left");
     assert!(std::panic::catch_unwind(|| drop(bad_key)).is_err());
+}
+
+#[test]
+fn a_panic_whose_value_panics_in_drop_stays_inside_the_queue() {
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            // A value of no size, since the queue leaks this one.
+            std::panic::panic_any(());
+        }
+    }
+    struct Thrower;
+    impl Wake for Thrower {
+        fn wake(self: Arc<Self>) {
+            std::panic::panic_any(Bomb);
+        }
+    }
+
+    let (queue, census) = queue();
+    let waker = Waker::from(Arc::new(Thrower));
+    let mut sleeper = Box::pin(queue.recv());
+    assert!(sleeper.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+    assert!(queue.add_event(&census.make(1), census.make(2)).is_accepted());
+    drop(sleeper);
+    queue.try_get().unwrap().done();
+    assert!(queue.drain(Some(ms(0))));
+    drop(queue);
+    assert_eq!(census.alive(), 0);
 }
 
 #[test]
