@@ -221,3 +221,26 @@ impl fmt::Debug for Pipeline {
         write!(f, "Pipeline({}, {})", self.name(), self.0.engine.source)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Facts, Gate, PreReconcile, informer::Cache, object::Object};
+
+    #[test]
+    fn a_deleted_object_leaves_no_debt_at_either_gate() {
+        for side in [PreReconcile::enqueue_gate, PreReconcile::reconcile_gate] {
+            let shut = side(PreReconcile::new(), Gate::new().when(|_: &Facts| false));
+            let builder = Pipeline::builder("web", Source::kind("v1", "Pod")).pre_reconcile(shut);
+            let mut cache = Cache::new();
+            let pipeline = builder.build(cache.store()).unwrap();
+            let web = Object::parse(br#"{"metadata":{"name":"web"}}"#).unwrap();
+            for (write, owed) in [(Cache::put as fn(&mut _, _) -> _, true), (Cache::remove, false)]
+            {
+                write(&mut cache, web.clone()).for_each(|change| _ = pipeline.primary(&change));
+                while pipeline.step(|_| Ok(Action::done())) {}
+                assert_eq!(!pipeline.0.engine.debts.is_empty(), owed);
+            }
+        }
+    }
+}

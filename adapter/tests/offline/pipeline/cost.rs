@@ -3,7 +3,9 @@
 use allocation_counter::measure;
 use keyq_kube::{
     Action, Facts, Gate, KeyFrom, OutcomeKind, Pipeline, PipelineBuilder, PreReconcile, Sentinel,
-    Target, Watch, informer::Source, object::Path,
+    Target, Watch,
+    informer::{Cache, Source},
+    object::Path,
 };
 use serde_json::json;
 
@@ -68,20 +70,22 @@ fn an_event_that_is_reconciled_allocates_next_to_nothing() {
 }
 
 #[test]
-fn deleted_objects_and_their_debts_are_let_go() {
+fn deleted_objects_are_let_go() {
     let shut = Gate::new().when(|_: &Facts| false);
     for pre in [both(), aware(), both().enqueue_gate(shut.clone()), aware().reconcile_gate(shut)] {
         let pipeline = webs().pre_reconcile(pre).reconcile_gone(true);
-        let (Server { mut cache, .. }, pipeline) = bare(pipeline);
+        let (_, pipeline) = bare(pipeline);
         let handler = pipeline.handlers().remove(0);
-        cache.on_leaving(move |last| handler.leaving(last));
         let ballast = "x".repeat(20_000);
-        let mut churn = |names: std::ops::Range<u32>| {
+        let churn = |names: std::ops::Range<u32>| {
             for name in names {
                 let object =
                     json!({"metadata": {"name": name.to_string(), "uid": "u"}, "data": ballast});
                 let last = keyq_kube::object::Object::from_value(&object).unwrap();
+                // A cache of its own, because one that lives on frees what it removes only in batches.
+                let mut cache = Cache::new();
                 cache.put(last.clone()).for_each(|change| _ = pipeline.primary(&change));
+                handler.leaving(&last);
                 cache.remove(last).for_each(|change| _ = pipeline.primary(&change));
                 drain(&pipeline);
             }
