@@ -158,7 +158,7 @@ async fn a_recording_covers_every_watch_masks_secrets_and_replays() {
         }),
     );
     let secrets = cluster.api(&namespace, &resource);
-    let copy = json!({"kubectl.kubernetes.io/last-applied-configuration": "hunter2"});
+    let copy = json!({"kubectl.kubernetes.io/last-applied-configuration": "hunter2", "orkestra.orkspace.io/serve-copy": "hunter2"});
     let data = json!({"password": PASSWORDS[0]});
     secrets.put("db", json!({"metadata": {"annotations": copy}, "data": data})).await;
 
