@@ -36,17 +36,18 @@ pub mod secondary;
 pub mod sentinel;
 pub mod target;
 
+mod engine;
 mod enqueue;
 mod error;
 mod guard;
 mod pipeline;
 mod workers;
 
+pub use engine::Ownership;
 pub use enqueue::Intake;
 pub use error::{BoxError, BuildError};
 pub use keyq::Sentinels;
 pub use pipeline::{Pipeline, PipelineBuilder, Stopped};
-pub use workers::Ownership;
 #[doc(no_inline)]
 pub use {
     behaviour::{Behaviour, Shed},

@@ -6,22 +6,18 @@
 //! secondary ─┘   (this file)                                          (pressure.rs)
 //! ```
 
-mod namespaces;
 mod pressure;
 mod primary;
 mod secondary;
 
-use keyq::{Added, Priority};
-pub(crate) use namespaces::Namespaces;
-pub(crate) use pressure::Pressure;
+use keyq::Added;
 pub(crate) use primary::only_status_differs;
-pub(crate) use secondary::Secondary;
 
 use crate::{
-    Cause, Sentinels,
+    Cause,
+    engine::{Arrival, Engine, Marks, Passage, Payload, Uid},
     object::Object,
     outcome::Why,
-    pipeline::{Engine, Marks, Passage, Payload, Subject, Uid},
     target::EffectiveBox,
 };
 
@@ -36,57 +32,6 @@ pub enum Intake {
     /// The queue is full and set to wait. The event is kept, and goes in when an item is handed out. Feed nothing more
     /// from this watch until then.
     Paused,
-}
-
-/// One event for one primary, on its way to the queue.
-struct Arrival<'a> {
-    cause: Cause,
-    sentinels: Sentinels,
-    marks: Marks,
-    lane: Priority,
-    /// It takes no slot, and so is never shed.
-    forced: bool,
-    respects_backoff: bool,
-    /// The version before an update that must not end a backoff if only its status differs.
-    status_only_since: Option<&'a Object>,
-    /// An item of its own.
-    event: bool,
-}
-
-impl Arrival<'_> {
-    #[inline]
-    fn new(cause: Cause, sentinels: Sentinels) -> Self {
-        let owed = cause != Cause::Update && sentinels.is_empty();
-        Self {
-            cause,
-            sentinels,
-            marks: if owed { Marks::of(cause) } else { Marks::default() },
-            lane: Priority::Normal,
-            forced: false,
-            respects_backoff: false,
-            status_only_since: None,
-            event: false,
-        }
-    }
-
-    fn detached(self) -> Arrival<'static> {
-        let Self { cause, sentinels, marks, lane, forced, respects_backoff, event, .. } = self;
-        Arrival {
-            cause,
-            sentinels,
-            marks,
-            lane,
-            forced,
-            respects_backoff,
-            status_only_since: None,
-            event,
-        }
-    }
-
-    #[inline]
-    fn subject<'a>(&'a self, key: &'a str) -> Subject<'a> {
-        Subject::event(key, self.cause, &self.sentinels)
-    }
 }
 
 impl Engine {

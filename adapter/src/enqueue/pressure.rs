@@ -1,72 +1,19 @@
 //! A deep queue: shedding, catching up and pausing a watch.
 
-use std::{
-    collections::VecDeque,
-    sync::{
-        Mutex,
-        atomic::{
-            AtomicBool, AtomicU64,
-            Ordering::{Relaxed, SeqCst},
-            fence,
-        },
-    },
+use std::sync::atomic::{
+    Ordering::{Relaxed, SeqCst},
+    fence,
 };
 
-use tokio::sync::Notify;
-
-use super::{Arrival, Intake, primary::only_status_differs};
+use super::{Intake, primary::only_status_differs};
 use crate::{
-    Behaviour, Cause, Condition,
+    Cause, Condition,
     behaviour::Verdict,
+    engine::{Arrival, Engine, Marks},
     guard::lock,
     object::Object,
     outcome::{Extra, Why},
-    pipeline::{Engine, Ledger, Marks},
 };
-
-/// Queue behaviour, with what it has yet to make good.
-pub(crate) struct Pressure {
-    max_depth: usize,
-    behaviour: Behaviour,
-    catch_up_below: Option<usize>,
-    /// The resources that lost events, each with its turn.
-    lost: Ledger<Option<u64>>,
-    turns: AtomicU64,
-    /// The events whose watches are paused: one change of each watch at most.
-    held: Mutex<VecDeque<(Object, Arrival<'static>)>>,
-    holding: AtomicBool,
-    room: Notify,
-}
-
-impl Pressure {
-    pub fn new(max_depth: usize, behaviour: Behaviour) -> Self {
-        Self {
-            max_depth,
-            catch_up_below: behaviour.catch_up_below(max_depth),
-            behaviour,
-            lost: Ledger::new(),
-            turns: AtomicU64::new(0),
-            held: Mutex::default(),
-            holding: AtomicBool::new(false),
-            room: Notify::new(),
-        }
-    }
-
-    pub fn cancel_catch_up(&self, key: &str) {
-        self.lost.take(key);
-    }
-
-    /// Ends when no event is held.
-    pub async fn room(&self) {
-        loop {
-            let room = self.room.notified();
-            if !self.holding.load(SeqCst) {
-                return;
-            }
-            room.await;
-        }
-    }
-}
 
 impl Engine {
     /// The last steps of every way in: behaviour, then the queue.

@@ -7,9 +7,9 @@ use keyq::Priority;
 use super::{Arrival, Intake};
 use crate::{
     Cause, Sentinels,
+    engine::{Engine, GraveState, Subject, Uid},
     informer::Change,
     object::{Json, Meta, Object, Path},
-    pipeline::{Engine, GraveState, Subject, Uid},
 };
 
 impl Engine {

@@ -1,41 +1,15 @@
 //! Changes to watched objects, on their way to the common path.
 
-use std::sync::Mutex;
-
-use super::{Arrival, Intake};
+use super::Intake;
 use crate::{
-    BuildError, Builtin, Cause, Condition, Sentinels, Watch,
+    Cause, Condition, Sentinels,
+    engine::{Arrival, Engine, Secondary},
     gate::Reading,
     guard::lock,
     informer::Change,
     outcome::{Extra, Why},
-    pipeline::Engine,
     secondary::Keys,
-    sentinel::SentinelSet,
-    target::Boxes,
 };
-
-/// A [`Watch`] with the sentinels that its gate names.
-pub(crate) struct Secondary {
-    pub watch: Watch,
-    pub sentinels: SentinelSet,
-    /// Only this watch's task takes it.
-    keys: Mutex<Keys>,
-}
-
-impl Secondary {
-    pub fn new(watch: Watch, boxes: &Boxes) -> Result<Self, BuildError> {
-        let mut named = Vec::<crate::Sentinel>::new();
-        for name in watch.gate.mentioned() {
-            if named.iter().all(|earlier| earlier.name() != name) {
-                let declared = boxes.all().iter().find_map(|one| one.sentinels.get(name)).cloned();
-                let found = declared.or_else(|| Builtin::from_name(name).map(Into::into));
-                named.push(found.ok_or_else(|| BuildError::undeclared(name))?);
-            }
-        }
-        Ok(Self { watch, sentinels: SentinelSet::new(named)?, keys: Mutex::default() })
-    }
-}
 
 impl Engine {
     pub(crate) fn secondary(&self, index: usize, change: &Change) -> Intake {

@@ -7,16 +7,16 @@ use std::{
 
 use tokio::sync::watch;
 
-use super::{Engine, Ledger, Pipeline, PipelineBuilder, Shared, graves::Graves, item::Queue};
+use super::{Pipeline, PipelineBuilder, Shared};
 use crate::{
     BuildError,
     clock::TokioClock,
-    enqueue::{Pressure, Secondary},
+    engine::{Engine, Graves, Health, Ledger, Pressure, Queue, Secondary},
     guard::lock,
     informer::{Informer, Informers, Source, Store},
     sentinel::SentinelSet,
     target::Boxes,
-    workers::{Health, Running},
+    workers::Running,
 };
 
 /// A slower pace than one start in this time is taken for a mistake.

@@ -8,10 +8,9 @@ use std::{
 
 use wildmatch::WildMatch;
 
-use super::engine::{Observer, Rules};
 use crate::{
     Backoff, Behaviour, Outcome, Ownership, PreReconcile, Requeue, Target, Watch,
-    enqueue::Namespaces,
+    engine::{Namespaces, Observer, Rules},
     informer::{Index, Source},
 };
 

@@ -4,9 +4,9 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use tokio::sync::watch;
 
-use super::Engine;
 use crate::{
     Intake,
+    engine::Engine,
     informer::{Change, Flow, Subscriber},
     object::Object,
 };

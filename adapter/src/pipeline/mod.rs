@@ -2,11 +2,7 @@
 
 mod assemble;
 mod builder;
-mod engine;
 mod feed;
-mod graves;
-mod item;
-mod ledger;
 mod run;
 
 use std::{
@@ -17,16 +13,13 @@ use std::{
 };
 
 pub use builder::PipelineBuilder;
-pub(crate) use engine::{Engine, Passage, Subject};
-pub(crate) use graves::State as GraveState;
-pub(crate) use item::{Marks, Payload, Uid, Work};
-pub(crate) use ledger::Ledger;
 pub use run::Stopped;
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
     Action, Counters, Failure, Intake, Request,
     clock::TokioClock,
+    engine::Engine,
     informer::{Change, Informer, Source, Store, Subscriber, Subscription},
     workers::Running,
 };

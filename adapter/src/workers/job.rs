@@ -2,9 +2,9 @@
 
 use crate::{
     Cause, Request, Sentinels,
+    engine::{Engine, GraveState, Marks, Passage, Subject, Uid, Work},
     object::Object,
     outcome::{Extra, Why},
-    pipeline::{Engine, GraveState, Marks, Passage, Subject, Uid, Work},
     target::EffectiveBox,
 };
 

@@ -2,11 +2,10 @@
 //!
 //! `job` and `settle` are synchronous, and hold every rule. This file only gives them tasks, time limits and a pace.
 
-mod health;
 mod job;
-mod ownership;
 mod pace;
 mod resync;
+mod running;
 mod settle;
 
 use std::{
@@ -21,21 +20,19 @@ use std::{
 };
 
 use futures::{FutureExt, StreamExt};
-pub(crate) use health::Health;
 use job::Job;
-use ownership::Entered;
-pub use ownership::Ownership;
-pub(crate) use ownership::Running;
 use pace::Pace;
 pub(crate) use resync::resync;
+use running::Entered;
+pub(crate) use running::Running;
 use tokio::{sync::mpsc, task::JoinSet, time::Instant};
 use tracing::Instrument;
 
 use crate::{
     Action, Failure, Reconciler, Request,
+    engine::Engine,
     guard::{Panic, guarded, lock},
     outcome::Extra,
-    pipeline::Engine,
 };
 
 /// The tasks of one `run`. Dropping it aborts them.

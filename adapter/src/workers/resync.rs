@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use crate::{Cause, pipeline::Engine};
+use crate::{Cause, engine::Engine};
 
 /// A round is spread over this fraction of the period.
 const SPREAD: u32 = 10;

@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::job::{Job, Run};
 use crate::{
     Action, Cause, Condition, Failure, Request,
+    engine::{Engine, GraveState, Marks, Uid, Work},
     enqueue::only_status_differs,
     object::Object,
     outcome::{Extra, Why},
-    pipeline::{Engine, GraveState, Marks, Uid, Work},
     reconcile::Retry,
 };
 

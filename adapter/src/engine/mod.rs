@@ -1,5 +1,15 @@
 //! The state that one controller's watches and workers share.
 
+mod arrival;
+mod graves;
+mod health;
+mod item;
+mod ledger;
+mod namespaces;
+mod ownership;
+mod pressure;
+mod secondary;
+
 use std::{
     sync::{
         Arc,
@@ -8,21 +18,24 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::{
-    graves::Graves,
-    item::{Marks, Queue},
-    ledger::Ledger,
-};
+pub(crate) use arrival::Arrival;
+pub(crate) use graves::{Graves, State as GraveState};
+pub(crate) use health::Health;
+pub(crate) use item::{Marks, Payload, Queue, Uid, Work};
+pub(crate) use ledger::Ledger;
+pub(crate) use namespaces::Namespaces;
+pub use ownership::Ownership;
+pub(crate) use pressure::Pressure;
+pub(crate) use secondary::Secondary;
+
 use crate::{
-    BoxError, Cause, Condition, Facts, Gate, Outcome, Ownership, Reason, Sentinels,
-    enqueue::{Namespaces, Pressure, Secondary},
+    BoxError, Cause, Condition, Facts, Gate, Outcome, Reason, Sentinels,
     gate::{Described, Reading, Shut},
     guard::guarded,
     informer::{Source, Store},
     object::Object,
     outcome::{Extra, Tally, Why},
     target::{Boxes, EffectiveBox},
-    workers::Health,
 };
 
 pub(crate) type Observer = dyn Fn(&Outcome<'_>) + Send + Sync;
