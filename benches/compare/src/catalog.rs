@@ -38,7 +38,7 @@ const fn subject(name: &'static str, program: Program) -> Subject {
 const KEYQ: Subject = subject("keyq", Program::Queues);
 const KEYQ_THREADS: Subject = subject("keyq-threads", Program::Queues);
 const MUTEX: Subject = subject("mutex", Program::Queues);
-const CLIENT_GO: Subject = subject("client-go", Program::GoQueues);
+pub const CLIENT_GO: Subject = subject("client-go", Program::GoQueues);
 const SIDE_MAP: Subject = subject("client-go-sentinels", Program::GoQueues);
 const PRIORITY_QUEUE: Subject = subject("controller-runtime", Program::GoQueues);
 const SCHEDULER: Subject = subject("kube-runtime", Program::KubeScheduler);

@@ -172,21 +172,26 @@ fn losses(workloads: &[Workload], figures: &[Figure]) -> Table {
     table
 }
 
-/// keyq's cost for one item at the usual size, and at a larger one.
+/// keyq's cost for one item at the usual size, and at a larger one, where client-go shows how much
+/// of the growth is the machine's.
 fn growth(workloads: &[Workload], usual: &[Figure], larger: &[Figure]) -> Table {
-    let header = ["workload", "figure", "usual size", "ten times", "growth"];
+    let header = ["workload", "figure", "usual size", "ten times", "growth", "client-go's growth"];
     let mut table = Table::new(header.map(String::from).to_vec());
     for workload in workloads {
         for metric in ["ns", "bytes-per-key", "object-bytes"] {
-            let median =
-                |figures| Some(find(figures, workload.name, workload.ours(), metric)?.median);
-            if let Some((usual, larger)) = median(usual).zip(median(larger)) {
+            let medians = |subject| {
+                let median = |figures| Some(find(figures, workload.name, subject, metric)?.median);
+                median(usual).zip(median(larger))
+            };
+            let factor = |(usual, larger): (f64, f64)| format!("{:.2}×", larger / usual);
+            if let Some((usual, larger)) = medians(workload.ours()) {
                 table.push(vec![
                     format!("`{}`", workload.name),
                     title(workload, metric).into(),
                     show(metric, usual),
                     show(metric, larger),
-                    format!("{:.2}×", larger / usual),
+                    factor((usual, larger)),
+                    medians(catalog::CLIENT_GO.name).map(factor).unwrap_or_default(),
                 ]);
             }
         }
