@@ -1,6 +1,7 @@
 //! `scripts/cluster`, and the helpers on top of it.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -39,4 +40,25 @@ async fn nothing_is_left_behind_when_the_script_is_killed() {
     script.wait().unwrap();
     // The directory goes last, after the servers have been waited for.
     wait_until("the cluster's directory is gone", async || !directory.exists()).await;
+}
+
+#[tokio::test]
+async fn a_signal_to_the_script_and_its_command_at_once_ends_everything() {
+    let Some(_available) = Cluster::shared().await else { return };
+    for signal in ["TERM", "HUP"] {
+        let mut script = Command::new(SCRIPT)
+            .args(["sh", "-c", r#"echo "$KEYQ_TEST_CLUSTER"; exec sleep 300"#])
+            .process_group(0)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut line = String::new();
+        BufReader::new(script.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        let directory = Path::new(line.trim_end());
+        assert!(directory.join("kubeconfig").exists());
+        let kill = format!("kill -{signal} -- -{}", script.id());
+        assert!(Command::new("bash").args(["-c", &kill]).status().unwrap().success());
+        wait_until("the cluster's directory is gone", async || !directory.exists()).await;
+        assert!(!script.wait().unwrap().success());
+    }
 }
