@@ -81,6 +81,7 @@ fn verdict(key: &str, answer: &Explanation) -> String {
         Some(Seen { outcome, cause, reason, seconds_ago, .. }) => {
             let colon = if reason.is_empty() { "" } else { ": " };
             let outcome = if outcome == "failed" { "failed" } else { &format!("was {outcome}") };
+            let cause = if cause == "watch" { "event from a watch" } else { cause };
             format!("its last {cause} {outcome} {} ago{colon}{reason}", age(*seconds_ago))
         }
     };
@@ -97,6 +98,8 @@ mod tests {
     fn the_verdict_names_the_first_thing_in_the_objects_way() {
         let gated =
             json!([{"outcome": "gated", "cause": "update", "reason": "no\n", "secondsAgo": 3}]);
+        let watched =
+            json!([{"outcome": "failed", "cause": "watch", "reason": "", "secondsAgo": 1}]);
         for (answer, expected) in [
             (json!({"waitingFor": ["webs: forbidden"]}), "the first list of webs: forbidden"),
             (json!({"watches": "webs in shop"}), "or is not among webs in shop"),
@@ -104,6 +107,7 @@ mod tests {
             (json!({"pending": 1, "backingOff": true, "attempts": 4}), "in a row: 4"),
             (json!({"cached": true, "pending": 2}), "waiting for a worker"),
             (json!({"cached": true, "recent": gated}), "last update was gated 3s ago: no\\n"),
+            (json!({"cached": true, "recent": watched}), "last event from a watch failed 1s ago"),
         ] {
             let text = section("shop/web", &from_value(answer).unwrap());
             assert!(text.lines().next().unwrap().contains(expected), "{text}");
