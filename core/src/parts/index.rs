@@ -28,7 +28,7 @@ const MIN_SLOTS: usize = size(32, 2);
 /// A table of this size or less is not worth shrinking.
 const SMALL_SLOTS: usize = size(512, 2);
 /// A table below this size is kept half as full as the others, so that a glance seldom fails.
-const SPARSE_SLOTS: usize = size(512, 0);
+const SPARSE_SLOTS: usize = size(512, 1);
 
 /// The bits of a key's hash that the index uses: the low ones pick the shard, the high ones the slot.
 #[derive(Clone, Copy)]
