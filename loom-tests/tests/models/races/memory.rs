@@ -7,25 +7,26 @@ fn entry_outcome(made_before: u32) -> String {
     if keys_made() == made_before { "same entry" } else { "new entry" }.into()
 }
 
-fn dying_against(width: u32, put: fn(&Rig, u32) -> Answer) -> String {
+fn dying_against(width: u32, put: fn(&Rig, u32) -> Answer, runs: &str) -> String {
     let rig = Rig::with(|queue| queue.idle_entries(0));
     rig.put(add(A));
     let work = rig.start();
     let worker = rig.thread(|_| work.done());
     let adds = rig.threads(width, put);
     worker.join();
-    let items = adds.join().iter().filter(|&&answer| answer == Answer::Queued).count();
+    adds.join();
     let outcome = entry_outcome(1);
-    assert_eq!(rig.settle().len(), 1 + items.max(1));
+    assert_eq!(trace(&rig.settle()), runs);
     outcome
 }
 
 race!(an_add_survives_the_death_of_its_entry, ["same entry", "new entry"], |width| {
-    dying_against(width, |rig, _| rig.put(add(A)))
+    dying_against(width, |rig, _| rig.put(add(A)), "a a")
 });
 
 race!(an_event_survives_the_death_of_its_entry, ["same entry", "new entry"], |width| {
-    dying_against(width, |rig, _| rig.put(add(A).event(1)))
+    let runs = format!("a{}", " a1".repeat(width as usize));
+    dying_against(width, |rig, _| rig.put(add(A).event(1)), &runs)
 });
 
 race!(an_add_survives_eviction_from_the_idle_cache, ["same entry", "new entry"], |width| {
