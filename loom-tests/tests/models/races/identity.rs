@@ -1,5 +1,7 @@
 //! Guarantees 1 to 6.
 
+use std::sync::Arc;
+
 use crate::rig::*;
 
 race!(an_add_that_only_coalesces_is_seen_by_the_run, ["Coalesced: a", "Queued: a a"], |width| {
@@ -130,8 +132,7 @@ race!(a_peek_sees_the_running_payload_or_the_pending_one, ["Some(1)", "Some(2)"]
     format!("{copy:?}")
 });
 
-race!(an_item_is_removed_or_taken, ["removed 1: ", "removed 0: a1"], |width| {
-    let rig = Rig::with(|queue| queue.capacity(1));
+pub(super) fn remove_against_take(rig: Arc<Rig>, width: u32) -> String {
     rig.allow_removal();
     rig.put(add(A).load(1));
     let removes = rig.threads(width, |rig, _| rig.queue.remove(&Key::new(A)));
@@ -141,6 +142,10 @@ race!(an_item_is_removed_or_taken, ["removed 1: ", "removed 0: a1"], |width| {
     let runs = rig.settle();
     assert_eq!(removed + runs.len(), 1);
     format!("removed {removed}: {}", trace(&runs))
+}
+
+race!(an_item_is_removed_or_taken, ["removed 1: ", "removed 0: a1"], |width| {
+    remove_against_take(Rig::with(|queue| queue.capacity(1)), width)
 });
 
 race!(an_add_is_removed_with_its_item_or_runs, ["Coalesced: ", "Queued: a2"], |width| {

@@ -1,6 +1,7 @@
 //! An idle entry's only item starts and ends in the inbox, with one CAS each, unless another call gets
 //! there first.
 
+use super::identity::remove_against_take;
 use crate::rig::*;
 
 race!(an_event_arrives_as_the_sole_one_starts, ["got a1", "handed back"], |width| {
@@ -42,14 +43,5 @@ race!(a_peek_meets_the_sole_item_at_any_stage, ["Some(1)", "None"], |width| {
 });
 
 race!(a_removal_spares_the_sole_item_once_it_runs, ["removed 1: ", "removed 0: a1"], |width| {
-    let rig = Rig::new().knowing(&[A]);
-    rig.allow_removal();
-    rig.put(add(A).load(1));
-    let removes = rig.threads(width, |rig, _| rig.queue.remove(&Key::new(A)));
-    let workers = rig.threads(width, |rig, _| rig.try_work());
-    let removed: usize = removes.join().iter().sum();
-    workers.join();
-    let runs = rig.settle();
-    assert_eq!(removed + runs.len(), 1);
-    format!("removed {removed}: {}", trace(&runs))
+    remove_against_take(Rig::new().knowing(&[A]), width)
 });
