@@ -102,13 +102,19 @@ impl Probe {
     pub(super) fn explain(&self, key: &str, role: &Role) -> Explanation {
         let primary = &self.pipeline.informers()[0];
         let state = self.pipeline.key_state(key);
+        let cached = primary.store().contains(key);
+        // Any cached key tells, and listing them all is costly.
+        let namespaced = match cached {
+            true => Some(key.contains('/')),
+            false => primary.store().keys().first().map(|any| any.contains('/')),
+        };
         Explanation {
             controller: self.pipeline.name().into(),
             watches: primary.source().to_string(),
             waiting_for: self.waiting_for(),
             not_owned: role.why_not(key),
-            cached: primary.store().contains(key),
-            namespaced: primary.store().keys().first().map(|any| any.contains('/')),
+            cached,
+            namespaced,
             pending: state.pending,
             running: state.running,
             backing_off: state.backing_off,
