@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use keyq_testkit::{wait_for, wait_until};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 type Lines = Arc<Mutex<Vec<String>>>;
@@ -75,6 +76,11 @@ impl Drop for Process {
             eprintln!("--- the end of the log of process {}:\n{end}", self.child.id());
         }
     }
+}
+
+/// A line of output that must be JSON. Skipping a torn one would look like lost work, or hide it.
+pub fn json_line<T: DeserializeOwned>(line: &str) -> T {
+    serde_json::from_str(line).unwrap_or_else(|error| panic!("{error} in the line {line:?}"))
 }
 
 fn collect(pipe: impl Read + Send + 'static, lines: Lines) -> JoinHandle<()> {

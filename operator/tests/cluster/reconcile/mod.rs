@@ -15,6 +15,8 @@ use keyq_testkit::{Cluster, Objects, custom_resource, unique, wait_for, wait_unt
 use kube::api::{ApiResource, ListParams};
 use serde_json::Value;
 
+use crate::process::json_line;
+
 const KEYQ: &str = env!("CARGO_BIN_EXE_keyq");
 
 /// An example's program. A plain `cargo test` builds them; `--test cluster` alone does not.
@@ -117,10 +119,11 @@ impl World {
         }
     }
 
-    /// The lines of JSON that the running operator has printed.
+    /// The lines that the running operator has printed to their end. Each must be JSON.
     fn printed(&self) -> Vec<Value> {
-        let text = fs::read_to_string(self.folder.join("out")).unwrap();
-        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        let out = fs::read(self.folder.join("out")).unwrap();
+        let lines = out.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        lines.map(|line| json_line(&String::from_utf8_lossy(line))).collect()
     }
 
     fn count(&self, outcome: &str, name: &str) -> usize {

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::proxy::Proxy;
-use crate::process::Process;
+use crate::process::{Process, json_line};
 
 const CHILD: &str = "KEYQ_TEST_REPLICA";
 /// The name that the replicas give to `--lease`.
@@ -137,7 +137,8 @@ impl DerefMut for Replica {
 
 impl Replica {
     pub fn steps(&self) -> Vec<Step> {
-        self.out().iter().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        // The test harness, which the child runs in, prints lines of its own.
+        self.out().iter().filter(|line| line.contains('{')).map(|line| json_line(line)).collect()
     }
 
     pub fn count(&self, what: What, name: &str) -> usize {
