@@ -158,6 +158,7 @@ impl Subject {
         offer = if add.event { offer.event() } else { offer };
         offer = if add.force { offer.force() } else { offer };
         offer = if add.respect_backoff { offer.respect_backoff() } else { offer };
+        offer = if add.skip_backoff { offer.skip_backoff() } else { offer };
         if add.rate_limited { offer.rate_limited() } else { offer }
     }
 

@@ -82,6 +82,8 @@ mutant lasting-sole raw/state.rs shuttle an_add_arrives_as_the_sole_item_ends 'n
     'self.without(INBOX | SOLE).0' 'self.without(INBOX).0'
 mutant absorbed-event raw/turn.rs model model:: 'test result: FAILED' \
     'Some(item) if note.value == 0 =>' 'Some(item) =>'
+mutant absorbed-news raw/add.rs model model:: 'test result: FAILED' \
+    '&& !(options.urgent && state.has(RUNNING))' ''
 mutant early-timer raw/settle.rs model model:: 'test result: FAILED' \
     'timer.deadline <= now' 'timer.deadline <= now.saturating_add(1_000_000)'
 mutant starved-lane raw/lanes.rs test lanes:: 'test result: FAILED' \

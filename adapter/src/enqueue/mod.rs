@@ -11,7 +11,6 @@ mod primary;
 mod secondary;
 
 use keyq::Added;
-pub(crate) use primary::only_status_differs;
 
 use crate::{
     Cause,
@@ -118,9 +117,9 @@ impl Engine {
         if arrival.forced {
             offer = offer.force();
         }
-        if arrival.respects_backoff {
-            offer = offer.respect_backoff();
-        }
+        // The run that is under way may be failing for want of this very change.
+        offer =
+            if arrival.respects_backoff { offer.respect_backoff() } else { offer.skip_backoff() };
         match offer.admit(&mut judge).add() {
             Added::Refused(_) => return false,
             Added::Coalesced => self.report(arrival.subject(key), Why::Joined),

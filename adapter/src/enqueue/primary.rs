@@ -106,7 +106,7 @@ fn lags(object: &Object) -> bool {
 ///
 /// A server writes an unchanged value the same way each time, so comparing the text is enough.
 #[inline]
-pub(crate) fn only_status_differs(old: &Object, new: &Object) -> bool {
+pub(super) fn only_status_differs(old: &Object, new: &Object) -> bool {
     use Meta::*;
     let same = |field| old.meta(field).map(Json::raw) == new.meta(field).map(Json::raw);
     [Labels, Annotations, Finalizers, OwnerReferences, DeletionTimestamp].into_iter().all(same)

@@ -5,8 +5,7 @@ use std::time::Duration;
 use super::job::{Job, Run};
 use crate::{
     Action, Cause, Condition, Failure, Request,
-    engine::{Engine, GraveState, Marks, Uid, Work},
-    enqueue::only_status_differs,
+    engine::{Engine, GraveState, Marks, Uid},
     object::Object,
     outcome::{Extra, Why},
     reconcile::Retry,
@@ -119,23 +118,9 @@ impl Engine {
         let Job { mut work, marks, .. } = run.job;
         work.mark((marks | Marks::of(Cause::Retry)).0);
         match failure.retry {
-            _ if self.has_news(&work, &run.request) => work.retry_after(Duration::ZERO),
             Retry::After(delay) => work.retry_after(delay),
             _ => work.retry(),
         }
         None
-    }
-
-    /// Whether something came during a failed run that would have ended its backoff by coming after it. The queue
-    /// heeds only later adds, so the edit that mends an object would otherwise wait for the whole delay.
-    fn has_news(&self, work: &Work, request: &Request) -> bool {
-        let any_event = self.rules.status_ends_backoff;
-        let edited = self.still_cached(request).is_some_and(|now| {
-            now.resource_version() != request.object.resource_version()
-                && (any_event || !only_status_differs(&request.object, &now))
-        });
-        // What waits behind an event may be older than the run. Nothing waits for an edit that a gate stopped.
-        (edited || any_event && work.event_id() == 0)
-            && self.queue.state((request.key(), self.gvk)).pending > 0
     }
 }

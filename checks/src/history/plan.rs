@@ -73,6 +73,7 @@ fn op(choices: &mut Choices<'_>, keys: u8, options: u8, extras: u8, number: u32)
         lane: if on(0) { choices.of(&Priority::ALL) } else { Priority::Normal },
         marks: if on(1) { 1 << (number % 8) } else { 0 },
         respect_backoff: on(2),
+        skip_backoff: options >> 2 & 1 != 0 && number.is_multiple_of(2),
         ..Add::default()
     };
     let add =

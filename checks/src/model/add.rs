@@ -34,6 +34,10 @@ impl Model {
         let item =
             Item { event_id, payload, lane, marks, has_slot, by_timer: false, since: self.now };
         self.enter(add.key, item, add.respect_backoff);
+        if add.skip_backoff && !add.respect_backoff && !self.settings.respect_backoff {
+            let resource = self.resource(add.key);
+            resource.skips_backoff = resource.running.is_some();
+        }
         if creates && joins.is_some() {
             // It is counted as it was answered.
             self.totals.coalesced -= 1;

@@ -73,6 +73,8 @@ struct Resource {
     running: Option<(Item, u32)>,
     attempts: u32,
     backoff: Option<Duration>,
+    /// If the running item fails, it is retried at once.
+    skips_backoff: bool,
     hold: Option<Hold>,
     timer: Option<Timer>,
     place: Option<Place>,
@@ -218,7 +220,7 @@ impl Model {
 
     fn remove(&mut self, key: Key) -> VecDeque<Item> {
         let resource = self.resource(key);
-        (resource.backoff, resource.hold) = (None, None);
+        (resource.backoff, resource.hold, resource.skips_backoff) = (None, None, false);
         if resource.running.is_none() {
             resource.attempts = 0;
         }

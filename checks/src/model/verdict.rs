@@ -11,6 +11,7 @@ impl Model {
             return Answer::Flag(false);
         };
         let attempts = if moment.crossed_forget { at_start } else { self.resource(key).attempts };
+        let skips_backoff = std::mem::take(&mut self.resource(key).skips_backoff);
         let (works, worked) = &mut self.times.works;
         (*works, *worked) = (*works + 1, *worked + (self.now - item.since));
         let answer = match verdict {
@@ -26,7 +27,8 @@ impl Model {
             }
             Verdict::Retry | Verdict::RetryAfter(_) => {
                 if let Some(wait) = self.wait(key, attempts, verdict, moment) {
-                    self.put_back(key, Item { marks: item.marks | marks, ..item }, wait, moment);
+                    let until = (!skips_backoff).then(|| self.after(wait, moment));
+                    self.put_back(key, Item { marks: item.marks | marks, ..item }, until);
                     return Answer::Nothing;
                 }
                 self.totals.given_up += 1;
@@ -72,16 +74,15 @@ impl Model {
         Some(backoff.max(self.spend_token()))
     }
 
-    fn put_back(&mut self, key: Key, item: Item, wait: Duration, moment: &Moment) {
-        let (mut item, until) =
-            (Item { since: self.now, by_timer: false, ..item }, self.after(wait, moment));
+    fn put_back(&mut self, key: Key, item: Item, until: Option<Duration>) {
+        let mut item = Item { since: self.now, by_timer: false, ..item };
         let resource = self.resource(key);
         if let Some(at) = resource.coalescing().filter(|_| item.event_id == 0) {
             item.absorb(resource.pending.remove(at).expect("it was just found"));
         }
         resource.pending.push_front(item);
         resource.attempts += 1;
-        resource.backoff = Some(until);
+        resource.backoff = until;
         self.totals.retries += 1;
     }
 }

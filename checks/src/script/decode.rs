@@ -121,6 +121,7 @@ impl Swarm {
             marks: if on(3) { 1 << choices.below(8) } else { 0 },
             force: on(4),
             respect_backoff: on(5),
+            skip_backoff: self.options >> 5 & 1 != 0 && number.is_multiple_of(3),
             rate_limited: on(6),
             admit: on(7).then(|| choices.one_in(2)),
         }

@@ -58,6 +58,7 @@ pub struct Add {
     pub marks: u8,
     pub force: bool,
     pub respect_backoff: bool,
+    pub skip_backoff: bool,
     pub rate_limited: bool,
     /// What the caller's judgement says, if there is one.
     pub admit: Option<bool>,

@@ -45,6 +45,7 @@ impl Display for Add {
             (self.marks != 0).then(|| format!("marks({})", self.marks)),
             self.force.then(|| "force()".into()),
             self.respect_backoff.then(|| "respect_backoff()".into()),
+            self.skip_backoff.then(|| "skip_backoff()".into()),
             self.rate_limited.then(|| "rate_limited()".into()),
             self.admit.map(|admit| format!("admit(|_| {admit})")),
         ];

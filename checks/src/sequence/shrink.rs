@@ -61,7 +61,7 @@ const PLAINER_SETTINGS: [fn(&mut Settings); 13] = [
     |settings| settings.collide = false,
 ];
 
-const PLAINER_ADDS: [fn(&mut Add); 9] = [
+const PLAINER_ADDS: [fn(&mut Add); 10] = [
     |add| add.key = 0,
     |add| add.payload = None,
     |add| add.event = false,
@@ -69,6 +69,7 @@ const PLAINER_ADDS: [fn(&mut Add); 9] = [
     |add| add.marks = 0,
     |add| add.force = false,
     |add| add.respect_backoff = false,
+    |add| add.skip_backoff = false,
     |add| add.rate_limited = false,
     |add| add.admit = None,
 ];

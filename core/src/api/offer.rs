@@ -76,6 +76,15 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
         self
     }
 
+    /// Also cancels the backoff that has yet to begin: if the key is running now and that run fails, it is
+    /// retried at once. So an add that brings news works the same just before the failure as just after.
+    ///
+    /// It does nothing for a timer, or where the offer or the queue respects backoff.
+    pub fn skip_backoff(mut self) -> Self {
+        self.options.urgent = true;
+        self
+    }
+
     /// If the key has nothing pending, spends a token of [`Builder::retry_rate`](crate::Builder::retry_rate)
     /// and holds the item back until that token is due. Otherwise it spends nothing.
     pub fn rate_limited(mut self) -> Self {

@@ -2,8 +2,8 @@
 
 use super::Core;
 use super::entry::Entry;
-use super::node::{JOINS, Kind, METERED, Node, Note, PATIENT, SLOT};
-use super::state::{BARE, CACHED, DEAD, DIRTY, QUEUED, SOLE, State};
+use super::node::{JOINS, Kind, METERED, Node, Note, PATIENT, SLOT, URGENT};
+use super::state::{BARE, CACHED, DEAD, DIRTY, QUEUED, RUNNING, SOLE, State};
 use crate::parts::counters::Count;
 use crate::parts::index::Hash;
 use crate::parts::ptr::Ptr;
@@ -18,6 +18,7 @@ pub(crate) struct Options {
     pub(crate) event: bool,
     pub(crate) force: bool,
     pub(crate) patient: bool,
+    pub(crate) urgent: bool,
     pub(crate) metered: bool,
     /// The caller will try again, so a refusal is not counted.
     pub(crate) waits: bool,
@@ -152,6 +153,7 @@ impl<K, P> Core<K, P> {
     fn absorbs(&self, state: State, options: Options) -> bool {
         options.marks == 0
             && !options.event
+            && !(options.urgent && state.has(RUNNING))
             && state.absorbs(options.lane, options.patient | self.settings.respect_backoff)
             && self.settings.debounce.is_none()
     }
@@ -249,9 +251,12 @@ impl<K, P> Core<K, P> {
     }
 
     #[inline(always)]
-    fn item_note(&self, Options { lane, marks, patient, metered, .. }: Options) -> Note {
+    fn item_note(&self, options: Options) -> Note {
+        let Options { lane, marks, patient, urgent, metered, .. } = options;
         let patient = patient | self.settings.respect_backoff;
-        let flags = (u8::from(patient) * PATIENT) | (u8::from(metered) * METERED);
+        let flags = (u8::from(patient) * PATIENT)
+            | (u8::from(urgent) * URGENT)
+            | (u8::from(metered) * METERED);
         Note { lane, marks, flags, ..Note::of(Kind::Item) }
     }
 

@@ -28,6 +28,8 @@ pub(super) struct Extra<K, P> {
     /// Rings no later than the first of those deadlines.
     pub(super) alarm: Cell<Option<EntryAlarm<K, P>>>,
     pub(super) attempts: Cell<u32>,
+    /// An urgent add came during the present run, whose retry therefore has no backoff.
+    pub(super) urged: Cell<bool>,
     /// Tickets in each lane that a promotion or a removal made void.
     pub(super) void: [Cell<u32>; 3],
     /// The listed nodes in each lane. All zero for as long as they share one lane.
@@ -66,6 +68,7 @@ impl<K, P> Extra<K, P> {
     fn in_use(&self) -> bool {
         self.alarm.get().is_some()
             || self.attempts.get() != 0
+            || self.urged.get()
             || self.is_mixed()
             || self.void.iter().any(|count| count.get() != 0)
     }
@@ -104,6 +107,7 @@ impl<K, P> Turn<'_, K, P> {
                 hold_limit: Cell::new(0),
                 alarm: Cell::new(None),
                 attempts: Cell::new(0),
+                urged: Cell::new(false),
                 void: Default::default(),
                 by_lane: Default::default(),
                 slot,

@@ -181,6 +181,7 @@ impl<K, P> Turn<'_, K, P> {
         self.end_backoff();
         if let Some(extra) = entry.extra() {
             extra.hold.set(NEVER);
+            extra.urged.set(false);
         }
         if !self.flags.has(RUNNING) {
             self.reset_attempts();

@@ -41,6 +41,8 @@ pub(super) const SLOT: u8 = 2;
 pub(super) const PATIENT: u8 = 4;
 /// A new item waits for a token from the rate limit.
 pub(super) const METERED: u8 = 8;
+/// The add also cancels the backoff of a run that is under way, unless it is `PATIENT`.
+pub(super) const URGENT: u8 = 16;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Note {

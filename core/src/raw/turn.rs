@@ -3,7 +3,7 @@
 use super::Core;
 use super::entry::Entry;
 use super::extra::{Timer, adjust};
-use super::node::{self, JOINS, Kind, METERED, Node, Note, PATIENT, SLOT};
+use super::node::{self, JOINS, Kind, METERED, Node, Note, PATIENT, SLOT, URGENT};
 use super::state::{BARE, CACHED, DEAD, FIRST_RUNS, LISTED, RUNNING, State, TURN};
 use crate::Priority;
 use crate::parts::alarms::NEVER;
@@ -218,6 +218,9 @@ impl<'a, K, P> Turn<'a, K, P> {
         }
         if !note.has(PATIENT) {
             self.end_backoff();
+            if note.has(URGENT) && self.flags.has(RUNNING) {
+                self.extra_or_new().urged.set(true);
+            }
         }
     }
 
@@ -305,6 +308,7 @@ impl<'a, K, P> Turn<'a, K, P> {
         }
         self.flags = self.flags.without(RUNNING | FIRST_RUNS);
         self.owed.worked = true;
+        self.entry.extra().inspect(|extra| extra.urged.set(false));
         self.reset_attempts();
     }
 
@@ -336,8 +340,10 @@ impl<'a, K, P> Turn<'a, K, P> {
         }
         let extra = self.extra_or_new();
         adjust(&extra.attempts, 1);
-        extra.backoff.set(note.value);
-        self.pin.count(Count::BackoffsBegun);
+        if !extra.urged.replace(false) {
+            extra.backoff.set(note.value);
+            self.pin.count(Count::BackoffsBegun);
+        }
     }
 
     #[inline(always)]

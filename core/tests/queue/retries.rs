@@ -93,6 +93,45 @@ fn a_new_add_ends_the_wait_unless_it_respects_backoff() {
 }
 
 #[test]
+fn an_add_during_a_run_skips_that_runs_backoff_if_it_asks_to() {
+    for asks in [false, true] {
+        let (queue, _clock) = driven(|builder| builder);
+        queue.add("a");
+        let work = queue.try_get().unwrap();
+        // The next add joins this one, and would otherwise have nothing to write.
+        queue.add("a");
+        let offer = queue.offer("a");
+        if asks { offer.skip_backoff() } else { offer }.add();
+        work.retry();
+        assert_eq!(queue.stats().backing_off, usize::from(!asks));
+        assert_eq!(queue.try_get().map(|work| work.attempts()), asks.then_some(1));
+        // That work was dropped, which is a second failure.
+        assert!(queue.state("a").backing_off);
+    }
+}
+
+#[test]
+fn skipping_a_backoff_reaches_no_later_run_and_yields_to_respect() {
+    let (queue, _clock) = driven(|builder| builder);
+    let event = |key| queue.offer(key).event().skip_backoff();
+    event("early").add();
+    event("early").add();
+    queue.try_get().unwrap().retry();
+
+    queue.add("patient");
+    let work = queue.try_get().unwrap();
+    event("patient").respect_backoff().add();
+    work.retry();
+
+    queue.add("next");
+    let work = queue.try_get().unwrap();
+    event("next").add();
+    work.done();
+    queue.try_get().unwrap().retry();
+    assert_eq!((run(&queue).len(), queue.stats().backing_off), (0, 3));
+}
+
+#[test]
 fn forgetting_resets_the_attempts() {
     let (queue, clock) = driven(|builder| builder);
     queue.add("a");

@@ -1,6 +1,6 @@
 use keyq_kube::{
-    Builtin, EventMatch, Gate, Intake, KeyFrom, On, PreReconcile, Reference, Sentinel, Target,
-    Watch,
+    Builtin, EventMatch, Gate, Intake, KeyFrom, On, PreReconcile, Reference, Request, Sentinel,
+    Target, Watch,
     informer::Source,
     object::{Object, Path},
 };
@@ -27,6 +27,25 @@ fn owned_by_web(name: &str) -> Value {
 
 fn abc(watch: Watch) -> Rig {
     Rig::with(webs().watch(watch), &["c", "a", "b"])
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_event_during_a_run_that_fails_skips_one_backoff() {
+    for pre in [both(), aware()] {
+        let mut rig = Rig::with(webs().pre_reconcile(pre).watch(maps()), &["a"]);
+        rig.edit_spec("a");
+        let (pipeline, mut failures) = (rig.pipeline.clone(), 0);
+        while pipeline.step(|request: &Request| {
+            failures += 1;
+            assert!(failures <= 2);
+            if failures == 1 {
+                rig.put_other("missed", owned_by_web("a"));
+            }
+            fail(request)
+        }) {}
+        assert_eq!(failures, 2);
+        assert!(pipeline.key_state("shop/a").backing_off);
+    }
 }
 
 #[test]

@@ -32,6 +32,23 @@ race!(a_bare_add_after_a_retry_ends_the_backoff, ["Queued, waits", "Coalesced, r
     format!("{answer:?}, {state}")
 });
 
+race!(news_skips_the_backoff_on_either_side_of_a_retry, ["before", "after"], |width| {
+    let rig = Rig::new();
+    rig.put(add(A));
+    let work = rig.start();
+    rig.put(add(A));
+    let worker = rig.thread(|rig| {
+        work.retry();
+        rig.queue.stats().backing_off == 0
+    });
+    let adds = rig.threads(width, |rig, _| rig.put(add(A).news()));
+    let early = worker.first();
+    adds.join();
+    assert!(rig.try_work().is_some(), "it waits for the backoff");
+    assert_eq!(trace(&rig.settle()), "a a");
+    if early { "before" } else { "after" }.into()
+});
+
 race!(a_retried_event_stays_ahead_of_a_racing_one, ["waits", "ready"], |width| {
     let rig = Rig::new();
     rig.put(add(A).event(1));

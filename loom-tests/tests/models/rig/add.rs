@@ -14,11 +14,20 @@ pub struct Add {
     event: bool,
     lane: Priority,
     marks: u8,
+    news: bool,
     waits: bool,
 }
 
 pub fn add(key: char) -> Add {
-    Add { key, load: None, event: false, lane: Priority::Normal, marks: 0, waits: false }
+    Add {
+        key,
+        load: None,
+        event: false,
+        lane: Priority::Normal,
+        marks: 0,
+        news: false,
+        waits: false,
+    }
 }
 
 impl Add {
@@ -36,6 +45,11 @@ impl Add {
 
     pub fn marks(self, marks: u8) -> Self {
         Self { marks, ..self }
+    }
+
+    /// With `skip_backoff`.
+    pub fn news(self) -> Self {
+        Self { news: true, ..self }
     }
 
     /// Blocks until there is a slot.
@@ -82,6 +96,9 @@ impl Rig {
         }
         if add.event {
             offer = offer.event();
+        }
+        if add.news {
+            offer = offer.skip_backoff();
         }
         let added = if add.waits { offer.add_blocking() } else { offer.add() };
 
