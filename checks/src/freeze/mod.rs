@@ -189,6 +189,10 @@ impl Trial {
             }
             outcome
         })?;
+        // The victim may give up between two rounds of the probe.
+        if stage.blocked.load(SeqCst) {
+            return Err("the probe was blocked before it could begin".into());
+        }
         Ok(tally)
     }
 }

@@ -68,7 +68,7 @@ fn a_planted_spin_wait_is_caught() {
         }
         LOCKED.store(false, SeqCst);
     }
-    let trial = Trial { freezes: 100_000, patience: 5, in_hash: spin_lock, ..trial(Scene::Plain) };
+    let trial = Trial { freezes: 100_000, patience: 30, in_hash: spin_lock, ..trial(Scene::Plain) };
     let problem = trial.run().expect_err("the lock went unnoticed");
-    assert!(problem.contains("the probe was blocked"), "{problem}");
+    assert!(problem.contains("the probe was blocked until"), "{problem}");
 }

@@ -85,8 +85,8 @@ pub fn json_line<T: DeserializeOwned>(line: &str) -> T {
 
 fn collect(pipe: impl Read + Send + 'static, lines: Lines) -> JoinHandle<()> {
     std::thread::spawn(move || {
-        for line in BufReader::new(pipe).lines().map_while(Result::ok) {
-            lines.lock().unwrap().push(line);
+        for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
+            lines.lock().unwrap().push(String::from_utf8_lossy(&line).into());
         }
     })
 }

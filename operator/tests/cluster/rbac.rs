@@ -69,7 +69,9 @@ async fn the_printed_role_is_enough_for_an_objects_whole_life_and_grants_nothing
         ("update", "leases/another", &namespace),
         ("list", "pods", &namespace),
     ] {
-        assert!(can(verb, what, namespace).await.is_err(), "it may {verb} {what} in {namespace}");
+        // For a plain "no", kubectl fails and has no complaint.
+        let answer = can(verb, what, namespace).await;
+        assert_eq!(answer, Err(String::new()), "{verb} {what} in {namespace}");
     }
 }
 

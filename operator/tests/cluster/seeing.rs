@@ -138,8 +138,11 @@ async fn no_route_shows_a_secrets_data_whether_captured_or_quoted_by_an_error() 
     explained(&cluster, &operator, &key, "could quote a Secret").await;
     secrets.edit("db", json!({"data": {"password": PASSWORDS[1]}})).await;
     explained(&cluster, &operator, &key, "rotated").await;
+    // The error does quote it, so there is something to hide.
+    operator.process.says(PASSWORDS[0]).await;
     for route in [&format!("/debug/explain?key={key}"), "/debug/top", "/metrics", "/readyz"] {
-        let (_, page) = get(&operator.address, route).await;
+        let (status, page) = get(&operator.address, route).await;
+        assert_eq!(status, 200, "{route}: {page}");
         assert!(!PASSWORDS.iter().any(|password| page.contains(password)), "{page}");
     }
 }

@@ -136,7 +136,12 @@ async fn without_enrich_a_run_at_rest_makes_no_request_at_all() {
         count() == before
     })
     .await;
+    let at_rest = count();
+    for _ in 0..8 {
+        more_runs(&runs).await;
+    }
     let requests = requests.lock().unwrap();
+    assert_eq!(requests[at_rest..], [""; 0]);
     assert!(
         !requests.iter().any(|request| request.contains("/pods") || request.contains("/events"))
     );

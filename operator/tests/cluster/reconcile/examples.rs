@@ -92,6 +92,9 @@ async fn a_declarative_operator_creates_repairs_reports_rests_and_cleans_up() {
     for restart in [false, false, true, false] {
         if restart {
             world.start(KEYQ);
+            let listed = |name: &&str| world.count("reconciled", name) > 0;
+            wait_until("its first list has run", async || ["plain", "eager"].iter().all(listed))
+                .await;
         }
         nudge(&world).await;
     }

@@ -58,6 +58,7 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
             more_edits().await;
         }
 
+        has_worked(&b).await;
         b.signal("KILL");
         b.exit().await;
         let mut d = fleet.replica(FLAGS).await;
@@ -66,6 +67,7 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
         c.signal("STOP");
         balanced(&fleet, &[&a, &d]).await;
         more_edits().await;
+        let resumed = SystemTime::now();
         c.signal("CONT");
         c.says("lost the Lease").await;
         balanced(&fleet, &[&a, &c, &d]).await;
@@ -89,15 +91,17 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
 
         let e = fleet.replica(FLAGS).await;
         balanced(&fleet, &[&a, &c, &d, &e]).await;
+        has_worked(&d).await;
         // No edit follows this hand-over, so only the new owners' own catching up can converge.
         d.signal("STOP");
         more_edits().await;
         finished.set(true);
         d.signal("KILL");
         d.exit().await;
-        [a, b, c, d, e]
+        has_worked(&e).await;
+        ([a, b, c, d, e], resumed)
     };
-    let ((), replicas) = tokio::join!(editor, chaos);
+    let ((), (replicas, resumed)) = tokio::join!(editor, chaos);
 
     wait_until("every object's status has caught up", async || {
         tokio::time::sleep(Duration::from_secs(2)).await;
@@ -115,15 +119,22 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
         let started: Vec<_> = steps.iter().filter(|step| step.what == What::Started).collect();
         assert!(!started.is_empty(), "replica {index} never worked");
         starts += started.len();
+        // A Lease cannot fence: the paused replica may have stopped between its check and its
+        // start. It has one thread, so that can be true only of its first start after the pause.
+        let excused = started.iter().map(|start| start.at).find(|&at| index == 2 && at >= resumed);
         let unlawful: Vec<_> = started
             .into_iter()
+            .filter(|start| Some(start.at) != excused)
             .filter(|start| !held(&writes[&shard_of(&start.key)], &replica.identity, start.at))
             .collect();
-        // A Lease cannot fence: the paused replica may have stopped between its check and its
-        // start. It has one thread, so that can be true of one start at most.
-        assert!(unlawful.len() <= usize::from(index == 2), "replica {index}: {unlawful:?}");
+        assert!(unlawful.is_empty(), "replica {index}: {unlawful:?}");
     }
     println!("{} edits, {starts} starts", edits.get());
+}
+
+/// Holding Leases comes first: work begins only after a list.
+async fn has_worked(replica: &Replica) {
+    wait_until("the replica has begun to work", async || !replica.steps().is_empty()).await;
 }
 
 /// Waits until the shards are spread evenly over exactly these replicas.
@@ -175,9 +186,12 @@ impl Audit {
     fn shard_writes(&self) -> BTreeMap<u64, BTreeMap<SystemTime, String>> {
         let mut writes = BTreeMap::<_, BTreeMap<_, _>>::new();
         let accepted = HashSet::from([Some(200), Some(201)]);
-        for line in std::fs::read_to_string(self.0.join("log")).unwrap().lines() {
-            // The crash may have cut one line short.
-            let Ok(event) = serde_json::from_str::<Value>(line) else { continue };
+        let log = std::fs::read_to_string(self.0.join("log")).unwrap();
+        let lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        let events: Vec<_> = lines.map(serde_json::from_str::<Value>).collect();
+        // The crash may have cut one line short.
+        assert!(events.iter().filter(|event| event.is_err()).count() <= 1);
+        for event in events.into_iter().flatten() {
             let name = event["objectRef"]["name"].as_str().unwrap_or_default();
             if let Some(shard) = name.strip_prefix("jobs-shard-")
                 && accepted.contains(&event["responseStatus"]["code"].as_u64())
