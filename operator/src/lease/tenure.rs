@@ -7,6 +7,7 @@ use k8s_openapi::api::coordination::v1::Lease;
 use kube::ResourceExt;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use tracing::{info, warn};
 
 use super::Holdings;
@@ -38,29 +39,35 @@ pub(super) struct Tenure<T> {
 impl<T: Tenant> Tenure<T> {
     /// `lease` is the answer to a claim that was sent at `sent`.
     pub(super) async fn run(self, lease: Lease, sent: Instant) {
-        let name = lease.name_any();
-        self.holdings.begin(self.shard, sent + self.store.pace.validity());
+        let (this, name) = (Arc::new(self), lease.name_any());
+        this.holdings.begin(this.shard, sent + this.store.pace.validity());
         info!(lease = name, "took the Lease");
+        // Opening a shard can block, as on a slow reader of outcomes. Renewals must go on meanwhile.
+        let mut work = AbortOnDropHandle::new(tokio::spawn(this.clone().work()));
         let lost = tokio::select! {
-            why = self.keep(lease.clone(), sent) => Some(why),
-            () = self.work() => None,
+            why = this.keep(lease.clone(), sent) => Some(why),
+            ended = &mut work => ended.err().map(|_| "the work under it panicked"),
         };
-        self.holdings.end(self.shard);
+        this.holdings.end(this.shard);
         if let Some(why) = lost {
-            self.tenant.abort(self.shard);
+            this.tenant.abort(this.shard);
             warn!(lease = name, why, "lost the Lease, and cancelled the work under it");
-            self.tenant.close(self.shard).await;
+            if !work.is_finished() {
+                work.abort();
+                _ = work.await;
+            }
+            this.tenant.close(this.shard).await;
         } else {
-            match self.store.release(&lease).await {
+            match this.store.release(&lease).await {
                 Ok(()) | Err(Error::Outrun) => info!(lease = name, "released the Lease"),
                 Err(error) => warn!(lease = name, %error, "leaving the Lease to run out"),
             }
         }
-        self.tenant.vacated();
+        this.tenant.vacated();
     }
 
     /// Ends when the Lease has been asked for and nothing runs under it.
-    async fn work(&self) {
+    async fn work(self: Arc<Self>) {
         self.leave.run_until_cancelled(self.tenant.open(self.shard)).await;
         self.leave.cancelled().await;
         info!(shard = self.shard, "handing over once running work has ended");
@@ -95,5 +102,84 @@ impl<T: Tenant> Tenure<T> {
                 Err(_) => return LATE,
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+    use std::sync::{Mutex, mpsc};
+
+    use keyq_testkit::wait_until;
+
+    use super::*;
+    use crate::lease::Pace;
+
+    /// Its `open` blocks until the sender is dropped.
+    struct Blocked {
+        until: Mutex<mpsc::Receiver<()>>,
+        calls: Mutex<Vec<&'static str>>,
+    }
+
+    impl Blocked {
+        fn note(&self, call: &'static str) {
+            self.calls.lock().unwrap().push(call);
+        }
+    }
+
+    impl Tenant for Blocked {
+        async fn open(&self, _: usize) {
+            _ = tokio::task::block_in_place(|| self.until.lock().unwrap().recv());
+            self.note("opened");
+        }
+
+        async fn close(&self, _: usize) {
+            self.note("close");
+        }
+
+        fn abort(&self, _: usize) {
+            self.note("abort");
+        }
+
+        fn vacated(&self) {
+            self.note("vacated");
+        }
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_tenant_that_blocks_holds_up_neither_renewals_nor_the_cancelling_after_a_loss() {
+        // It accepts two renewals, and from then on the Lease is gone.
+        let requests = Arc::new(AtomicUsize::new(0));
+        let count = requests.clone();
+        let server = tower::service_fn(move |request: http::Request<kube::client::Body>| {
+            let (code, body) = match count.fetch_add(1, SeqCst) {
+                0 | 1 => (200, request.into_body()),
+                2 => (409, br#"{"code":409}"#.to_vec().into()),
+                _ => (404, br#"{"code":404,"reason":"NotFound"}"#.to_vec().into()),
+            };
+            std::future::ready(http::Response::builder().status(code).body(body))
+        });
+        let pace = Pace::new(Duration::from_secs(8)).unwrap();
+        let store = Store::new(kube::Client::new(server, "shop"), "shop", "me".into(), pace);
+        let (unblock, until) = mpsc::channel();
+        let tenant = Arc::new(Blocked { until: until.into(), calls: Mutex::default() });
+        let tenure = Tenure {
+            store: store.into(),
+            holdings: Holdings::new(1).into(),
+            tenant: tenant.clone(),
+            shard: 0,
+            leave: CancellationToken::new(),
+            grace: Duration::ZERO,
+        };
+        let mut lease = Lease::default();
+        (lease.metadata.name, lease.metadata.resource_version) =
+            (Some("a".into()), Some("1".into()));
+        let running = tokio::spawn(tenure.run(lease, Instant::now()));
+
+        wait_until("work is cancelled", async || *tenant.calls.lock().unwrap() == ["abort"]).await;
+        assert_eq!(requests.load(SeqCst), 4);
+        drop(unblock);
+        running.await.unwrap();
+        assert_eq!(*tenant.calls.lock().unwrap(), ["abort", "opened", "close", "vacated"]);
     }
 }
