@@ -47,6 +47,13 @@ impl Graves {
         self.first(key, |grave| grave.state == State::Coalescing)
     }
 
+    /// Whether another uid's delete has yet to reach the coalescing item, or to run in it.
+    #[inline]
+    pub fn precede(&self, live: &Object) -> bool {
+        let awaited = |grave: &Grave| matches!(grave.state, State::Leaving | State::Coalescing);
+        self.first(live.key(), |grave| awaited(grave) && grave.last.uid() != live.uid()).is_some()
+    }
+
     /// Ends the oldest grave of `uid` that is in `state`. With `keep` it stays readable, until [`Self::sweep`].
     pub fn close(&self, key: &str, uid: Uid, state: State, keep: bool) {
         self.edit(key, |graves| {

@@ -164,6 +164,8 @@ impl Engine {
         }
         match self.store.get(key).filter(|live| job.is_for(live)) {
             Some(_) if self.is_stopping() => Err(Why::ShuttingDown),
+            // It was replaced after this item was handed out. The next item has the delete, and then the create.
+            Some(live) if self.graves.precede(&live) => Err(Why::Covered),
             Some(live) => Ok((live, false)),
             None => Err(nothing),
         }

@@ -1,5 +1,8 @@
+use std::sync::{Arc, Mutex};
+
 use keyq_kube::{Action, Backoff, Failure, PipelineBuilder, PreReconcile, Request, Target};
 use serde_json::json;
+use tokio::time::sleep;
 
 use super::rig::*;
 
@@ -41,6 +44,26 @@ fn coalesced_work_runs_for_each_deleted_uid_and_then_for_the_live_object() {
 
     rig.edit_spec("a");
     assert_eq!(briefs(&rig), ["uid-6 live update"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_item_that_was_handed_out_before_its_object_was_replaced_leaves_the_delete_to_go_first()
+{
+    let mut rig = Rig::with(asking().max_per_second(1.0), &["a", "b"]);
+    let seen = Arc::<Mutex<Vec<_>>>::default();
+    let log = seen.clone();
+    rig.edit_spec("b");
+    rig.edit_spec("a");
+    rig.spawn(move |request: Request| {
+        log.lock().unwrap().push(brief(&request));
+        succeed(request)
+    });
+    sleep(SECOND / 2).await;
+    assert!(rig.pipeline.key_state("shop/a").running, "it waits for its start");
+    rig.delete("a");
+    rig.create("a");
+    sleep(HOUR).await;
+    assert_eq!(seen.lock().unwrap()[1..], ["uid-1 gone delete", "uid-6 live create"]);
 }
 
 #[test]
