@@ -155,7 +155,8 @@ impl Engine {
         if marks.is_owed() {
             self.debts.edit(key, |debt| *debt |= marks.owed());
             fence(SeqCst);
-            let same = |now: Object| std::ptr::eq(now.as_json(), object.as_json());
+            // By content: a store that somebody else keeps makes a new `Object` for each look.
+            let same = |now: Object| now.as_json() == object.as_json();
             if cached && !self.store.get(key).is_some_and(same) {
                 *marks |= self.debts.take(key);
                 return Passage::Stale;

@@ -94,6 +94,11 @@ impl Pipeline {
         self.0.engine.trigger(key)
     }
 
+    /// Ends when no event is [paused](Intake::Paused).
+    pub(crate) async fn room(&self) {
+        self.0.engine.pressure.room().await;
+    }
+
     /// One subscriber for each of its [sources](PipelineBuilder::sources). [`run`](Self::run) starts no reconcile
     /// before each has been told that it is synced.
     pub fn handlers(&self) -> Vec<Arc<dyn Subscriber>> {

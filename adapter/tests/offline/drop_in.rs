@@ -12,7 +12,7 @@ use std::{
 use futures::{Stream, StreamExt, channel::mpsc, future::ready, stream};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use keyq_kube::{
-    Builtin, Gate, PreReconcile,
+    Behaviour, Builtin, Facts, Gate, PreReconcile, Shed,
     informer::Index,
     runtime::{
         Config, Controller, WatchStreamExt, applier,
@@ -428,6 +428,49 @@ async fn a_streamed_object_is_reconciled_once_its_store_shows_it_even_in_a_slow_
     assert_eq!(sorted(1, &mut results).await, ["a failed: 3", "b failed: 4"]);
     drop(events);
     assert!(within(1, &mut results).await.is_empty() && results.is_closed());
+}
+
+#[tokio::test(start_paused = true)]
+async fn either_gate_holds_back_a_streamed_object_until_it_changes() {
+    for side in [Controller::enqueue_gate, Controller::reconcile_gate] {
+        let (events, stream, reader) = reflected();
+        let gate = Gate::new().when(|facts: &Facts| facts.object().generation() == Some(2));
+        let mut results =
+            start(side(Controller::for_stream(stream, reader), gate), |_| ready(Ok(DONE)));
+        events.unbounded_send(watcher::Event::InitApply(map("a", 1))).unwrap();
+        events.unbounded_send(watcher::Event::InitDone).unwrap();
+        assert_eq!(within(1, &mut results).await, [""; 0]);
+        events.unbounded_send(watcher::Event::Apply(map("a", 2))).unwrap();
+        assert_eq!(within(1, &mut results).await, ["a"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_full_queue_that_waits_pauses_the_trigger_streams_and_loses_nothing() {
+    for own_watch in [true, false] {
+        let ((mut server, _, watching), (events, stream, reader)) = (controller(), reflected());
+        let (triggers, unread) = mpsc::unbounded();
+        let read = Arc::new(Mutex::new(0));
+        let count = read.clone();
+        let controller = if own_watch { watching } else { Controller::for_stream(stream, reader) }
+            .with_config(Config::default().concurrency(1))
+            .event_aware(true)
+            .behaviour(1, Behaviour::new().on_limit(Shed::wait()))
+            .reconcile_on(unread.inspect(move |_| *count.lock().unwrap() += 1));
+        let mut results = start(controller, |_| async { Ok((sleep(2 * SECOND).await, DONE).1) });
+        let _watch = match own_watch {
+            true => Some(server.serve(&[web("a", "1", 1)], "1").await),
+            false => None,
+        };
+        events.unbounded_send(watcher::Event::InitApply(map("a", 1))).ok();
+        events.unbounded_send(watcher::Event::InitDone).ok();
+        assert_eq!(within(3, &mut results).await, ["a"]);
+
+        (0..50).for_each(|_| triggers.unbounded_send(ObjectRef::new("a").within("shop")).unwrap());
+        sleep(SECOND).await;
+        assert_eq!(*read.lock().unwrap(), 3, "one runs, one waits and one is held");
+        assert_eq!(within(200, &mut results).await, ["a"; 50]);
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -13,7 +13,7 @@ use kube::{Resource, api::ObjectMeta, runtime::utils::Backoff};
 use tokio::{sync::Notify, time::Instant};
 
 use super::stores::{View, key};
-use crate::{Pipeline, guard::lock, informer::Pauses};
+use crate::{Intake, Pipeline, guard::lock, informer::Pauses};
 
 /// How often, and for how long, to look for an object that its stream has yielded ahead of its store.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -47,7 +47,9 @@ fn version(meta: &ObjectMeta) -> u128 {
 pub(super) async fn forward(triggers: impl Stream<Item = Trigger>, pipeline: &Pipeline) {
     let mut triggers = pin!(triggers);
     while let Some(trigger) = triggers.next().await {
-        _ = pipeline.trigger(&trigger.key);
+        if pipeline.trigger(&trigger.key) == Intake::Paused {
+            pipeline.room().await;
+        }
         tokio::task::coop::consume_budget().await;
     }
 }
@@ -100,6 +102,10 @@ pub(super) async fn forward_when_stored<K: Clone + Resource>(
                 (Some(trigger), None) => take(trigger, &mut ahead),
                 (None, _) => return,
             },
+        }
+        // Until the store is ready, nothing makes room, and only this stream can make it ready.
+        if early.is_none() {
+            pipeline.room().await;
         }
         tokio::task::coop::consume_budget().await;
     }
