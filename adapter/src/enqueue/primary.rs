@@ -26,7 +26,9 @@ impl Engine {
         }
         let effective = self.boxes.of(object);
         let arrival = match change {
-            Change::Update { old, new } => Arrival {
+            Change::Update { old, new, initial } => Arrival {
+                // No worker frees a slot before the first list has ended.
+                forced: *initial,
                 status_only_since: (!self.rules.status_ends_backoff).then_some(old),
                 ..Arrival::new(cause, effective.sentinels.compute(old, new))
             },

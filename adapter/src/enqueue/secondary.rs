@@ -14,7 +14,7 @@ use crate::{
 impl Engine {
     pub(crate) fn secondary(&self, index: usize, change: &Change) -> Intake {
         // Nothing runs before every list is in, and then every primary does: a listed object is no news.
-        let news = !matches!(change, Change::Create { initial: true, .. });
+        let news = !change.is_initial();
         let intake = match self.secondaries.get(index) {
             Some(secondary) if news && secondary.watch.wants(change) => {
                 let mut keys = std::mem::take(&mut *lock(&secondary.keys));
@@ -42,7 +42,7 @@ impl Engine {
         }
         let (watched, deleted) = (change.object(), matches!(change, Change::Delete { .. }));
         let sentinels = match change {
-            Change::Update { old, new } => secondary.sentinels.compute(old, new),
+            Change::Update { old, new, .. } => secondary.sentinels.compute(old, new),
             _ => Sentinels::new(),
         };
         let errors =

@@ -3,10 +3,7 @@
 use std::{
     borrow::Cow,
     fmt,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::{Arc, atomic::Ordering::Relaxed},
 };
 
 use super::{
@@ -36,6 +33,8 @@ pub enum Change {
         old: Object,
         /// The version that it holds now.
         new: Object,
+        /// Whether it comes from the first list, which failed part way and was begun again.
+        initial: bool,
     },
     /// The uid is gone.
     #[non_exhaustive]
@@ -52,6 +51,12 @@ impl Change {
             Self::Create { new, .. } | Self::Update { new, .. } => new,
             Self::Delete { last } => last,
         }
+    }
+
+    /// Whether it is an item of the first list, which takes no slot and is no news to a secondary watch.
+    #[inline]
+    pub(crate) fn is_initial(&self) -> bool {
+        matches!(self, Self::Create { initial: true, .. } | Self::Update { initial: true, .. })
     }
 }
 
@@ -94,13 +99,21 @@ impl Iterator for Changes {
 pub struct Cache {
     store: Store,
     indexes: Vec<Arc<Filed>>,
-    /// The number of lists begun. An entry that carries a lower one at the end of a list was not in it.
-    list: u64,
+    /// The number of lists begun. An entry that carries another at the end of a list was not in it.
+    list: u32,
     synced: bool,
     leaving: Vec<Box<Leaving>>,
 }
 
 type Leaving = dyn Fn(&Object) + Send + Sync;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Event,
+    List,
+    /// The cached version, as a stub or whole. It says nothing of what the server has now.
+    Reshape,
+}
 
 impl Cache {
     /// An empty cache.
@@ -136,7 +149,7 @@ impl Cache {
 
     /// Takes an object that was added or modified. A repeat of the cached version changes nothing.
     pub fn put(&mut self, object: Object) -> Changes {
-        self.write(object, false)
+        self.write(object, Origin::Event)
     }
 
     /// Takes an object that was deleted. It gives a delete even if the cache never held it.
@@ -149,12 +162,12 @@ impl Cache {
 
     /// Starts a list. What is cached stays readable. After a list that failed part way, just begin again.
     pub fn begin_list(&mut self) {
-        self.list += 1;
+        self.list = self.list.wrapping_add(1);
     }
 
     /// Takes one item of the list.
     pub fn listed(&mut self, object: Object) -> Changes {
-        self.write(object, true)
+        self.write(object, Origin::List)
     }
 
     /// Ends a list that is complete: whatever it lacked is deleted, in key order.
@@ -164,7 +177,7 @@ impl Cache {
             let objects = self.store.0.objects.pin();
             objects
                 .iter()
-                .filter(|(_, entry)| entry.list.load(Relaxed) < self.list)
+                .filter(|(_, entry)| entry.list.load(Relaxed) != self.list)
                 .map(|(key, _)| key.clone())
                 .collect()
         };
@@ -180,10 +193,28 @@ impl Cache {
     pub(super) fn spare(&mut self, key: &str) {
         if let Some(entry) = self.store.0.objects.pin().get(key) {
             entry.list.store(self.list, Relaxed);
+            entry.outdated.store(true, Relaxed);
         }
     }
 
-    fn write(&mut self, new: Object, listed: bool) -> Changes {
+    /// Takes the cached version of an object in its other shape. That is no change.
+    pub(super) fn reshape(&mut self, object: Object) {
+        self.write(object, Origin::Reshape);
+    }
+
+    /// Forgets a stub that no list can make whole, and says whether it was one. As with any object that was never
+    /// readable, that gives no delete, and its repair gives a create.
+    pub(super) fn drop_if_outdated(&mut self, key: &str) -> bool {
+        let objects = self.store.0.objects.pin();
+        let outdated = objects.get(key).is_some_and(|entry| entry.outdated.load(Relaxed));
+        if outdated {
+            self.take(key);
+        }
+        outdated
+    }
+
+    fn write(&mut self, new: Object, origin: Origin) -> Changes {
+        let listed = origin == Origin::List;
         let objects = self.store.0.objects.pin();
         let held = objects.get_key_value(new.key());
         let previous = held.map(|(_, entry)| entry.object.get());
@@ -197,8 +228,9 @@ impl Cache {
                     || old.is_stub() != new.is_stub()
                     || old.root() == new.root())
         });
-        if let Some((_, entry)) = held {
+        if let Some((_, entry)) = held.filter(|_| origin != Origin::Reshape) {
             entry.list.store(self.list, Relaxed);
+            entry.outdated.store(false, Relaxed);
         }
         if repeat && old.is_some_and(|old| old.is_stub() == new.is_stub()) {
             return Changes::default();
@@ -225,25 +257,21 @@ impl Cache {
         match held {
             Some((_, entry)) => entry.object.set(&new),
             None => {
-                _ = objects.insert(
-                    key.into_owned(),
-                    Entry { object: Slot::new(&new), list: AtomicU64::new(self.list) },
-                )
+                let (object, list) = (Slot::new(&new), self.list.into());
+                objects.insert(key.into_owned(), Entry { object, list, outdated: false.into() });
             }
         }
         for (filed, pair) in stale {
             filed.pairs.remove(&pair);
         }
 
+        let initial = listed && !self.synced;
         match previous {
             _ if repeat => Changes::default(),
             Some(old) if old.uid() == new.uid() => {
-                Changes { then: Some(Change::Update { old, new }), ..Changes::default() }
+                Changes { then: Some(Change::Update { old, new, initial }), ..Changes::default() }
             }
-            replaced => Changes::new(
-                replaced,
-                Some(Change::Create { new, initial: listed && !self.synced }),
-            ),
+            replaced => Changes::new(replaced, Some(Change::Create { new, initial })),
         }
     }
 

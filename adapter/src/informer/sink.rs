@@ -194,7 +194,7 @@ impl Sink {
                     };
                     // Any other version is the watch's to bring, with its change.
                     if self.wants(whole.key()) && self.store.get(whole.key()).is_some_and(same) {
-                        self.cache.put(whole);
+                        self.cache.reshape(whole);
                     }
                 }
                 _ = done.send(());
@@ -203,8 +203,8 @@ impl Sink {
                 let mut complete = true;
                 for object in self.store.list() {
                     match (self.wants(object.key()), object.is_stub()) {
-                        (true, true) => complete = false,
-                        (false, false) => _ = self.cache.put(object.stub()),
+                        (true, true) => complete &= self.cache.drop_if_outdated(object.key()),
+                        (false, false) => self.cache.reshape(object.stub()),
                         _ => {}
                     }
                     tokio::task::coop::consume_budget().await;

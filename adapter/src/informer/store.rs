@@ -2,7 +2,7 @@ use std::{
     fmt,
     sync::{
         Arc,
-        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed},
     },
 };
 
@@ -46,8 +46,10 @@ impl Tables {
 
 pub(super) struct Entry {
     pub object: Slot,
-    /// The last list that had it. Only the writer looks.
-    pub list: AtomicU64,
+    /// The last list that had it. Only the writer looks at this and at `outdated`.
+    pub list: AtomicU32,
+    /// The server has a newer version, which cannot be read.
+    pub outdated: AtomicBool,
 }
 
 /// An index with its (value, key) pairs.

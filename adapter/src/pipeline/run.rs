@@ -31,6 +31,12 @@ impl Pipeline {
     /// # Cancel safety
     /// Dropping the future cancels the running reconciles. Their items go back to the queue, for another `run`.
     pub async fn run(&self, reconciler: impl Reconciler) -> Stopped {
+        let stopped = self.work(reconciler).await;
+        lock(&self.0.subscriptions).clear();
+        stopped
+    }
+
+    async fn work(&self, reconciler: impl Reconciler) -> Stopped {
         let Shared { engine, running, clock, workers, interval, .. } = &*self.0;
         self.informers().iter().for_each(Informer::start);
         let mut chores = JoinSet::new();
@@ -78,7 +84,8 @@ impl Pipeline {
     pub fn shutdown(&self, grace: Duration) {
         let engine = &self.0.engine;
         engine.stopping.store(true, SeqCst);
-        lock(&self.0.subscriptions).clear();
+        // The primary's stays, to keep the last state of an object that is deleted while its events wait.
+        lock(&self.0.subscriptions).truncate(1);
         // An event that paused its watch was observed, so it runs too.
         engine.relieve();
         engine.queue.shutdown();

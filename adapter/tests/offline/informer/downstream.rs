@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use keyq_kube::{
-    Action, Behaviour, Builtin, OutcomeKind, Pipeline, PipelineBuilder, PreReconcile, Request,
-    Shed,
-    informer::{Cache, Informers},
+    Action, Behaviour, Builtin, KeyFrom, OutcomeKind, Pipeline, PipelineBuilder, PreReconcile,
+    Request, Shed, Watch,
+    informer::{Cache, Informers, Source},
     object::Object,
 };
-use serde_json::Value;
+use keyq_testkit::wait_until;
+use serde_json::{Value, json};
 
 use super::stand_in::{Open, StandIn, status, web, webs};
 
@@ -54,6 +55,51 @@ async fn an_object_recreated_during_a_gap_runs_after_its_predecessor_and_with_no
     let runs: Vec<_> =
         requests.iter().map(|run| (run.object().uid(), run.is_gone(), run.attempts())).collect();
     assert_eq!(runs, [("old", true, 0), ("new", false, 0)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_first_list_that_begins_again_takes_no_slot_for_what_has_changed() {
+    let maps = Watch::new(Source::kind("v1", "ConfigMap").plural("configmaps"));
+    let builder = Pipeline::builder("web", webs())
+        .pre_reconcile(PreReconcile::new().event_aware(true))
+        .watch(maps.key_from(KeyFrom::Label("web".into())))
+        .max_depth(1)
+        .behaviour(Behaviour::new().on_limit(Shed::wait()));
+    let (mut server, client) = StandIn::new();
+    let pipeline = builder.connect(&Informers::new(client)).unwrap();
+    let mut watches = Vec::new();
+    for informer in pipeline.informers() {
+        let items = |version| {
+            ["a", "b"].map(|name| {
+                let mut item = web(name, name, version);
+                item["metadata"]["labels"] = json!({"web": name});
+                item
+            })
+        };
+        informer.start();
+        server.list().await.page(&items(1), "1", "more");
+        server.list().await.refuse(410);
+        watches.push(server.serve(&items(2), "2").await);
+    }
+    assert!(pipeline.is_synced());
+    let causes: Vec<_> = drain(&pipeline).iter().map(|run| run.cause().as_str()).collect();
+    assert_eq!(causes, ["create", "create", "update", "update"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_shutdown_runs_the_events_of_an_object_that_is_deleted_meanwhile() {
+    let builder = Pipeline::builder("web", webs())
+        .pre_reconcile(PreReconcile::new().event_aware(true))
+        .reconcile_gone(true);
+    let (_server, pipeline, watch) = connect(builder, &[web("a", "1", 1)]).await;
+    watch.event("MODIFIED", web("a", "1", 2));
+    wait_until("both wait", async || pipeline.queue_stats().pending == 2).await;
+    pipeline.shutdown(Duration::from_secs(60));
+    watch.event("DELETED", web("a", "1", 3));
+    wait_until("it is gone", async || pipeline.cache().is_empty()).await;
+    let requests = drain(&pipeline);
+    let runs: Vec<_> = requests.iter().map(|run| (run.cause().as_str(), run.is_gone())).collect();
+    assert_eq!(runs, [("create", true), ("update", true)]);
 }
 
 #[test]

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use keyq_kube::informer::{Change, Informer, Source};
 use kube::runtime::watcher::Config;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
     log::Log,
-    stand_in::{Open, StandIn, status, web, webs},
+    stand_in::{Open, StandIn, broken, status, web, webs},
 };
 
 fn start(source: Source) -> (StandIn, Informer, Log) {
@@ -25,12 +25,6 @@ async fn watching() -> (StandIn, Informer, Log, Open) {
     let watch = server.serve(&[web("a", "1", 1)], "1").await;
     log.expect(&["listed a", "synced"]).await;
     (server, informer, log, watch)
-}
-
-fn broken(name: &str, version: u64) -> Value {
-    let mut object = web(name, "1", version);
-    object["metadata"]["labels"] = json!(3);
-    object
 }
 
 #[tokio::test(start_paused = true)]

@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 
 use super::{
     log::Log,
-    stand_in::{StandIn, web, webs},
+    stand_in::{StandIn, broken, status, web, webs},
 };
 
 struct Calls<F>(F);
@@ -110,4 +110,44 @@ async fn a_refetch_fills_stubs_beside_the_watch_and_collapses_no_event() {
     log.expect(&["update c", "update c"]).await;
     assert_eq!((stubs(), log.changes().len()), ([true, false, false], 5));
     assert_eq!(informer.stats().stubs, 1);
+}
+
+/// An informer that keeps `a` whole only while the flag is set.
+fn wanting_a(client: kube::Client) -> (Informer, Arc<AtomicBool>) {
+    let wanted = Arc::new(AtomicBool::new(true));
+    let flag = wanted.clone();
+    (
+        Informer::new(client, webs().whole_only(move |key| key != "shop/a" || flag.load(SeqCst))),
+        wanted,
+    )
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_object_that_becomes_a_stub_during_a_relist_that_lacks_it_is_deleted() {
+    let (mut server, client) = StandIn::new();
+    let (informer, wanted) = wanting_a(client);
+    let mut log = Log::of(&informer);
+    server.serve(&[web("a", "1", 1), web("b", "2", 1)], "1").await.event("ERROR", status(410));
+    let relist = server.list().await;
+    wanted.store(false, SeqCst);
+    informer.refetch().await;
+    relist.page(&[web("b", "2", 1)], "2", "");
+    log.expect(&["listed a", "listed b", "synced", "delete a"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refetch_ends_without_an_undecodable_object_whose_repair_is_then_a_create() {
+    let (mut server, client) = StandIn::new();
+    let (informer, wanted) = wanting_a(client);
+    let mut log = Log::of(&informer);
+    let watch = server.serve(&[web("a", "1", 1)], "1").await;
+    watch.event("MODIFIED", broken("a", 2));
+    wait_until("it is named", async || informer.stats().undecodable == 1).await;
+    for whole in [false, true] {
+        wanted.store(whole, SeqCst);
+        tokio::time::timeout(Duration::from_secs(1), informer.refetch()).await.unwrap();
+        assert_eq!(informer.store().contains("shop/a"), !whole);
+    }
+    watch.event("MODIFIED", web("a", "1", 3));
+    log.expect(&["listed a", "synced", "create a"]).await;
 }

@@ -25,6 +25,13 @@ pub fn web(name: &str, uid: &str, version: u64) -> Value {
     json!({"metadata": metadata, "spec": {"n": version}})
 }
 
+/// An object that cannot be decoded.
+pub fn broken(name: &str, version: u64) -> Value {
+    let mut object = web(name, "1", version);
+    object["metadata"]["labels"] = json!(3);
+    object
+}
+
 pub fn status(code: u16) -> Value {
     json!({"kind": "Status", "apiVersion": "v1", "status": "Failure", "message": "no", "code": code})
 }
