@@ -74,6 +74,8 @@ mutant check-then-push raw/add.rs loom an_add_at_shutdown 'left behind' \
     }'
 mutant unpromised-backoff raw/finish.rs shuttle a_bare_add_after_a_retry 'outcomes reached' \
     'promise(state).with(WAITING)' 'promise(state)'
+mutant hidden-start raw/add.rs loom news_that_follows_a_take 'backing_off == 0' \
+    'state.has(RUNNING | TURN))' 'state.has(RUNNING))'
 
 # Plain logic
 mutant lost-rerun raw/state.rs shuttle an_add_during_a_finish 'not at rest' \
@@ -83,7 +85,7 @@ mutant lasting-sole raw/state.rs shuttle an_add_arrives_as_the_sole_item_ends 'n
 mutant absorbed-event raw/turn.rs model model:: 'test result: FAILED' \
     'Some(item) if note.value == 0 =>' 'Some(item) =>'
 mutant absorbed-news raw/add.rs model model:: 'test result: FAILED' \
-    '&& !(options.urgent && state.has(RUNNING))' ''
+    '&& !(options.urgent && state.has(RUNNING | TURN))' ''
 mutant early-timer raw/settle.rs model model:: 'test result: FAILED' \
     'timer.deadline <= now' 'timer.deadline <= now.saturating_add(1_000_000)'
 mutant starved-lane raw/lanes.rs test lanes:: 'test result: FAILED' \

@@ -3,7 +3,7 @@
 use super::Core;
 use super::entry::Entry;
 use super::node::{JOINS, Kind, METERED, Node, Note, PATIENT, SLOT, URGENT};
-use super::state::{BARE, CACHED, DEAD, DIRTY, QUEUED, RUNNING, SOLE, State};
+use super::state::{BARE, CACHED, DEAD, DIRTY, QUEUED, RUNNING, SOLE, State, TURN};
 use crate::parts::counters::Count;
 use crate::parts::index::Hash;
 use crate::parts::ptr::Ptr;
@@ -153,7 +153,8 @@ impl<K, P> Core<K, P> {
     fn absorbs(&self, state: State, options: Options) -> bool {
         options.marks == 0
             && !options.event
-            && !(options.urgent && state.has(RUNNING))
+            // A turn may be starting a run that it has yet to publish.
+            && !(options.urgent && state.has(RUNNING | TURN))
             && state.absorbs(options.lane, options.patient | self.settings.respect_backoff)
             && self.settings.debounce.is_none()
     }

@@ -49,6 +49,21 @@ race!(news_skips_the_backoff_on_either_side_of_a_retry, ["before", "after"], |wi
     if early { "before" } else { "after" }.into()
 });
 
+race!(news_that_follows_a_take_skips_its_backoff, ["Queued", "Coalesced"], |width| {
+    let rig = Rig::new();
+    // With two nodes, the take needs a turn.
+    rig.put(add(A).load(1));
+    rig.put(add(A).load(2));
+    let adds = rig.threads(width, |rig, _| (rig.put(add(A)), rig.put(add(A).news())).0);
+    let work = rig.start();
+    let answer = adds.first();
+    work.retry();
+    assert!(answer != Answer::Queued || rig.queue.stats().backing_off == 0);
+    rig.advance(1);
+    assert_eq!(trace(&rig.settle()), "a2 a2");
+    format!("{answer:?}")
+});
+
 race!(a_retried_event_stays_ahead_of_a_racing_one, ["waits", "ready"], |width| {
     let rig = Rig::new();
     rig.put(add(A).event(1));
