@@ -9,6 +9,7 @@ mod namespaces;
 mod ownership;
 mod pressure;
 mod secondary;
+mod stuck;
 
 use std::{
     sync::{
@@ -25,8 +26,9 @@ pub(crate) use item::{Marks, Payload, Queue, Uid, Work};
 pub(crate) use ledger::Ledger;
 pub(crate) use namespaces::Namespaces;
 pub use ownership::Ownership;
-pub(crate) use pressure::Pressure;
+pub(crate) use pressure::{Lost, Pressure};
 pub(crate) use secondary::Secondary;
+pub(crate) use stuck::FAILURES as STUCK_AFTER;
 
 use crate::{
     BoxError, Cause, Condition, Facts, Gate, Outcome, Reason, Sentinels,
@@ -72,7 +74,8 @@ pub(crate) struct Engine {
 pub(crate) struct Rules {
     pub reconcile_gone: bool,
     pub replace_timers: bool,
-    pub status_ends_backoff: bool,
+    /// Any event ends a backoff, even one that came during the failed run.
+    pub any_event_ends_backoff: bool,
     pub max_attempts: u32,
     pub frozen_at: Option<SystemTime>,
 }
@@ -141,7 +144,7 @@ impl Engine {
         if gate.is_empty() && self.debts.is_empty() {
             return Passage::Open;
         }
-        // Pairs with the fence below: the watch sees the debt, or whoever left it sees the watch's new object.
+        // Pairs with the fence in `leave_debt`: the watch sees the debt, or whoever left it sees the watch's new object.
         fence(SeqCst);
         *marks |= self.debts.take(key);
         if object.is_deleting() {
@@ -152,17 +155,28 @@ impl Engine {
         let Err(shut) = gate.check(facts, Reading::gate(marks.is_owed(), &errors)) else {
             return Passage::Open;
         };
-        if marks.is_owed() {
-            self.debts.edit(key, |debt| *debt |= marks.owed());
-            fence(SeqCst);
-            // By content: a store that somebody else keeps makes a new `Object` for each look.
-            let same = |now: Object| now.as_json() == object.as_json();
-            if cached && !self.store.get(key).is_some_and(same) {
-                *marks |= self.debts.take(key);
-                return Passage::Stale;
-            }
+        if marks.is_owed() && !self.leave_debt(object, marks, cached) {
+            return Passage::Stale;
         }
         Passage::Shut(shut)
+    }
+
+    /// Leaves what `marks` owe to the object's next event. If it is `cached`, that event may have passed already:
+    /// then the debt is back in `marks`, and this is false.
+    pub fn leave_debt(&self, object: &Object, marks: &mut Marks, cached: bool) -> bool {
+        // Each of a stream's events is owed by itself, and none says that a debt has died with its object.
+        if self.store.is_foreign() {
+            return true;
+        }
+        let key = object.key();
+        self.debts.edit(key, |debt| *debt |= marks.owed());
+        fence(SeqCst);
+        let same = |now: Object| std::ptr::eq(now.as_json(), object.as_json());
+        let left = !cached || self.store.get(key).is_some_and(same);
+        if !left {
+            *marks |= self.debts.take(key);
+        }
+        left
     }
 
     #[cold]

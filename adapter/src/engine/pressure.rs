@@ -10,7 +10,7 @@ use std::{
 
 use tokio::sync::Notify;
 
-use super::{Arrival, Ledger};
+use super::{Arrival, Ledger, stuck::Stuck};
 use crate::{Behaviour, object::Object};
 
 /// Queue behaviour, with what it has yet to make good.
@@ -18,13 +18,21 @@ pub(crate) struct Pressure {
     pub max_depth: usize,
     pub behaviour: Behaviour,
     pub catch_up_below: Option<usize>,
-    /// The resources that lost events, each with its turn.
-    pub lost: Ledger<Option<u64>>,
+    pub lost: Ledger<Option<Lost>>,
     pub turns: AtomicU64,
     /// The events whose watches are paused: one change of each watch at most.
     pub held: Mutex<VecDeque<(Object, Arrival<'static>)>>,
     pub holding: AtomicBool,
     pub room: Notify,
+    pub stuck: Stuck,
+}
+
+/// The catch-up that a resource is owed for the events that it lost.
+#[derive(Clone, Copy)]
+pub(crate) struct Lost {
+    pub turn: u64,
+    /// Whether all of those events did.
+    pub respects_backoff: bool,
 }
 
 impl Pressure {
@@ -38,7 +46,13 @@ impl Pressure {
             held: Mutex::default(),
             holding: AtomicBool::new(false),
             room: Notify::new(),
+            stuck: Stuck::new(),
         }
+    }
+
+    /// Whether a watch that waits at the limit must do so at this depth.
+    pub fn is_full(&self, depth: usize) -> bool {
+        depth.saturating_sub(self.stuck.slots()) >= self.max_depth
     }
 
     pub fn cancel_catch_up(&self, key: &str) {

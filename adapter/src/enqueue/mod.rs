@@ -117,15 +117,26 @@ impl Engine {
         if arrival.forced {
             offer = offer.force();
         }
-        // The run that is under way may be failing for want of this very change.
-        offer =
-            if arrival.respects_backoff { offer.respect_backoff() } else { offer.skip_backoff() };
+        if arrival.respects_backoff {
+            offer = offer.respect_backoff();
+        } else if self.is_news_to_a_run(arrival.cause) {
+            offer = offer.skip_backoff();
+        }
         match offer.admit(&mut judge).add() {
             Added::Refused(_) => return false,
             Added::Coalesced => self.report(arrival.subject(key), Why::Joined),
             Added::ShutDown(_) => self.report(arrival.subject(key), Why::ShuttingDown),
-            _ => {}
+            _ if arrival.forced => {}
+            _ => self.pressure.stuck.grow(key),
         }
         true
+    }
+
+    /// Whether a run that is under way may be failing for want of this event. A secondary one is more often that
+    /// run's own doing, and would let it retry itself without a pause.
+    #[inline]
+    fn is_news_to_a_run(&self, cause: Cause) -> bool {
+        self.rules.any_event_ends_backoff
+            || matches!(cause, Cause::Create | Cause::Update | Cause::Delete)
     }
 }

@@ -9,7 +9,7 @@ use super::{Intake, primary::only_status_differs};
 use crate::{
     Cause, Condition,
     behaviour::Verdict,
-    engine::{Arrival, Engine, Marks},
+    engine::{Arrival, Engine, Lost, Marks, STUCK_AFTER, Work},
     guard::lock,
     object::Object,
     outcome::{Extra, Why},
@@ -24,9 +24,10 @@ impl Engine {
             arrival.respects_backoff = only_status_differs(old, primary);
         }
         // A coalescing add does all that a catch-up would. Taking the debt first means that a later drop is never lost.
-        let turn = if arrival.event { None } else { pressure.lost.take(key) };
-        if turn.is_some() {
+        let lost = if arrival.event { None } else { pressure.lost.take(key) };
+        if let Some(lost) = lost {
             arrival.marks |= Marks::of(Cause::CatchUp);
+            arrival.respects_backoff &= lost.respects_backoff;
         }
         let mut judged = None;
         let accepted = self.offer(primary, &arrival, |keyq::Pressure { depth, .. }| {
@@ -39,6 +40,10 @@ impl Engine {
                 debt.is_owed(),
                 &errors,
             );
+            let verdict = match verdict {
+                Verdict::Wait if !pressure.is_full(depth) => Verdict::Admit,
+                verdict => verdict,
+            };
             judged = Some((verdict, depth));
             matches!(verdict, Verdict::Admit | Verdict::Spare)
         });
@@ -50,7 +55,7 @@ impl Engine {
                     arrival.subject(key),
                     Why::Shed { depth, max_depth, percent, catch_up },
                 );
-                self.shed(key, turn, debt);
+                self.shed(primary, lost, arrival.respects_backoff, debt);
             }
             _ if accepted => {}
             _ => return self.hold(primary, arrival),
@@ -77,15 +82,37 @@ impl Engine {
         }
     }
 
-    fn shed(&self, key: &str, turn: Option<u64>, debt: Marks) {
+    fn shed(
+        &self,
+        primary: &Object,
+        before: Option<Lost>,
+        respects_backoff: bool,
+        mut debt: Marks,
+    ) {
         let pressure = &self.pressure;
         if pressure.catch_up_below.is_some() {
-            let next_turn = || turn.unwrap_or_else(|| pressure.turns.fetch_add(1, Relaxed));
-            pressure.lost.edit(key, |turn| _ = turn.get_or_insert_with(next_turn));
+            let turn = || before.map_or_else(|| pressure.turns.fetch_add(1, Relaxed), |it| it.turn);
+            pressure.lost.edit(primary.key(), |lost| {
+                let lost = lost.get_or_insert_with(|| Lost { turn: turn(), respects_backoff });
+                lost.respects_backoff &= respects_backoff;
+            });
             self.relieve();
         } else if debt.is_owed() {
-            self.debts.edit(key, |left| *left |= debt);
+            self.leave_debt(primary, &mut debt, false);
         }
+    }
+
+    /// Notes a failure that is to be retried, and lets in what a stuck resource's slots have kept out.
+    pub(crate) fn discount_if_stuck(&self, work: &Work) {
+        let (key, pressure) = (work.key().key(), &self.pressure);
+        if !pressure.behaviour.waits() || work.attempts().saturating_add(1) < STUCK_AFTER {
+            return;
+        }
+        // Counting a long line of events is slow, so it is only done again if an error in the count could matter.
+        if work.event_id() == 0 || pressure.holding.load(SeqCst) || !pressure.stuck.contains(key) {
+            pressure.stuck.set(key, self.queue.state((key, self.gvk)).pending);
+        }
+        self.relieve();
     }
 
     fn hold(&self, primary: &Object, arrival: Arrival<'_>) -> Intake {
@@ -115,10 +142,10 @@ impl Engine {
             && pressure.catch_up_below.is_some_and(|low| self.queue.depth() < low)
         {
             let mut lost = pressure.lost.drain();
-            lost.sort_unstable_by_key(|(_, turn)| *turn);
-            for (key, _) in lost {
+            lost.sort_unstable_by_key(|(_, lost)| lost.map(|lost| lost.turn));
+            for (key, lost) in lost {
                 self.tally.bump(Extra::CatchUp);
-                self.revisit(&key, Cause::CatchUp);
+                self.revisit(&key, Cause::CatchUp, lost.is_some_and(|lost| lost.respects_backoff));
             }
         }
     }
@@ -127,7 +154,9 @@ impl Engine {
         let pressure = &self.pressure;
         let mut held = lock(&pressure.held);
         while let Some((primary, arrival)) = held.front() {
-            if !self.offer(primary, arrival, |now| !now.at_limit || self.is_stopping()) {
+            if !self
+                .offer(primary, arrival, |now| !pressure.is_full(now.depth) || self.is_stopping())
+            {
                 return;
             }
             held.pop_front();

@@ -29,7 +29,7 @@ impl Engine {
             Change::Update { old, new, initial } => Arrival {
                 // No worker frees a slot before the first list has ended.
                 forced: *initial,
-                status_only_since: (!self.rules.status_ends_backoff).then_some(old),
+                status_only_since: (!self.rules.any_event_ends_backoff).then_some(old),
                 ..Arrival::new(cause, effective.sentinels.compute(old, new))
             },
             Change::Create { initial: true, .. } => in_bulk(cause, object),
@@ -70,23 +70,20 @@ impl Engine {
     }
 
     /// Queues a cached object as its first list would have.
-    pub(crate) fn adopt(&self, key: &str) {
+    pub(crate) fn adopt(&self, key: &str, cause: Cause) {
         if let Some(object) = self.store.get(key) {
-            self.admit_cached(key, in_bulk(Cause::Create, &object));
+            self.admit_cached(key, in_bulk(cause, &object));
         }
     }
 
     /// A resync or a catch-up: coalescing, past the enqueue gate, and for this replica's own objects only.
-    pub(crate) fn revisit(&self, key: &str, cause: Cause) {
+    pub(crate) fn revisit(&self, key: &str, cause: Cause, respects_backoff: bool) {
         let ours =
             |object: &Object| self.check_open(key).is_ok() && self.namespaces.check(object).is_ok();
         let Some(object) = self.store.get(key).filter(ours) else { return };
-        let arrival = in_bulk(cause, &object);
-        let arrival = match cause {
-            Cause::Resync => Arrival { respects_backoff: true, ..arrival },
-            _ => Arrival { lane: Priority::Low, ..arrival },
-        };
-        self.submit(&object, arrival);
+        let arrival = Arrival { respects_backoff, ..in_bulk(cause, &object) };
+        let lane = if cause == Cause::Resync { arrival.lane } else { Priority::Low };
+        self.submit(&object, Arrival { lane, ..arrival });
     }
 }
 
@@ -121,7 +118,8 @@ fn same_body(old: &Object, new: &Object) -> bool {
     let body = |object| {
         Object::root(object)
             .entries()
-            .filter(|(key, _)| key != "status" && key != "metadata")
+            // A list and a watch put the type's names in different places.
+            .filter(|(key, _)| !matches!(&**key, "status" | "metadata" | "apiVersion" | "kind"))
             .map(|(key, value)| (key, value.raw()))
     };
     old.get(&SPEC).map(Json::raw) == new.get(&SPEC).map(Json::raw) && body(old).eq(body(new))

@@ -14,7 +14,8 @@ use crate::{
 impl Engine {
     pub(crate) fn secondary(&self, index: usize, change: &Change) -> Intake {
         // Nothing runs before every list is in, and then every primary does: a listed object is no news.
-        let news = !change.is_initial();
+        // A stream, though, need not yield every primary.
+        let news = !change.is_initial() || self.store.is_foreign();
         let intake = match self.secondaries.get(index) {
             Some(secondary) if news && secondary.watch.wants(change) => {
                 let mut keys = std::mem::take(&mut *lock(&secondary.keys));
@@ -55,8 +56,10 @@ impl Engine {
         };
         let mut intake = Intake::Taken;
         for key in keys.iter() {
-            let arrival =
-                Arrival { forced: deleted, ..Arrival::new(Cause::Watch, sentinels.clone()) };
+            let arrival = Arrival {
+                forced: deleted || change.is_initial(),
+                ..Arrival::new(Cause::Watch, sentinels.clone())
+            };
             if let Err(shut) = gate {
                 let (kind, watched) = (secondary.watch.source.kind_name(), watched.key());
                 self.report(arrival.subject(key), Why::WatchGate { kind, watched, shut });

@@ -82,13 +82,13 @@ impl Source {
     /// Names the resource, so that no discovery is needed.
     pub fn plural(mut self, plural: impl Into<String>) -> Self {
         self.plural = Some(plural.into()).filter(|plural| !plural.is_empty());
-        self
+        Self { url: None, ..self }
     }
 
     /// Only this namespace.
     pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
         self.namespace = Some(namespace.into()).filter(|namespace| !namespace.is_empty());
-        self
+        Self { url: None, ..self }
     }
 
     /// Only objects that match this label selector.

@@ -63,6 +63,10 @@ impl Store {
         Self(Arc::new(Tables { foreign: Some(Box::new(objects)), ..Tables::default() }))
     }
 
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.0.foreign.is_some()
+    }
+
     /// The object under `namespace/name`, or `name` for cluster scope.
     pub fn get(&self, key: &str) -> Option<Object> {
         match &self.0.foreign {

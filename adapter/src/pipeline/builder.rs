@@ -187,10 +187,9 @@ impl PipelineBuilder {
         self
     }
 
-    /// As in kube-runtime, each result moves or cancels the resource's timer, and an update of the status alone ends a
-    /// backoff.
+    /// As in kube-runtime, each run replaces the resource's timer, and any event ends a backoff.
     pub(crate) fn with_kube_timing(mut self) -> Self {
-        (self.rules.replace_timers, self.rules.status_ends_backoff) = (true, true);
+        (self.rules.replace_timers, self.rules.any_event_ends_backoff) = (true, true);
         self
     }
 

@@ -17,7 +17,7 @@ pub use run::Stopped;
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
-    Action, Counters, Failure, Intake, Request,
+    Action, Cause, Counters, Failure, Intake, Request,
     clock::TokioClock,
     engine::Engine,
     informer::{Change, Informer, Source, Store, Subscriber, Subscription},
@@ -94,6 +94,11 @@ impl Pipeline {
         self.0.engine.trigger(key)
     }
 
+    /// A [trigger](Self::trigger) that is part of a first list, and so is never shed.
+    pub(crate) fn trigger_listed(&self, key: &str) {
+        self.0.engine.adopt(key, Cause::Watch);
+    }
+
     /// Ends when no event is [paused](Intake::Paused).
     pub(crate) async fn room(&self) {
         self.0.engine.pressure.room().await;
@@ -125,7 +130,7 @@ impl Pipeline {
         let mut cached = self.0.engine.store.keys();
         cached.retain(|key| keys(key));
         cached.sort_unstable();
-        cached.iter().for_each(|key| self.0.engine.adopt(key));
+        cached.iter().for_each(|key| self.0.engine.adopt(key, Cause::Create));
     }
 
     /// Ends when none of `keys` is being reconciled, and drops their timers and debts. Call it once they are no longer
@@ -240,5 +245,32 @@ mod tests {
                 assert_eq!(!pipeline.0.engine.debts.is_empty(), owed);
             }
         }
+    }
+
+    #[test]
+    fn a_store_that_tells_of_no_deletions_is_left_no_debts() {
+        struct Always(Object);
+
+        impl crate::informer::Foreign for Always {
+            fn get(&self, _: &str) -> Option<Object> {
+                Some(self.0.clone())
+            }
+
+            fn list(&self) -> Vec<Object> {
+                vec![self.0.clone()]
+            }
+
+            fn len(&self) -> usize {
+                1
+            }
+        }
+
+        let shut = PreReconcile::new().enqueue_gate(Gate::new().when(|_: &Facts| false));
+        let builder = Pipeline::builder("web", Source::kind("v1", "Pod")).pre_reconcile(shut);
+        let web = Object::parse(br#"{"metadata":{"name":"web"}}"#).unwrap();
+        let pipeline = builder.build(Store::foreign(Always(web))).unwrap();
+        pipeline.trigger("web");
+        assert_eq!(pipeline.counters().total(crate::OutcomeKind::Filtered), 1);
+        assert!(pipeline.0.engine.debts.is_empty());
     }
 }

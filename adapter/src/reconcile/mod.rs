@@ -126,6 +126,8 @@ pub(crate) enum Retry {
     Backoff,
     After(Duration),
     Never,
+    /// The object could not be used. What is owed is left to its next event, unless that has come already.
+    NextEvent,
 }
 
 impl Failure {

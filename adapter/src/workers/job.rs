@@ -113,6 +113,9 @@ impl Engine {
             match passage {
                 // A gate takes time, and a Lease runs out by the clock.
                 Passage::Open if self.owns(job.key()) => {
+                    if self.rules.replace_timers {
+                        self.queue.cancel_timer((job.key(), self.gvk));
+                    }
                     return Some(Run { job, request, effective });
                 }
                 Passage::Open | Passage::Stale => {}
@@ -188,12 +191,19 @@ impl Engine {
     /// Ends a job that will not be retried.
     #[inline]
     pub(super) fn finish(&self, job: Job) {
-        self.close_graves(&job);
+        self.close(&job);
         job.work.done();
     }
 
+    /// Lets go of what was kept for a job that is ending.
     #[inline]
-    pub(super) fn close_graves(&self, job: &Job) {
+    pub(super) fn close(&self, job: &Job) {
+        self.pressure.stuck.clear(job.key());
+        self.close_graves(job);
+    }
+
+    #[inline]
+    fn close_graves(&self, job: &Job) {
         if self.graves.is_empty() {
             return;
         }

@@ -22,7 +22,7 @@ pub(crate) async fn resync(engine: Arc<Engine>, period: Duration) {
         let pause = period / SPREAD / steps.len().max(1) as u32;
         for (done, step) in (1..).zip(steps) {
             for key in step {
-                engine.revisit(key, Cause::Resync);
+                engine.revisit(key, Cause::Resync, true);
                 tokio::task::coop::consume_budget().await;
             }
             if let Some(ahead) = (pause * done).checked_sub(began.elapsed()) {

@@ -52,20 +52,11 @@ impl Engine {
             (None, None) => None,
             _ => self.next_run(run, action),
         };
-        let key = run.job.key();
-        let Some(delay) = delay else {
-            if self.rules.replace_timers {
-                self.queue.cancel_timer((key, self.gvk));
-            }
-            return false;
-        };
-        let timer = self
-            .queue
-            .offer((key, self.gvk))
-            .marks(Marks::of(Cause::Requeue).0)
-            .priority(run.job.work.priority());
-        if self.rules.replace_timers { timer.move_timer(delay) } else { timer.add_after(delay) }
-            .is_accepted()
+        delay.is_some_and(|delay| {
+            let timer = self.queue.offer((run.job.key(), self.gvk));
+            let timer = timer.marks(Marks::of(Cause::Requeue).0).priority(run.job.work.priority());
+            timer.add_after(delay).is_accepted()
+        })
     }
 
     /// The earlier of the reconciler's delay and the box's.
@@ -90,35 +81,39 @@ impl Engine {
         let Run { job, request, .. } = &run;
         let (controller, key, cap) = (&self.name, request.key(), self.rules.max_attempts);
         let failures = job.attempts.saturating_add(1);
-        let given_up =
-            failure.retry == Retry::Never || self.is_stopping() || cap != 0 && failures >= cap;
+        let is_cached = self.still_cached(request).is_some();
+        let mut marks = job.marks | Marks::of(Cause::Retry);
+        let refused = match failure.retry {
+            Retry::NextEvent => !is_cached || self.leave_debt(&request.object, &mut marks, true),
+            retry => retry == Retry::Never,
+        };
+        let given_up = refused || self.is_stopping() || cap != 0 && failures >= cap;
         if given_up {
             self.tally.bump(Extra::GivenUp);
         }
         // The delete of an object that went meanwhile takes over, and the next uid must not inherit a backoff.
-        let overtaken = !job.is_event() && !request.gone && self.still_cached(request).is_none();
+        let overtaken = !job.is_event() && !request.gone && !is_cached;
         if !overtaken && self.owns(key) {
             self.health.failed(key);
         }
         let (event_id, cause) = (request.event_id, request.cause.as_str());
         tracing::warn!(controller, key, event_id, cause, failures, given_up, error = %failure, "a reconcile failed");
         self.report_run(request.subject(), Why::Failed { failure, given_up }, duration, false);
-        if self.rules.replace_timers {
-            self.queue.cancel_timer((key, self.gvk));
-        }
 
         if overtaken || given_up && request.gone && !job.is_event() {
             return self.go_on(run);
         }
         if given_up {
-            self.close_graves(job);
+            self.close(job);
             run.job.work.fail();
             return None;
         }
-        let Job { mut work, marks, .. } = run.job;
-        work.mark((marks | Marks::of(Cause::Retry)).0);
+        let mut work = run.job.work;
+        work.mark(marks.0);
+        self.discount_if_stuck(&work);
         match failure.retry {
             Retry::After(delay) => work.retry_after(delay),
+            Retry::NextEvent => work.retry_after(Duration::ZERO),
             _ => work.retry(),
         }
         None

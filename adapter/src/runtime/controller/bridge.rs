@@ -18,6 +18,7 @@ use super::{Action, Error, stores::View};
 use crate::{
     Failure, Reconciler, Request,
     guard::{Panic, guarded},
+    reconcile::Retry,
 };
 
 tokio::task_local! {
@@ -89,7 +90,7 @@ where
     fn object(&self, request: &Request) -> Result<Arc<K>, Failure> {
         let cached = request.object();
         let stored = (self.typed != Typed::Cache).then(|| self.view.typed(cached.key())).flatten();
-        let (error, failure) = match stored {
+        let (error, mut failure) = match stored {
             Some(stored) if self.typed == Typed::Store => return Ok(stored),
             Some(stored)
                 if stored.meta().resource_version.as_deref() == Some(cached.resource_version()) =>
@@ -112,7 +113,8 @@ where
             },
         };
         _ = self.jobs.send(Job::Yield(Err(error)));
-        Err(failure.no_retry())
+        failure.retry = Retry::NextEvent;
+        Err(failure)
     }
 
     async fn ask<T>(

@@ -3,7 +3,13 @@
 use std::{
     fmt::Debug,
     hash::Hash,
-    sync::{Arc, Mutex, atomic::Ordering::Relaxed},
+    sync::{
+        Arc, Mutex,
+        atomic::{
+            AtomicBool,
+            Ordering::{Relaxed, SeqCst},
+        },
+    },
     time::Duration,
 };
 
@@ -31,6 +37,23 @@ pub(super) struct Connected {
     pub typed: Typed,
     /// The facade's own. There are none if every input is a stream.
     pub subscriptions: Arc<Mutex<Vec<Subscription>>>,
+    /// With a stream for input, the related watches. They start once its store is ready, so that they find their keys.
+    pub waiting: Vec<Informer>,
+    pub listed: Arc<Listed>,
+}
+
+/// Whether the first list of the primaries is in. Until then, an object that is not found may yet come with it.
+#[derive(Default)]
+pub(super) struct Listed(AtomicBool);
+
+impl Subscriber for Listed {
+    fn change(&self, _: &Change) -> Flow {
+        Flow::Continue
+    }
+
+    fn synced(&self) {
+        self.0.store(true, SeqCst);
+    }
 }
 
 impl<K> Controller<K>
@@ -46,7 +69,8 @@ where
     where
         Fut: TryFuture<Error: Send> + Send + 'static,
     {
-        let builder = self.builder(jobs.clone());
+        let listed = Arc::<Listed>::default();
+        let builder = self.builder(jobs.clone(), listed.clone());
         let subscriptions = Arc::<Mutex<Vec<Subscription>>>::default();
         let (kept, managed_fields) = (subscriptions.clone(), self.managed_fields);
         let errors: Arc<dyn Subscriber> = Arc::new(Errors(jobs.clone()));
@@ -75,10 +99,12 @@ where
                     "{what} needs the controller's own watch: use `Controller::new`, not a stream"
                 )));
             }
-            for ((client, watch), handler) in related.zip(pipeline.handlers().into_iter().skip(1)) {
-                informer(client, watch.source, Cache::new(), Some(handler)).start();
-            }
-            return Ok(Connected { pipeline, typed: Typed::Store, subscriptions });
+            let waiting = (related.zip(pipeline.handlers().into_iter().skip(1)))
+                .map(|((client, watch), handler)| {
+                    informer(client, watch.source, Cache::new(), Some(handler))
+                })
+                .collect();
+            return Ok(Connected { pipeline, typed: Typed::Store, subscriptions, waiting, listed });
         };
 
         let feeder = self.reader_wanted.load(Relaxed).then_some(feeder);
@@ -94,21 +120,27 @@ where
                 None,
             ),
         });
-        Ok(Connected { pipeline: builder.connect(&informers)?, typed, subscriptions })
+        let pipeline = builder.connect(&informers)?;
+        lock(&subscriptions).push(pipeline.informers()[0].subscribe(listed.clone()));
+        Ok(Connected { pipeline, typed, subscriptions, waiting: Vec::new(), listed })
     }
 
     /// The settings under which a pipeline behaves as kube's controller does, and then the user's.
-    fn builder<Fut>(&mut self, jobs: Jobs<K, Fut>) -> PipelineBuilder
+    fn builder<Fut>(&mut self, jobs: Jobs<K, Fut>, listed: Arc<Listed>) -> PipelineBuilder
     where
         Fut: TryFuture<Error: Send> + Send + 'static,
     {
-        let dyntype = self.dyntype.clone();
+        let (dyntype, cache) = (self.dyntype.clone(), self.cache.clone());
         let mut builder = Pipeline::builder(K::plural(&self.dyntype), self.source.clone())
             .pre_reconcile(self.pre_reconcile.clone())
             .with_kube_timing()
             .observer(move |outcome| {
                 // kube hears nothing of a primary's deletion, and reports any other trigger for an object that is gone.
-                if outcome.stage == Stage::Cache && outcome.cause != Cause::Delete {
+                if outcome.stage == Stage::Cache
+                    && outcome.cause != Cause::Delete
+                    && listed.0.load(SeqCst)
+                    && !cache.contains(outcome.key)
+                {
                     let gone = reference::<K>(outcome.key, dyntype.clone());
                     report(&jobs, Error::ObjectNotFound(Box::new(gone.erase())));
                 }

@@ -240,9 +240,14 @@ where
     K::DynamicType: Clone,
 {
     let owners = child.owner_references.iter().flatten();
+    let group = K::group(dyntype);
     owners
-        .filter_map(|owner| {
-            ObjectRef::from_owner_ref(child.namespace.as_deref(), owner, dyntype.clone())
+        .filter(|owner| owner.kind == K::kind(dyntype))
+        .filter(|owner| owner.api_version.split_once('/').map_or("", |(group, _)| group) == group)
+        .map(|owner| {
+            let mut primary = ObjectRef::new_with(&owner.name, dyntype.clone());
+            primary.namespace.clone_from(&child.namespace);
+            primary
         })
         .collect()
 }

@@ -31,7 +31,7 @@ use super::{
     stores::View,
     triggers::{SharedBackoff, forward, forward_when_stored},
 };
-use crate::{BuildError, guard::lock};
+use crate::{BuildError, guard::lock, informer::Subscriber};
 
 impl<K> Controller<K>
 where
@@ -101,7 +101,8 @@ where
             pauses: Arc::new(Mutex::new(pauses)),
             given_up: given_up.clone(),
         });
-        let Connected { pipeline, typed, subscriptions } = self.connect(&jobs, backoff.clone())?;
+        let Connected { pipeline, typed, subscriptions, waiting, listed } =
+            self.connect(&jobs, backoff.clone())?;
 
         let view = View { reader: self.reader, dyntype: self.dyntype };
         let pauses = backoff.map_or_else(
@@ -112,11 +113,18 @@ where
             StreamBackoff::new(stream::select_all(self.triggers), pauses).filter_map(|trigger| {
                 future::ready(trigger.map_err(|error| report(&jobs, Error::QueueError(error))).ok())
             });
+        // As in kube, a controller ends with the last of its inputs, and its own watches never end.
+        let watches = (!lock(&subscriptions).is_empty()).then(stream::pending);
+        let triggers = triggers.chain(stream::iter(watches).flatten());
         let intake = async {
             if typed == Typed::Store {
                 let ready = async {
                     match view.reader.wait_until_ready().await {
-                        Ok(()) => pipeline.handlers()[0].synced(),
+                        Ok(()) => {
+                            listed.synced();
+                            pipeline.handlers()[0].synced();
+                            waiting.into_iter().for_each(|informer| informer.start());
+                        }
                         Err(dropped) => {
                             report(&jobs, Error::RunnerError(RunnerError::Readiness(dropped)));
                             given_up.notify_one();
@@ -126,10 +134,6 @@ where
                 forward_when_stored(triggers, &pipeline, &view, ready).await;
             } else {
                 forward(triggers, &pipeline).await;
-            }
-            // As in kube, a controller ends with the last of its inputs.
-            if !lock(&subscriptions).is_empty() {
-                future::pending::<()>().await;
             }
         };
         let graceful = async {

@@ -1,7 +1,7 @@
 //! Streams as input: their items become keys for the pipeline.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     hash::Hash,
     pin::pin,
     sync::{Arc, Mutex},
@@ -65,15 +65,18 @@ pub(super) async fn forward_when_stored<K: Clone + Resource>(
     K::DynamicType: Eq + Hash + Clone,
 {
     let (mut triggers, mut ready) = (pin!(triggers), pin!(ready));
-    let mut early = Some(Vec::new());
+    // The newest version of each key that came before the store was ready.
+    let mut early = Some(BTreeMap::<String, Option<u128>>::new());
     let mut ahead = HashMap::new();
     let mut look = pin!(tokio::time::sleep(LOOK_EVERY));
     let stored = |key: &str| view.typed(key).map(|object| version(object.meta()));
-    let take = |Trigger { key, version }: Trigger, ahead: &mut HashMap<_, _>| {
-        let held = version.and_then(|_| stored(&key));
+    let take = |Trigger { key, version }: Trigger, listed: bool, ahead: &mut HashMap<_, _>| {
+        let held = stored(&key);
         // A key that is absent may also be a deletion, for which kube reports `ObjectNotFound` at once.
-        if held.is_none() || held >= version {
-            _ = pipeline.trigger(&key);
+        match held {
+            Some(_) if held < version => {}
+            Some(_) if listed => pipeline.trigger_listed(&key),
+            _ => _ = pipeline.trigger(&key),
         }
         if held < version {
             ahead.insert(key, (version, Instant::now()));
@@ -85,7 +88,9 @@ pub(super) async fn forward_when_stored<K: Clone + Resource>(
         tokio::select! {
             biased;
             () = &mut ready, if early.is_some() => {
-                early.take().into_iter().flatten().for_each(|trigger| take(trigger, &mut ahead));
+                for (key, version) in early.take().into_iter().flatten() {
+                    take(Trigger { key, version }, true, &mut ahead);
+                }
             }
             () = &mut look, if !ahead.is_empty() => {
                 ahead.retain(|key: &String, &mut (version, since): &mut (Option<u128>, Instant)| {
@@ -98,8 +103,11 @@ pub(super) async fn forward_when_stored<K: Clone + Resource>(
                 look.set(tokio::time::sleep(LOOK_EVERY));
             }
             trigger = triggers.next() => match (trigger, &mut early) {
-                (Some(trigger), Some(early)) => early.push(trigger),
-                (Some(trigger), None) => take(trigger, &mut ahead),
+                (Some(Trigger { key, version }), Some(early)) => {
+                    let newest = early.entry(key).or_default();
+                    *newest = version.max(*newest);
+                }
+                (Some(trigger), None) => take(trigger, false, &mut ahead),
                 (None, _) => return,
             },
         }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use keyq_kube::{
-    Action, Behaviour, Builtin, KeyFrom, OutcomeKind, Pipeline, PipelineBuilder, PreReconcile,
-    Request, Shed, Watch,
+    Action, Behaviour, Builtin, Failure, KeyFrom, OutcomeKind, Pipeline, PipelineBuilder,
+    PreReconcile, Request, Shed, Watch,
     informer::{Cache, Informers, Source},
     object::Object,
 };
@@ -45,16 +45,27 @@ async fn a_generation_that_moves_during_a_gap_runs_ahead_of_the_first_list_with_
 async fn an_object_recreated_during_a_gap_runs_after_its_predecessor_and_with_no_backoff() {
     let builder = Pipeline::builder("web", webs()).reconcile_gone(true);
     let (mut server, pipeline, watch) = connect(builder, &[web("a", "old", 1)]).await;
-    assert!(
-        pipeline
-            .step(|_| Err(keyq_kube::Failure::from("no").retry_after(Duration::from_secs(3600))))
-    );
+    assert!(pipeline.step(|_| Err(Failure::from("no").retry_after(Duration::from_secs(3600)))));
     watch.event("ERROR", status(410));
     server.serve(&[web("a", "new", 2)], "2").await;
     let requests = drain(&pipeline);
     let runs: Vec<_> =
         requests.iter().map(|run| (run.object().uid(), run.is_gone(), run.attempts())).collect();
     assert_eq!(runs, [("old", true, 0), ("new", false, 0)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_status_update_of_a_listed_object_without_a_generation_ends_no_backoff() {
+    let metadata = |version| json!({"name": "a", "namespace": "shop", "resourceVersion": version});
+    let listed = json!({"metadata": metadata("1")});
+    let (_server, pipeline, watch) = connect(Pipeline::builder("web", webs()), &[listed]).await;
+    assert!(pipeline.step(|_| Err(Failure::from("no").retry_after(Duration::from_secs(3600)))));
+    watch.send(format!(
+        r#"{{"type":"MODIFIED","object":{{"kind":"Web","apiVersion":"shop.example/v1","metadata":{},"status":{{}}}}}}"#,
+        metadata("2")
+    ));
+    wait_until("it has joined", async || pipeline.queue_stats().coalesced == 1).await;
+    assert!(pipeline.key_state("shop/a").backing_off);
 }
 
 #[tokio::test(start_paused = true)]

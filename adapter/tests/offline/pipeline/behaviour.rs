@@ -1,12 +1,13 @@
 use std::task::{Context, Waker};
 
 use keyq_kube::{
-    Action, Behaviour, Conditions, Facts, FailPolicy, Gate, Intake, KeyFrom, OutcomeKind,
-    PipelineBuilder, Shed, Watch,
+    Action, Backoff, Behaviour, Conditions, Facts, FailPolicy, Gate, Intake, KeyFrom, OutcomeKind,
+    PipelineBuilder, Request, Shed, Watch,
     gate::sentinel_test,
     informer::{Flow, Source},
 };
 use serde_json::json;
+use tokio::time::advance;
 
 use super::{gates::Broken, rig::*};
 
@@ -238,6 +239,52 @@ fn a_full_queue_set_to_wait_pauses_the_watch_and_loses_nothing() {
     ];
     assert_eq!(rig.work(), expected);
     assert_eq!(rig.pipeline.counters().waited, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_events_behind_one_that_keeps_failing_do_not_keep_the_watch_from_its_cure() {
+    let builder = limited(2, Shed::wait()).pre_reconcile(aware());
+    let mut rig = Rig::new(builder.retry_backoff(Backoff::new(HOUR, HOUR)));
+    let broken = |request: &Request| match request.key() {
+        "shop/a" if request.object().generation() == Some(1) => fail(request),
+        _ => Ok(Action::done()),
+    };
+    rig.create("a");
+    rig.work_with(broken);
+    let intakes = [(); 3].map(|()| rig.edit_status("a"));
+    assert_eq!(intakes, [Intake::Taken, Intake::Taken, Intake::Paused]);
+    for pending in [3, 4] {
+        advance(HOUR).await;
+        rig.work_with(broken);
+        assert_eq!(rig.pipeline.queue_stats().pending, pending, "the third failure lets it in");
+    }
+
+    assert_eq!([(); 5].map(|()| rig.edit_status("a")), [Intake::Taken; 5]);
+    let intakes = ["b", "c", "d"].map(|key| rig.create(key));
+    assert_eq!(intakes, [Intake::Taken, Intake::Taken, Intake::Paused], "others keep their limit");
+    assert_eq!(rig.work_with(broken).len(), 3);
+    assert_eq!(rig.edit_spec("a"), Intake::Taken);
+    assert_eq!(rig.work_with(broken).len(), 10);
+    let intakes = [(); 3].map(|()| rig.edit_status("a"));
+    assert_eq!(intakes, [Intake::Taken, Intake::Taken, Intake::Paused], "it counts again");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_catch_up_ends_a_backoff_only_if_a_lost_event_would_have() {
+    for also_labels in [false, true] {
+        let builder = limited(1, Shed::drop()).pre_reconcile(aware());
+        let mut rig = Rig::new(builder.retry_backoff(Backoff::new(HOUR, HOUR)));
+        rig.create("a");
+        rig.work_with(fail);
+        rig.create("b");
+        if also_labels {
+            rig.edit_labels("a");
+        }
+        rig.edit_status("a");
+        rig.work();
+        assert_eq!(rig.pipeline.counters().catch_ups, 1);
+        assert_eq!(rig.pipeline.key_state("shop/a").backing_off, !also_labels);
+    }
 }
 
 #[test]

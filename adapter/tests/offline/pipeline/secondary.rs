@@ -30,21 +30,18 @@ fn abc(watch: Watch) -> Rig {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_event_during_a_run_that_fails_skips_one_backoff() {
+async fn a_run_that_changes_a_watched_object_and_then_fails_waits_for_its_backoff() {
     for pre in [both(), aware()] {
         let mut rig = Rig::with(webs().pre_reconcile(pre).watch(maps()), &["a"]);
         rig.edit_spec("a");
-        let (pipeline, mut failures) = (rig.pipeline.clone(), 0);
-        while pipeline.step(|request: &Request| {
-            failures += 1;
-            assert!(failures <= 2);
-            if failures == 1 {
-                rig.put_other("missed", owned_by_web("a"));
-            }
+        let pipeline = rig.pipeline.clone();
+        assert!(pipeline.step(|request: &Request| {
+            rig.put_other("child", owned_by_web("a"));
             fail(request)
-        }) {}
-        assert_eq!(failures, 2);
+        }));
         assert!(pipeline.key_state("shop/a").backing_off);
+        rig.put_other("child", owned_by_web("a"));
+        assert!(!pipeline.key_state("shop/a").backing_off);
     }
 }
 

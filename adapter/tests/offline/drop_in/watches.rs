@@ -1,105 +1,6 @@
-//! The drop-in's behaviour, on a paused clock.
+//! A controller with watches of its own.
 
-use std::{
-    cell::Cell,
-    io,
-    pin::{Pin, pin},
-    rc::Rc,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
-
-use futures::{Stream, StreamExt, channel::mpsc, future::ready, stream};
-use k8s_openapi::api::core::v1::{ConfigMap, Secret};
-use keyq_kube::{
-    Behaviour, Builtin, Facts, Gate, PreReconcile, Shed,
-    informer::Index,
-    runtime::{
-        Config, Controller, WatchStreamExt, applier,
-        controller::{Action, Error, current_request},
-        reflector::{self, ObjectRef},
-        utils::Backoff,
-        watcher,
-    },
-};
-use kube::{Api, Client, ResourceExt};
-use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, timeout};
-
-use crate::informer::stand_in::{Open, StandIn, web};
-
-type Outcome = io::Result<Action>;
-type Results = tokio::sync::mpsc::UnboundedReceiver<String>;
-
-const SECOND: Duration = Duration::from_secs(1);
-const DONE: Action = Action::await_change();
-
-fn controller() -> (StandIn, Client, Controller<ConfigMap>) {
-    let (server, client) = StandIn::new();
-    (
-        server,
-        client.clone(),
-        Controller::new(Api::namespaced(client, "shop"), watcher::Config::default()),
-    )
-}
-
-fn map(name: &str, version: u64) -> ConfigMap {
-    serde_json::from_value(web(name, "1", version)).unwrap()
-}
-
-fn line(
-    result: Result<(ObjectRef<ConfigMap>, Action), Error<io::Error, watcher::Error>>,
-) -> String {
-    match result {
-        Ok((object, _)) => object.name,
-        Err(Error::ReconcilerFailed(error, object)) => format!("{} failed: {error}", object.name),
-        Err(Error::ObjectNotFound(object)) => format!("{} not found", object.name),
-        Err(error) => error.to_string(),
-    }
-}
-
-/// Runs it in a task. The error policy asks for a retry after a minute, unless the error says `final`.
-fn start<F>(
-    controller: Controller<ConfigMap>,
-    mut reconcile: impl FnMut(Arc<ConfigMap>) -> F + Send + 'static,
-) -> Results
-where
-    F: Future<Output = Outcome> + Send + 'static,
-{
-    let (sender, results) = tokio::sync::mpsc::unbounded_channel();
-    let policy = |_, error: &io::Error, _| {
-        if error.to_string() == "final" { DONE } else { Action::requeue(60 * SECOND) }
-    };
-    let run = controller.run(move |object, _| reconcile(object), policy, Arc::new(()));
-    tokio::spawn(run.for_each(move |result| ready(_ = sender.send(line(result)))));
-    results
-}
-
-/// Every result within that many seconds. On a paused clock, that is after everything that can happen has.
-async fn within(seconds: u32, results: &mut Results) -> Vec<String> {
-    sleep(SECOND * seconds).await;
-    std::iter::from_fn(|| results.try_recv().ok()).collect()
-}
-
-async fn sorted(seconds: u32, results: &mut Results) -> Vec<String> {
-    let mut lines = within(seconds, results).await;
-    lines.sort();
-    lines
-}
-
-/// Answers the lists and watches of two kinds in whatever order they come. Gives the primary's watch first.
-async fn serve_both(server: &mut StandIn, primaries: &[Value]) -> (Open, Open) {
-    let (mut primary, mut other) = (None, None);
-    while primary.is_none() || other.is_none() {
-        let call = server.call().await;
-        let is_primary = call.request.uri().path().ends_with("/namespaces/shop/configmaps");
-        match call.parameter("watch") {
-            None => call.page(if is_primary { primaries } else { &[] }, "1", ""),
-            Some(_) => *if is_primary { &mut primary } else { &mut other } = Some(call.open(200)),
-        }
-    }
-    primary.zip(other).unwrap()
-}
+use super::*;
 
 #[tokio::test(start_paused = true)]
 async fn concurrency_is_unbounded_unless_it_is_set() {
@@ -220,6 +121,61 @@ async fn an_object_that_does_not_decode_is_named_and_reconciled_once_it_is_repai
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_repair_of_an_object_that_did_not_decode_passes_a_sentinel_gate() {
+    let (mut server, _, controller) = controller();
+    let gate = Gate::new().sentinels(["generationChanged"]);
+    let controller = controller.sentinel(Builtin::GenerationChanged).enqueue_gate(gate);
+    let mut results = start(controller, |_| ready(Ok(DONE)));
+    let map = |generation: u64, version: u64, data| {
+        let mut metadata = web("a", "1", version)["metadata"].take();
+        metadata["generation"] = generation.into();
+        json!({"metadata": metadata, "data": data})
+    };
+    let watch = server.serve(&[map(1, 1, json!(3))], "1").await;
+    for (generation, version) in [(1, 2), (2, 5)] {
+        assert!(within(1, &mut results).await[0].contains("cannot decode shop/a"));
+        watch.event("MODIFIED", map(generation, version, json!({})));
+        assert_eq!(within(1, &mut results).await, ["a"]);
+        watch.event("MODIFIED", map(generation, version + 1, json!({})));
+        assert_eq!(within(1, &mut results).await, [""; 0]);
+        watch.event("MODIFIED", map(generation + 1, version + 2, json!(3)));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timer_that_would_fall_due_during_a_later_run_causes_no_other() {
+    let (mut server, _, controller) = controller();
+    let mut results = start(controller, |object| async move {
+        if object.metadata.generation == Some(1) {
+            return Ok(Action::requeue(10 * SECOND));
+        }
+        Ok((sleep(5 * SECOND).await, DONE).1)
+    });
+    let watch = server.serve(&[web("a", "1", 1)], "1").await;
+    assert_eq!(within(9, &mut results).await, ["a"]);
+    watch.event("MODIFIED", web("a", "1", 2));
+    assert_eq!(within(100, &mut results).await, ["a"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_trigger_ahead_of_the_first_list_is_no_error_and_a_configured_namespace_applies() {
+    let (mut server, client) = StandIn::new();
+    let (triggers, unread) = mpsc::unbounded();
+    let controller = Controller::new(Api::all(client), watcher::Config::default())
+        .configure(|builder| builder.primary_with(|source| source.namespace("shop")))
+        .reconcile_on(unread.map(|name| ObjectRef::new(name).within("shop")));
+    let mut results = start(controller, |_| ready(Ok(DONE)));
+    triggers.unbounded_send("a").unwrap();
+    assert_eq!(within(1, &mut results).await, [""; 0]);
+    let list = server.list().await;
+    assert_eq!(list.request.uri().path(), "/api/v1/namespaces/shop/configmaps");
+    list.page(&[web("a", "1", 1)], "1", "");
+    assert_eq!(within(1, &mut results).await, ["a"]);
+    triggers.unbounded_send("b").unwrap();
+    assert_eq!(within(1, &mut results).await, ["b not found"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn owns_fetches_metadata_and_no_reconcile_starts_before_its_slow_list() {
     let (mut server, _, controller) = controller();
     let (mut children, client) = StandIn::new();
@@ -265,6 +221,7 @@ async fn watches_and_the_trigger_streams_each_cause_a_reconcile() {
     assert_eq!(sorted(1, &mut results).await, ["a", "b"]);
     let mut owned = map("child", 1);
     owned.owner_references_mut().extend(kube::Resource::owner_ref(&map("b", 1), &()));
+    owned.owner_references_mut()[0].api_version = "v1beta1".into();
     child.unbounded_send(Arc::new(owned)).unwrap();
     assert_eq!(within(1, &mut results).await, ["b"]);
 }
@@ -397,143 +354,6 @@ async fn watch_errors_are_results_and_a_backoff_that_runs_out_ends_the_controlle
         "{lines:?}"
     );
     assert!(results.is_closed());
-}
-
-type Events = mpsc::UnboundedSender<watcher::Event<ConfigMap>>;
-
-fn reflected()
--> (Events, Pin<Box<impl Stream<Item = watcher::Result<ConfigMap>>>>, reflector::Store<ConfigMap>) {
-    let ((events, stream), (reader, writer)) = (mpsc::unbounded(), reflector::store());
-    (events, Box::pin(stream.map(Ok).reflect(writer).applied_objects()), reader)
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_streamed_object_is_reconciled_once_its_store_shows_it_even_in_a_slow_relist() {
-    use watcher::Event::*;
-    let (events, stream, reader) = reflected();
-    let mut results = start(Controller::for_stream(stream, reader), |object| {
-        ready(Err(io::Error::other(object.resource_version().unwrap())))
-    });
-    let send =
-        |all: Vec<_>| all.into_iter().for_each(|event| events.unbounded_send(event).unwrap());
-    send(vec![Init, InitApply(map("a", 1))]);
-    assert_eq!(within(5, &mut results).await, [""; 0]);
-    send(vec![InitDone]);
-    assert_eq!(within(1, &mut results).await, ["a failed: 1"]);
-    send(vec![Apply(map("a", 2))]);
-    assert_eq!(within(1, &mut results).await, ["a failed: 2"]);
-    send(vec![Init, InitApply(map("a", 3)), InitApply(map("b", 4))]);
-    assert_eq!(within(5, &mut results).await, ["b not found"]);
-    send(vec![InitDone]);
-    assert_eq!(sorted(1, &mut results).await, ["a failed: 3", "b failed: 4"]);
-    drop(events);
-    assert!(within(1, &mut results).await.is_empty() && results.is_closed());
-}
-
-#[tokio::test(start_paused = true)]
-async fn either_gate_holds_back_a_streamed_object_until_it_changes() {
-    for side in [Controller::enqueue_gate, Controller::reconcile_gate] {
-        let (events, stream, reader) = reflected();
-        let gate = Gate::new().when(|facts: &Facts| facts.object().generation() == Some(2));
-        let mut results =
-            start(side(Controller::for_stream(stream, reader), gate), |_| ready(Ok(DONE)));
-        events.unbounded_send(watcher::Event::InitApply(map("a", 1))).unwrap();
-        events.unbounded_send(watcher::Event::InitDone).unwrap();
-        assert_eq!(within(1, &mut results).await, [""; 0]);
-        events.unbounded_send(watcher::Event::Apply(map("a", 2))).unwrap();
-        assert_eq!(within(1, &mut results).await, ["a"]);
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_full_queue_that_waits_pauses_the_trigger_streams_and_loses_nothing() {
-    for own_watch in [true, false] {
-        let ((mut server, _, watching), (events, stream, reader)) = (controller(), reflected());
-        let (triggers, unread) = mpsc::unbounded();
-        let read = Arc::new(Mutex::new(0));
-        let count = read.clone();
-        let controller = if own_watch { watching } else { Controller::for_stream(stream, reader) }
-            .with_config(Config::default().concurrency(1))
-            .event_aware(true)
-            .behaviour(1, Behaviour::new().on_limit(Shed::wait()))
-            .reconcile_on(unread.inspect(move |_| *count.lock().unwrap() += 1));
-        let mut results = start(controller, |_| async { Ok((sleep(2 * SECOND).await, DONE).1) });
-        let _watch = match own_watch {
-            true => Some(server.serve(&[web("a", "1", 1)], "1").await),
-            false => None,
-        };
-        events.unbounded_send(watcher::Event::InitApply(map("a", 1))).ok();
-        events.unbounded_send(watcher::Event::InitDone).ok();
-        assert_eq!(within(3, &mut results).await, ["a"]);
-
-        (0..50).for_each(|_| triggers.unbounded_send(ObjectRef::new("a").within("shop")).unwrap());
-        sleep(SECOND).await;
-        assert_eq!(*read.lock().unwrap(), 3, "one runs, one waits and one is held");
-        assert_eq!(within(200, &mut results).await, ["a"; 50]);
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn two_controllers_share_one_stream() {
-    let ((events, stream), (reader, writer)) =
-        (mpsc::unbounded(), reflector::store_shared::<ConfigMap>(8));
-    let controllers = [(); 2]
-        .map(|()| Controller::for_shared_stream(writer.subscribe().unwrap(), reader.clone()));
-    let mut both = controllers.map(|controller| start(controller, |_| ready(Ok(DONE))));
-    tokio::spawn(stream.map(Ok).reflect_shared(writer).for_each(|_| ready(())));
-    for event in [
-        watcher::Event::InitApply(map("a", 1)),
-        watcher::Event::InitDone,
-        watcher::Event::Apply(map("b", 2)),
-    ] {
-        events.unbounded_send(event).unwrap();
-    }
-    for results in &mut both {
-        assert_eq!(sorted(1, results).await, ["a", "b"]);
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn sentinels_and_indexes_on_a_stream_and_unknown_sentinels_are_errors() {
-    let streamed = || {
-        let (_, stream, reader) = reflected();
-        Controller::for_stream(stream, reader)
-    };
-    for (controller, error) in [
-        (
-            streamed().sentinel(Builtin::GenerationChanged),
-            "a sentinel needs the controller's own watch",
-        ),
-        (
-            streamed().configure(|all| {
-                all.pre_reconcile(PreReconcile::new().sentinel(Builtin::UidChanged))
-            }),
-            "a sentinel needs",
-        ),
-        (streamed().index(Index::owner()), "an index needs the controller's own watch"),
-        (controller().2.enqueue_gate(Gate::new().sentinels(["typo"])), "typo"),
-    ] {
-        let mut results = start(controller, |_| ready(Ok(DONE)));
-        let lines = within(1, &mut results).await;
-        assert!(lines.len() == 1 && lines[0].contains(error) && results.is_closed(), "{lines:?}");
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn the_applier_yields_and_obeys_our_actions() {
-    let (reader, mut writer) = reflector::store();
-    writer.apply_watcher_event(&watcher::Event::InitApply(map("a", 1)));
-    writer.apply_watcher_event(&watcher::Event::InitDone);
-    let queue =
-        stream::iter([io::Result::Ok(ObjectRef::from(&map("a", 1)))]).chain(stream::pending());
-    let reconcile = |_, _| ready(Outcome::Ok(Action::requeue(9 * SECOND)));
-    let mut results =
-        pin!(applier(reconcile, |_, _, _| DONE, Arc::new(()), reader, queue, Config::default()));
-    let began = Instant::now();
-    for seconds in [0, 9] {
-        assert_eq!(results.next().await.unwrap().unwrap().1, Action::requeue(9 * SECOND));
-        assert_eq!(began.elapsed().as_secs(), seconds);
-    }
 }
 
 /// A signal's handler stays for the life of its process, so this test runs itself again in a process of its own.
