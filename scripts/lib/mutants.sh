@@ -24,7 +24,7 @@ mutant unfenced-coalesce parts/seats.rs loom an_add_that_only_coalesces 'no run 
 mutant unfenced-wake raw/take.rs loom an_add_wakes_a_worker 'deadlock' \
     'fence_after_rmw();
         self.workers.wake_one();' 'self.workers.wake_one();'
-mutant unfenced-count parts/counters.rs loom a_drain_ends 'deadlock' \
+mutant unfenced-count parts/counters.rs loom an_add_at_shutdown 'left behind' \
     'fence_after_rmw();' ''
 
 # Skipped wake-ups
@@ -37,6 +37,8 @@ mutant shared-wake-up parts/waiters.rs loom two_adds_wake_two_sleepers '1 woken 
     'if !all && before & CLAIMED == 0 {' 'if !all {'
 mutant stranded-key raw/take.rs shuttle a_frozen_producer_strands 'max_steps' \
     'if woken &&' 'if false &&'
+mutant unwatched-finish raw/holding.rs loom a_drain_ends 'deadlock' \
+    'self.mark_finished(WATCHED);' ''
 mutant silent-slot raw/capacity.rs shuttle a_freed_slot_wakes 'deadlock' \
     'self.producers.wake_one();' ''
 mutant forgotten-wish parts/alarms.rs shuttle the_earliest_of_racing_timers 'was not asked' \
@@ -49,6 +51,8 @@ mutant early-epoch parts/seats.rs shuttle memory:: "$CRASH" \
     'self.epoch.load(Acquire) - 2' 'self.epoch.load(Acquire)'
 mutant early-page parts/slab.rs address threads::under_every_kind 'heap-use-after-free' \
     'if page.free.load(Acquire) == LOOSE | ALL {' 'if page.free.load(Acquire) & LOOSE != 0 {'
+mutant leaked-core raw/holding.rs loom the_last_of_the_handles 'outlived its work' \
+    'if word & (ORPHANED | WATCHED) != 0' 'if word & WATCHED != 0'
 mutant leaked-alarm raw/turn.rs address timers:: 'detected memory leaks' \
     'unsafe { self.core.alarms.free_rung(alarm, self.pin) };' 'let _ = alarm;'
 mutant leaked-payload raw/node.rs shuttle a_payload_is_replaced 'not dropped exactly once' \

@@ -3,18 +3,16 @@
 use std::fmt;
 use std::future::poll_fn;
 use std::hash::Hash;
-use std::ops::Deref;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::builder::Settings;
 use super::wait::{Waiting, block_for};
-use crate::raw::{Core, Running};
-use crate::sync::{MODEL, size, thread};
+use crate::raw::{Core, Handles, Running};
+use crate::sync::{MODEL, thread};
 use crate::{Added, AsKey, Builder, Leftover, Offer, Work, WorkStream};
 
-const ANCHORS: usize = size(16, 1);
 /// How often a worker that finds nothing looks again before it sleeps. Most gaps in a busy queue are short.
 const LOOKS: usize = 4;
 /// The pause between looks, of a few microseconds. Each look takes the lane's cache line from the
@@ -22,26 +20,13 @@ const LOOKS: usize = 4;
 const SPINS: usize = 128;
 const NEARLY_DUE: Duration = Duration::from_millis(1);
 
-/// Keeps the core alive for a `Work`. Each seat has its own, so workers share no reference count.
-#[repr(align(128))]
-pub(crate) struct Anchor<K, P>(Arc<Core<K, P>>);
-
-impl<K, P> Deref for Anchor<K, P> {
-    type Target = Core<K, P>;
-
-    #[inline(always)]
-    fn deref(&self) -> &Core<K, P> {
-        &self.0
-    }
-}
-
 /// A work queue with keys `K` and payloads `P`. Clones are handles to the same queue.
 ///
 /// The [crate's front page](crate) has the contract. Adding, taking and finishing are lock-free. The
 /// calls that look inside or empty the queue say where they wait.
 pub struct Queue<K, P = ()> {
     core: Arc<Core<K, P>>,
-    anchors: Arc<[Arc<Anchor<K, P>>; ANCHORS]>,
+    handles: Arc<Handles<K, P>>,
 }
 
 impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Queue<K, P> {
@@ -57,8 +42,7 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Queue<K, P> {
 
     pub(crate) fn with(settings: Settings<K, P>) -> Self {
         let core = Core::new(settings);
-        let anchors = Arc::new(std::array::from_fn(|_| Arc::new(Anchor(core.clone()))));
-        Self { core, anchors }
+        Self { handles: Arc::new(Handles(core.clone())), core }
     }
 }
 
@@ -123,13 +107,12 @@ impl<K, P> Queue<K, P> {
     /// The next ready item, if there is one.
     #[inline(always)]
     pub fn try_get(&self) -> Option<Work<K, P>> {
-        Some(self.anchor(self.core.take()?))
+        Some(self.work(self.core.take()?))
     }
 
     #[inline(always)]
-    pub(crate) fn anchor(&self, running: Running<K, P>) -> Work<K, P> {
-        let anchor = self.anchors[running.seat() % ANCHORS].clone();
-        Work::new(running, anchor)
+    pub(crate) fn work(&self, running: Running<K, P>) -> Work<K, P> {
+        Work::new(running, &self.core)
     }
 
     /// Up to `most` ready items, each of a different key.
@@ -144,12 +127,12 @@ impl<K, P> Queue<K, P> {
             None => self.wait_for_work(None)?,
             Some(running) => running,
         };
-        Some(self.anchor(running))
+        Some(self.work(running))
     }
 
     /// Like [`Self::get`], but `None` also after `timeout` of real time.
     pub fn get_timeout(&self, timeout: Duration) -> Option<Work<K, P>> {
-        self.try_get().or_else(|| Some(self.anchor(self.wait_for_work(Some(timeout))?)))
+        self.try_get().or_else(|| Some(self.work(self.wait_for_work(Some(timeout))?)))
     }
 
     #[inline(never)]
@@ -178,7 +161,7 @@ impl<K, P> Queue<K, P> {
     pub async fn recv(&self) -> Option<Work<K, P>> {
         let mut waiting = Waiting::new(&self.core.workers);
         let next = poll_fn(|context| waiting.poll(context.waker(), |woken| self.core.next(woken)));
-        Some(self.anchor(next.await?))
+        Some(self.work(next.await?))
     }
 
     /// What repeated calls of [`Self::recv`] give.
@@ -217,8 +200,10 @@ impl<K, P> Queue<K, P> {
     /// Blocks until nothing is pending or running, timers aside. False if `timeout` came first.
     pub fn wait_idle(&self, timeout: Option<Duration>) -> bool {
         let mut waiting = Waiting::new(&self.core.drainers);
-        block_for(timeout, |waker| waiting.poll(waker, |_| self.core.is_idle().then_some(())))
-            .is_some()
+        block_for(timeout, |waker| {
+            waiting.poll(waker, |_| self.core.watch_for_idle().then_some(()))
+        })
+        .is_some()
     }
 
     /// Waits until nothing is pending or running, timers aside.
@@ -227,8 +212,10 @@ impl<K, P> Queue<K, P> {
     /// Dropping the future only ends the wait.
     pub async fn idle(&self) {
         let mut waiting = Waiting::new(&self.core.drainers);
-        poll_fn(|context| waiting.poll(context.waker(), |_| self.core.is_idle().then_some(())))
-            .await;
+        poll_fn(|context| {
+            waiting.poll(context.waker(), |_| self.core.watch_for_idle().then_some(()))
+        })
+        .await;
     }
 
     /// Shuts down, and returns the pending items instead of running them: each key's in order.
@@ -249,7 +236,7 @@ impl<K, P> Queue<K, P> {
 
 impl<K, P> Clone for Queue<K, P> {
     fn clone(&self) -> Self {
-        Self { core: self.core.clone(), anchors: self.anchors.clone() }
+        Self { core: self.core.clone(), handles: self.handles.clone() }
     }
 }
 

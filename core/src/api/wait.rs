@@ -116,7 +116,7 @@ impl<K, P> futures_core::Stream for WorkStream<K, P> {
         let Self { queue, place } = self.get_mut();
         let next =
             queue.core().workers.poll(place, context.waker(), |woken| queue.core().next(woken));
-        next.map(|running| Some(queue.anchor(running?)))
+        next.map(|running| Some(queue.work(running?)))
     }
 }
 

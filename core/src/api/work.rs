@@ -3,11 +3,9 @@
 use std::fmt;
 use std::mem::ManuallyDrop;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::ptr;
-use std::sync::Arc;
+use std::ptr::{self, NonNull};
 use std::time::Duration;
 
-use super::queue::Anchor;
 use crate::Priority;
 use crate::raw::{Core, Running};
 
@@ -17,23 +15,40 @@ use crate::raw::{Core, Running};
 /// another thread, held across `.await`, and outlive its queue.
 #[must_use = "dropping work without a verdict retries it"]
 pub struct Work<K, P = ()> {
-    /// It is only touched while `anchor` keeps its core alive.
     running: Running<K, P>,
-    anchor: Arc<Anchor<K, P>>,
+    /// The work keeps it alive until [`Core::let_go`].
+    core: NonNull<Core<K, P>>,
 }
 
+// SAFETY: it is `Running` and a share of the core, as in an `Arc`.
+unsafe impl<K: Send + Sync, P: Send> Send for Work<K, P> {}
+// SAFETY: as above.
+unsafe impl<K: Send + Sync, P: Send + Sync> Sync for Work<K, P> {}
+
 impl<K, P> Work<K, P> {
+    /// `core` is the one that has just started `running`.
     #[inline(always)]
-    pub(crate) fn new(running: Running<K, P>, anchor: Arc<Anchor<K, P>>) -> Self {
-        Self { running, anchor }
+    pub(crate) fn new(running: Running<K, P>, core: &Core<K, P>) -> Self {
+        Self { running, core: core.into() }
     }
 
     #[inline(always)]
     fn judge<R>(self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> R {
-        let work = ManuallyDrop::new(self);
-        // SAFETY: each field is moved out once, and `work` is never dropped.
-        let (running, anchor) = unsafe { (ptr::read(&work.running), ptr::read(&work.anchor)) };
-        verdict(&anchor, running)
+        // SAFETY: it is never dropped.
+        unsafe { ManuallyDrop::new(self).end(verdict) }
+    }
+
+    /// # Safety
+    /// `self` is not used again.
+    #[inline(always)]
+    unsafe fn end<R>(&self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> R {
+        let seat = self.running.seat();
+        // SAFETY: the caller's promise, so this is the work's one verdict.
+        unsafe {
+            let outcome = verdict(self.core.as_ref(), ptr::read(&self.running));
+            Core::let_go(self.core, seat);
+            outcome
+        }
     }
 
     /// The key.
@@ -113,8 +128,8 @@ impl<K, P> Work<K, P> {
 impl<K, P> Drop for Work<K, P> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: the field is not used again, and has nothing to drop.
-        self.anchor.retry(unsafe { ptr::read(&self.running) }, None);
+        // SAFETY: this is its last use, and its fields have nothing to drop.
+        unsafe { self.end(|core, running| core.retry(running, None)) };
     }
 }
 

@@ -5,6 +5,10 @@
 
 use crate::sync::{Acquire, AtomicU64, Relaxed, Release, SeqCst, fence_after_rmw};
 
+/// Marks in the word of [`Count::Finished`]: see `raw::holding`.
+pub(crate) const ORPHANED: u64 = 1 << 63;
+pub(crate) const WATCHED: u64 = 1 << 62;
+
 /// What is counted. The three lanes of `Made` and `Gone` follow each other, lowest first.
 #[derive(Clone, Copy)]
 pub(crate) enum Count {
@@ -57,6 +61,11 @@ impl Counters {
     }
 
     pub(crate) fn get(&self, count: Count) -> u64 {
-        self.0[count as usize].load(Acquire)
+        self.0[count as usize].load(Acquire) & !(ORPHANED | WATCHED)
+    }
+
+    #[inline(always)]
+    pub(crate) fn finished(&self) -> &AtomicU64 {
+        &self.0[Count::Finished as usize]
     }
 }

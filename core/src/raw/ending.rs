@@ -30,7 +30,7 @@ impl<K, P> Core<K, P> {
     }
 
     /// Whether, at some time during the call, nothing was pending or running.
-    pub(crate) fn is_idle(&self) -> bool {
+    pub(super) fn is_idle(&self) -> bool {
         self.is_level(&ENDED, &BEGUN)
     }
 

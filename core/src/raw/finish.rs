@@ -13,7 +13,7 @@ use crate::parts::counters::Count;
 use crate::parts::ptr::Ptr;
 use crate::sync::{Acquire, contain};
 
-/// Each verdict takes work that this core's `take` gave out.
+/// Each verdict takes work that this core's `take` gave out, and is followed by [`Self::let_go`].
 impl<K, P> Core<K, P> {
     #[inline(always)]
     pub(crate) fn done(&self, work: Running<K, P>) {
@@ -27,7 +27,6 @@ impl<K, P> Core<K, P> {
             }
             _ => self.done_with_node(entry, state),
         }
-        self.count_finished(work.seat());
     }
 
     #[inline(never)]
@@ -55,12 +54,6 @@ impl<K, P> Core<K, P> {
     #[inline(never)]
     fn time_since(&self, stopwatch: &Stopwatch, started: u64, seat: usize) {
         stopwatch.worked(self.now().saturating_sub(started), seat);
-    }
-
-    #[inline(always)]
-    fn count_finished(&self, seat: usize) {
-        self.seats.seat(seat).counters.bump_fenced(Count::Finished);
-        self.announce_idle();
     }
 
     /// Takes the payload out of work that the caller then ends with [`Self::done`].
@@ -146,6 +139,5 @@ impl<K, P> Core<K, P> {
         contain(|| {
             tracing::debug!(event_id, failures = attempts.saturating_add(1), ?pause, "work retried")
         });
-        self.count_finished(work.seat());
     }
 }

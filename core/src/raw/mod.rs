@@ -36,6 +36,7 @@ mod ending;
 mod entry;
 mod extra;
 mod finish;
+mod holding;
 mod idle;
 mod inspect;
 mod lanes;
@@ -57,6 +58,7 @@ pub(crate) use self::add::Options;
 use self::capacity::Slots;
 use self::entry::Entry;
 use self::extra::Extra;
+pub(crate) use self::holding::Handles;
 use self::idle::IdleCache;
 use self::lanes::Lanes;
 use self::node::Node;
@@ -78,6 +80,9 @@ pub(crate) struct Core<K, P> {
     plain: bool,
     shut: AtomicBool,
     hasher: ahash::RandomState,
+    itself: Weak<Self>,
+    /// Work that has outlived the last handle, and is still running.
+    orphans: AtomicU64,
     /// What the clock wakes. It rings the alarms.
     ringer: Waker,
     /// `P::clone`, once somebody has asked for a copy of a payload.
@@ -119,6 +124,8 @@ impl<K: Send + Sync + 'static, P: Send + 'static> Core<K, P> {
                 // Keys come from users, so each queue has a seed of its own.
                 false => ahash::RandomState::new(),
             },
+            itself: core.clone(),
+            orphans: AtomicU64::new(0),
             ringer: timers::ringer(core.clone()),
             cloner: AtomicPtr::new(std::ptr::null_mut()),
             stopwatch: settings.timing.then(Box::default),

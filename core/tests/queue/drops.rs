@@ -1,7 +1,7 @@
 //! Guarantee 16.
 
 use std::panic::catch_unwind;
-use std::sync::Arc;
+use std::sync::{Arc, Barrier};
 use std::task::{Context, Wake, Waker};
 
 use keyq::{ManualClock, Queue};
@@ -40,6 +40,28 @@ fn work_outlives_its_queue() {
     assert_eq!((work.key().0, work.payload().unwrap().0), (7, 1));
     drop(work);
     assert_eq!(census.alive(), 0);
+}
+
+#[test]
+fn work_that_ends_as_its_queue_is_dropped_frees_it_once() {
+    for round in 0..if cfg!(miri) { 6 } else { 600 } {
+        let (queue, census) = queue();
+        (0..3).for_each(|n| _ = queue.add_with(&census.make(n), census.make(n)));
+        let works = queue.try_get_many(3);
+        let start = Barrier::new(4);
+        std::thread::scope(|scope| {
+            for (number, work) in works.into_iter().enumerate() {
+                let start = &start;
+                scope.spawn(move || {
+                    start.wait();
+                    if (round + number) % 3 == 0 { work.retry() } else { work.done() }
+                });
+            }
+            start.wait();
+            drop(queue);
+        });
+        assert_eq!(census.alive(), 0);
+    }
 }
 
 #[test]

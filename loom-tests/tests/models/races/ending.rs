@@ -103,6 +103,40 @@ race!(a_drain_ends_with_the_last_finish, ["pending", "taken"], |width| {
     if pending == 1 { "pending" } else { "taken" }.into()
 });
 
+race!(a_drain_ends_whichever_work_finishes_last, costly, ["running", "idle"], |width| {
+    let rig = Rig::new().knowing(&[A, B]);
+    let finishers = [A, B].map(|key| {
+        rig.put(add(key));
+        rig.start()
+    });
+    let finishers = finishers.map(|work| rig.thread(|_| work.done()));
+    let drains = rig.threads(width, |rig, _| {
+        let running = rig.queue.stats().running;
+        assert!(rig.queue.wait_idle(None));
+        running
+    });
+    finishers.into_iter().for_each(|finisher| _ = finisher.join());
+    let running = drains.first();
+    rig.settle();
+    if running > 0 { "running" } else { "idle" }.into()
+});
+
+race!(the_last_of_the_handles_and_the_work_frees_the_queue, ["handle", "work"], |width| {
+    let queue: keyq::Queue<Key, Load> = keyq::Queue::new();
+    let start = |key| {
+        queue.add_with(&Key::new(key), Load::new(1));
+        queue.try_get().expect("it was just added")
+    };
+    let works: Vec<_> = [A, B, C, D].into_iter().take(width as usize + 1).map(start).collect();
+    let finish = |work: Work| checker::spawn(Box::new(move || work.done()));
+    let workers: Vec<_> = works.into_iter().map(finish).collect();
+    drop(queue);
+    let last = if values_alive() == 0 { "handle" } else { "work" };
+    workers.into_iter().for_each(|worker| worker.join().expect("a panic ends the process"));
+    assert_eq!(values_alive(), 0, "the queue outlived its work");
+    last.into()
+});
+
 race!(a_stop_returns_every_accepted_add, ["left 0", "left 1"], |width| {
     let rig = Rig::new().knowing(&[A]);
     rig.allow_removal();

@@ -21,7 +21,7 @@ use keyq::{Builder, Priority, Queue};
 pub use self::add::{Answer, add};
 use self::checker::{AtomicU32, JoinHandle, Plain};
 use self::clock::StepClock;
-pub use self::values::{A, B, C, D, Key, Load, keys_made};
+pub use self::values::{A, B, C, D, Key, Load, keys_made, values_alive};
 
 pub type Work = keyq::Work<Key, Load>;
 

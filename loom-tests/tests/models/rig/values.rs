@@ -19,6 +19,11 @@ pub fn keys_made() -> u32 {
     KEYS_MADE.get()
 }
 
+/// How many keys and payloads there are.
+pub fn values_alive() -> i32 {
+    ALIVE.get()
+}
+
 pub(super) fn assert_all_dropped() {
     KEYS_MADE.set(0);
     assert_eq!(ALIVE.get(), 0, "keys and payloads that were not dropped exactly once");
