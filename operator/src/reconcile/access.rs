@@ -35,15 +35,17 @@ pub(crate) fn access(controller: &Controller) -> Vec<Access> {
         }
         let default = primary.cluster_scoped.then(|| "default".to_owned());
         need(&events, "", &["create"], home.clone().or(default));
+        let enriches_on_delete = plan.on_delete_reads_children();
         for child in plan.children() {
             let namespace = controller.namespace_of(child);
             need(&child.kind, "", &["get", "create", "patch"], namespace.clone());
-            if child.stage == Stage::Delete {
+            if child.stage != Stage::Delete {
+                need(&child.kind, "", &["list", "watch", "delete"], namespace.clone());
+                // For `blockOwnerDeletion`, where the cluster enforces it.
+                need(primary, "/finalizers", &["update"], home.clone());
+            } else if !enriches_on_delete {
                 continue;
             }
-            need(&child.kind, "", &["list", "watch", "delete"], namespace.clone());
-            // For `blockOwnerDeletion`, where the cluster enforces it.
-            need(primary, "/finalizers", &["update"], home.clone());
             for what in &plan.enrich {
                 need(
                     if *what == Enrich::Pods { &pods } else { &events },

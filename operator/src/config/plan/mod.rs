@@ -130,7 +130,16 @@ impl Plan {
 
     /// Those of a living owner, then those of `onDelete`.
     pub(crate) fn children(&self) -> impl Iterator<Item = &Child> {
-        self.on_create.iter().chain(&*self.on_reconcile).chain(&*self.on_delete)
+        self.living().chain(&*self.on_delete)
+    }
+
+    /// Those of `onCreate` and `onReconcile`.
+    pub(crate) fn living(&self) -> impl Iterator<Item = &Child> {
+        self.on_create.iter().chain(&*self.on_reconcile)
+    }
+
+    pub(crate) fn on_delete_reads_children(&self) -> bool {
+        self.on_delete.iter().any(|child| child.reads_children)
     }
 
     pub(crate) fn is_constructor(&self) -> bool {

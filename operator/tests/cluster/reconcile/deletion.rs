@@ -1,9 +1,12 @@
+use std::sync::Arc;
+
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace};
 use k8s_openapi::api::rbac::v1::ClusterRole;
 use keyq_testkit::{Cluster, custom_resource, unique};
 use kube::api::ApiResource;
 use serde_json::{Value, json};
 
+use super::embedded::{embed, more_runs, ticking};
 use super::{World, absent, find, present, ready, until};
 
 #[tokio::test]
@@ -106,4 +109,28 @@ async fn a_cluster_scoped_owner_is_referenced_from_any_namespace() {
     assert_eq!(world.ready("a", "Reconciled").await["metadata"]["finalizers"], Value::Null);
     maps.remove("a-configmap").await;
     assert_eq!(present(&maps, "a-configmap").await["metadata"]["ownerReferences"][0]["name"], "a");
+}
+
+#[tokio::test]
+async fn on_delete_reads_the_children_that_the_owner_had_and_keeps_what_it_read() {
+    let Some(world) = World::new().await else { return };
+    world.configure(
+        "operatorBox: {reconciler: {hooks: {function: tick}},
+            onReconcile: {configMaps: [{name: z, data: {n: '{{ .spec.n }}'}},
+                {name: b, data: {n: 2}, when: [{field: metadata.deletionTimestamp, notExists: true}]}]},
+            onDelete: {configMaps: [{name: receipt}, {name: backup, data: {
+                first: '{{ .children.configMap.data.n }}', b: '{{ .children.configMaps.b.data.n }}'}}]}}",
+    );
+    let (maps, runs) = (world.maps(), Arc::default());
+    embed(&world, ticking(&runs), world.cluster.client());
+    world.owners.put("a", json!({"spec": {"n": 1}})).await;
+    world.ready("a", "Reconciled").await;
+    world.owners.remove("a").await;
+    let backup = present(&maps, "backup").await;
+    assert_eq!(backup["data"], json!({"first": "1", "b": "2"}));
+
+    // The hook keeps the deletion going.
+    maps.remove("z").await;
+    more_runs(&runs).await;
+    assert_eq!((find(&maps, "z").await, find(&maps, "backup").await), (None, Some(backup)));
 }

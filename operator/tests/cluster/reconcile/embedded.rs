@@ -18,7 +18,7 @@ use serde_json::json;
 use super::{KEYQ, World, absent, find, present, ready, until};
 
 /// Runs the world's configuration until the test's runtime ends.
-fn embed(world: &World, operator: Operator, client: Client) {
+pub(super) fn embed(world: &World, operator: Operator, client: Client) {
     let config = Config::load(world.folder.join("config.yaml")).unwrap();
     let informers = Informers::new(client.clone());
     for (builder, reconciler) in operator.build(&config, &client).unwrap() {
@@ -45,7 +45,7 @@ fn intercepted(
 }
 
 /// A hook that counts its runs, and asks for another soon.
-fn ticking(runs: &Arc<AtomicUsize>) -> Operator {
+pub(super) fn ticking(runs: &Arc<AtomicUsize>) -> Operator {
     let runs = runs.clone();
     Operator::new().hook("tick", move |_, _| {
         runs.fetch_add(1, SeqCst);
@@ -53,7 +53,7 @@ fn ticking(runs: &Arc<AtomicUsize>) -> Operator {
     })
 }
 
-async fn more_runs(runs: &AtomicUsize) {
+pub(super) async fn more_runs(runs: &AtomicUsize) {
     let before = runs.load(SeqCst);
     wait_until("it has run again", async || runs.load(SeqCst) > before + 5).await;
 }
@@ -225,11 +225,13 @@ async fn the_roles_that_keyq_rbac_prints_are_enough_for_every_step() {
     let Some(world) = World::new().await else { return };
     let (home, elsewhere, name) =
         (&world.namespace, world.cluster.namespace().await, unique("web"));
+    let archive = world.cluster.namespace().await;
     world.configure(&format!(
         "namespace: {home}, enrich: [pods, events], operatorBox: {{
             onReconcile: {{deployments: [{{image: a, replicas: '{{{{ .spec.n }}}}'}}],
                 configMaps: [{{namespace: {elsewhere}}}]}},
-            onDelete: {{secrets: [{{}}]}},
+            onDelete: {{secrets: [{{namespace: {archive}}},
+                {{data: {{pods: '{{{{ podCount .children.deployment }}}}'}}}}]}},
             status: {{fields: [{{path: pods, value: '{{{{ podCount .children.deployment }}}}'}}]}}}}"
     ));
     let mut rbac = std::process::Command::new(KEYQ);

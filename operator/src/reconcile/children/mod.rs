@@ -1,18 +1,19 @@
 //! Makes an owner's children what its plan says.
 
+mod ending;
+mod write;
+
 use keyq_kube::informer::Store;
-use keyq_kube::object::{Json as Live, Object};
+use keyq_kube::object::Json as Live;
 use keyq_kube::{Facts, Request};
-use kube::api::ListParams;
 use serde_json::Value as Json;
 
 use super::Fault;
-use super::api::{Address, has_code};
+use super::api::Address;
 use super::family::Family;
 use super::mux::Shared;
 use super::ownership::{OWNER_UID, Owner};
-use super::primary::{CONTENDED, Primary, TRIES};
-use crate::config::kinds::Kind;
+use super::primary::Primary;
 use crate::config::plan::{Child, Plan, Stage};
 use crate::expr::Input;
 
@@ -59,7 +60,7 @@ impl<'a> Children<'a> {
         primary: &mut Primary<'_>,
         family: &mut Family<'a>,
     ) -> Result<(), Fault> {
-        let declared = plan.on_create.iter().chain(&*plan.on_reconcile).collect();
+        let declared = plan.living().collect();
         let wanted = self.apply_all(declared, primary, family).await?;
         if primary.is_going() {
             return Ok(());
@@ -73,39 +74,6 @@ impl<'a> Children<'a> {
                 let address = Address::of(self.shared.api.endpoint(kind).await?, &child);
                 if !wanted.iter().any(|wanted| wanted.address.identity() == address.identity()) {
                     self.delete(&address, child).await?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    pub async fn run_on_delete(
-        &self,
-        plan: &'a Plan,
-        primary: &mut Primary<'_>,
-        family: &mut Family<'a>,
-    ) -> Result<(), Fault> {
-        self.apply_all(plan.on_delete.iter().collect(), primary, family).await.map(drop)
-    }
-
-    /// Deletes the children that have no owner reference. It asks the server, since one that the
-    /// cache has yet to see would be left for ever.
-    pub async fn delete_unreferenced(&self) -> Result<(), Fault> {
-        for (kind, namespace) in &self.shared.watched {
-            let endpoint = self.shared.api.endpoint(kind).await?;
-            let params =
-                ListParams::default().labels(&format!("{OWNER_UID}={}", self.owner.object.uid()));
-            let namespace = namespace.as_deref().filter(|_| endpoint.namespaced);
-            let listed = match self.shared.api.list(&endpoint.resource, namespace, params).await {
-                // Its CRD has gone, and the children with it.
-                Err(error) if has_code(&error, 404) => continue,
-                other => {
-                    other.map_err(|error| Fault::request(format_args!("listing {kind}"), &error))?
-                }
-            };
-            for child in listed {
-                if !self.owner.can_reference(child.namespace()) {
-                    self.delete(&Address::of(endpoint.clone(), &child), child).await?;
                 }
             }
         }
@@ -188,99 +156,6 @@ impl<'a> Children<'a> {
     fn store(&self, index: usize) -> Option<&Store> {
         self.request.watched(self.shared.first_watch + index)
     }
-
-    fn cached(&self, kind: &Kind, key: &str) -> Option<Object> {
-        let watches =
-            self.shared.watched.iter().enumerate().filter(|(_, (watched, _))| watched == kind);
-        watches.filter_map(|(index, _)| self.store(index)).find_map(|store| store.get(key))
-    }
-
-    async fn apply(
-        &self,
-        Wanted { declared, address, manifest }: &Wanted<'a>,
-        primary: &mut Primary<'_>,
-        family: &mut Family<'a>,
-    ) -> Result<(), Fault> {
-        let on_delete = declared.stage == Stage::Delete;
-        if !on_delete {
-            if !self.owner.can_reference(address.namespace.as_deref()) {
-                primary.hold(&[&self.shared.finalizer]).await?;
-            }
-            if primary.is_going() {
-                return Ok(());
-            }
-        }
-        let is_ours = |child: &Object| {
-            self.owner.owns(child, address) || (on_delete && self.owner.inherits(child, address))
-        };
-        // The end of a deletion is an event, and brings the child back then.
-        let is_fine = |child: &Object| {
-            child.is_deleting()
-                || !declared.in_step
-                || self.shared.drift.is_in_step(manifest, child)
-        };
-        if let Some(child) =
-            self.cached(&declared.kind, &address.key()).filter(|c| is_ours(c) && is_fine(c))
-        {
-            family.add(declared, child);
-            return Ok(());
-        }
-
-        let api = &self.shared.api;
-        for _ in 0..TRIES {
-            let live = api.get(address).await.map_err(|error| Fault::request(address, &error))?;
-            let mut guarded = manifest.clone();
-            // The write goes through only if the object is still what was just judged. The server
-            // ignores the version when it creates, and no object that exists has version 1.
-            guarded["metadata"]["resourceVersion"] =
-                live.as_ref().map_or("1", Object::resource_version).into();
-            match live {
-                Some(child) if !is_ours(&child) => {
-                    let message =
-                        format_args!("{address} exists, and does not belong to this object");
-                    return Err(Fault::new("NotOwned", message));
-                }
-                Some(child) if is_fine(&child) => {
-                    family.add(declared, child);
-                    return Ok(());
-                }
-                _ => {}
-            }
-            match api.apply(address, &guarded).await {
-                Ok(child) => {
-                    tracing::debug!(child = %address, "applied");
-                    self.shared.drift.settle(manifest, &child);
-                    family.add(declared, child);
-                    return Ok(());
-                }
-                Err(error) if has_code(&error, 409) => {}
-                // Insisting would keep the owner, and so its namespace, for ever.
-                Err(error) if on_delete && is_namespace_going(&error) => {
-                    tracing::warn!(child = %address, "not created: its namespace is being deleted");
-                    return Ok(());
-                }
-                Err(error) => return Err(Fault::request(address, &error)),
-            }
-        }
-        Err(Fault::new(CONTENDED, format_args!("{address} keeps changing")))
-    }
-
-    async fn delete(&self, address: &Address, child: Object) -> Result<(), Fault> {
-        let (api, mut known) = (&self.shared.api, Some(child));
-        let failed = |error| Fault::request(format_args!("deleting {address}"), &error);
-        for _ in 0..TRIES {
-            let doomed =
-                known.filter(|child| !child.is_deleting() && self.owner.may_delete(child, address));
-            let Some(child) = doomed else { return Ok(()) };
-            match api.delete(address, &child).await {
-                Err(error) if has_code(&error, 409) => {
-                    known = api.get(address).await.map_err(failed)?
-                }
-                other => return other.map_err(failed),
-            }
-        }
-        Err(Fault::new(CONTENDED, format_args!("{address} keeps changing")))
-    }
 }
 
 /// Adds `new`, and gives its place unless it yields. `onReconcile` wins over `onCreate`.
@@ -305,10 +180,4 @@ fn twice(old: &Wanted, new: &Wanted) -> Fault {
         &new.declared.place,
         format_args!("{} is also made by {}", new.address, old.declared.place),
     )
-}
-
-fn is_namespace_going(error: &kube::Error) -> bool {
-    let kube::Error::Api(status) = error else { return false };
-    let causes = status.details.iter().flat_map(|details| &details.causes);
-    causes.into_iter().any(|cause| cause.reason == "NamespaceTerminating")
 }
