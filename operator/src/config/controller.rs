@@ -6,6 +6,7 @@ use super::kinds::{self, API_TYPES, Kind};
 use super::operator_box::{BASE_BOX, BoxBlocks, OperatorBox, TARGET_BOX};
 use super::plan::{self, Child, Namespace, Plan};
 use super::queue::Tuning;
+use super::siblings::Siblings;
 use super::watches::{self, Watch};
 use super::{advice, names};
 use crate::expr::{Condition, Scope};
@@ -98,6 +99,7 @@ pub(crate) struct Controller {
     pub(crate) base: OperatorBox,
     pub(crate) targets: Vec<(String, OperatorBox)>,
     pub(crate) watches: Vec<Watch>,
+    pub(crate) siblings: Siblings,
 }
 
 /// The objects that the API server is asked for.
@@ -192,6 +194,7 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
         restricted_namespaces: globs("restrictedNamespaces"),
         tuning: Tuning::default(),
         watches: watches::read(&blocks, base.sentinels(), &scope),
+        siblings: Siblings::default(),
         base,
         targets,
     };

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::controller::{self, CONTROLLER, Controller};
+use super::siblings;
 use crate::expr::{NOTES, Notes};
 use crate::yaml::diagnostic::{Place, Report};
 use crate::yaml::{Document, Entry, Shape, Type, field, ignored, refused};
@@ -98,8 +99,9 @@ pub(super) fn read(
         }
     }
     let shared = Shared { notes, folder, finalizers: spec.get("finalizers") };
-    let read: Vec<_> =
+    let mut read: Vec<_> =
         entries.iter().filter_map(|&entry| controller::read(entry, &shared)).collect();
+    siblings::introduce(&mut read);
     if !read.is_empty() && read.len() == entries.len() && !read.iter().any(|one| one.enabled) {
         crds.warn("every controller is disabled, so nothing will run");
     }

@@ -13,6 +13,7 @@ pub(crate) mod names;
 pub(crate) mod operator_box;
 pub(crate) mod plan;
 pub(crate) mod queue;
+pub(crate) mod siblings;
 pub(crate) mod watches;
 
 use std::fmt;

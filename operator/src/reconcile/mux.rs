@@ -24,6 +24,7 @@ use crate::Config;
 use crate::config::controller::Controller;
 use crate::config::kinds::Kind;
 use crate::config::plan::{Model, Plan, is_built_in};
+use crate::config::siblings::Siblings;
 
 /// How soon a status is written again after others kept changing the object.
 const AFTER_CONTENTION: Duration = Duration::from_secs(1);
@@ -46,6 +47,7 @@ pub(super) struct Shared {
     /// keyq's own.
     pub finalizer: String,
     pub kind: Kind,
+    pub siblings: Siblings,
     pub api: Api,
     pub drift: Drift,
     /// The kind and namespace of each watch on children.
@@ -134,6 +136,7 @@ impl Mux {
             name: controller.name.clone(),
             finalizer,
             kind: controller.selection.kind.clone(),
+            siblings: controller.siblings.clone(),
             api: Api::new(client),
             drift: Drift::default(),
             watched: watches::watched(controller),

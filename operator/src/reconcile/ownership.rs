@@ -8,8 +8,9 @@ use keyq_kube::object::Object;
 use serde_json::{Value as Json, json};
 
 use super::api::Address;
-use super::drift;
+use super::{Fault, drift};
 use crate::config::names;
+use crate::config::siblings::Siblings;
 use crate::hash::digest;
 
 /// The label with the owner's uid. Only children with it are watched.
@@ -34,6 +35,7 @@ pub(crate) fn finalizer(controller: &str) -> String {
 pub(super) struct Owner<'a> {
     pub object: &'a Object,
     pub controller: &'a str,
+    pub siblings: &'a Siblings,
 }
 
 impl Owner<'_> {
@@ -82,10 +84,30 @@ impl Owner<'_> {
 
     /// Whether keyq may write to `child` for this owner.
     pub fn owns(&self, child: &Object, at: &Address) -> bool {
+        self.is_parent(child, at) && self.sibling_of(child).is_none()
+    }
+
+    fn is_parent(&self, child: &Object, at: &Address) -> bool {
         match child.owners().find(|owner| owner.controller) {
             Some(controller) => controller.uid == self.object.uid(),
             None => self.has_stamped(child, at) && self.has_labelled(child),
         }
+    }
+
+    /// The other running controller that made `child`. A name that is no longer in the file may be
+    /// this controller's old one.
+    fn sibling_of(&self, child: &Object) -> Option<&String> {
+        let maker = child.annotation(CONTROLLER).filter(|name| name != self.controller)?;
+        self.siblings.names.get(&*maker)
+    }
+
+    /// Why keyq leaves `child` alone.
+    pub fn refusal(&self, child: &Object, at: &Address) -> Fault {
+        let why = match self.sibling_of(child).filter(|_| self.is_parent(child, at)) {
+            Some(sibling) => format!("belongs to the controller `{sibling}`"),
+            None => "does not belong to this object".into(),
+        };
+        Fault::new("NotOwned", format_args!("{at} exists, and {why}"))
     }
 
     /// Whether `child` is what `onDelete` left of an earlier owner with this name.

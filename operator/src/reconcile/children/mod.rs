@@ -49,7 +49,11 @@ impl<'a> Children<'a> {
         Self {
             shared,
             request,
-            owner: Owner { object: request.object(), controller: &shared.name },
+            owner: Owner {
+                object: request.object(),
+                controller: &shared.name,
+                siblings: &shared.siblings,
+            },
         }
     }
 

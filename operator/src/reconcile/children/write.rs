@@ -60,11 +60,7 @@ impl<'a> Children<'a> {
             guarded["metadata"]["resourceVersion"] =
                 live.as_ref().map_or("1", Object::resource_version).into();
             match live {
-                Some(child) if !is_ours(&child) => {
-                    let message =
-                        format_args!("{address} exists, and does not belong to this object");
-                    return Err(Fault::new("NotOwned", message));
-                }
+                Some(child) if !is_ours(&child) => return Err(self.owner.refusal(&child, address)),
                 Some(child) if is_fine(&child) => {
                     family.add(declared, child);
                     return Ok(());

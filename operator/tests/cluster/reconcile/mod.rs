@@ -4,6 +4,7 @@ mod children;
 mod deletion;
 mod embedded;
 mod examples;
+mod siblings;
 mod status;
 
 use std::fs::{self, File};
@@ -13,7 +14,7 @@ use std::process::{Child, Command};
 use k8s_openapi::api::core::v1::{ConfigMap, Event};
 use keyq_testkit::{Cluster, Objects, custom_resource, unique, wait_for, wait_until};
 use kube::api::{ApiResource, ListParams};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::process::json_line;
 
@@ -100,6 +101,17 @@ impl World {
         fs::write(self.folder.join("config.yaml"), config).unwrap();
     }
 
+    /// Several controllers by name. One that names no kind is for the world's.
+    fn configure_all(&self, mut controllers: Value) {
+        for controller in controllers.as_object_mut().unwrap().values_mut() {
+            if controller["apiTypes"].is_null() {
+                controller["apiTypes"] = api_types(&self.resource);
+            }
+        }
+        let config = json!({"spec": {"crds": controllers}});
+        fs::write(self.folder.join("config.yaml"), config.to_string()).unwrap();
+    }
+
     fn start(&mut self, program: impl AsRef<Path>) {
         self.stop();
         let config = self.folder.join("config.yaml");
@@ -171,6 +183,10 @@ impl Drop for World {
         }
         let _ = fs::remove_dir_all(&self.folder);
     }
+}
+
+fn api_types(ApiResource { group, version, kind, plural, .. }: &ApiResource) -> Value {
+    json!({"group": group, "version": version, "kind": kind, "plural": plural})
 }
 
 fn ready(owner: &Value) -> &Value {
