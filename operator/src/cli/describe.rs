@@ -108,7 +108,9 @@ fn plan_lines(controller: &Controller, plan: &Plan) -> Vec<(&'static str, String
     let kinds = |wanted: fn(&Child) -> bool| {
         plan.children().filter(|child| wanted(child)).map(|child| child.kind.name.clone()).collect()
     };
-    let own = (!plan.on_delete.is_empty()).then(|| reconcile::finalizer(&controller.name));
+    let own = plan
+        .holds_own_finalizer(&controller.siblings)
+        .then(|| reconcile::finalizer(&controller.name));
     let lists: [(_, Vec<String>); 5] = [
         ("creates once", kinds(|child| !child.in_step)),
         ("keeps in step", kinds(|child| child.in_step && child.stage != Stage::Delete)),

@@ -9,6 +9,8 @@ use super::controller::Controller;
 pub(crate) struct Siblings {
     /// With the controller's own.
     pub(crate) names: Arc<HashSet<String>>,
+    /// Another of them holds, and so releases, one of the controller's `finalizers`.
+    pub(crate) share_a_finalizer: bool,
 }
 
 pub(super) fn introduce(controllers: &mut [Controller]) {
@@ -19,8 +21,18 @@ pub(super) fn introduce(controllers: &mut [Controller]) {
     }
     for all in by_kind.into_values() {
         let names: Arc<HashSet<_>> = Arc::new(all.iter().map(|one| one.name.clone()).collect());
+        let mut holders: HashMap<String, usize> = HashMap::new();
+        for finalizer in all.iter().flat_map(|one| held(one)) {
+            *holders.entry(finalizer.clone()).or_default() += 1;
+        }
         for one in all {
-            one.siblings = Siblings { names: names.clone() };
+            let share_a_finalizer = held(one).into_iter().any(|finalizer| holders[finalizer] > 1);
+            one.siblings = Siblings { names: names.clone(), share_a_finalizer };
         }
     }
+}
+
+/// The declared finalizers that keyq holds for it. They are the same under every target.
+fn held(controller: &Controller) -> HashSet<&String> {
+    controller.templated().take(1).flat_map(|plan| &plan.finalizers).collect()
 }

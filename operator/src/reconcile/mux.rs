@@ -129,7 +129,10 @@ impl Mux {
         if controller.templated().next().is_some() {
             finalizers.clone_from(&base.plan.finalizers);
         }
-        if controller.templated().flat_map(Plan::children).next().is_some() {
+        // Also where no finalizer is shared now: under an earlier configuration one may have been.
+        if !finalizers.is_empty()
+            || controller.templated().flat_map(Plan::children).next().is_some()
+        {
             finalizers.push(finalizer.clone());
         }
         let shared = Shared {
@@ -209,7 +212,8 @@ impl Mux {
         let plan = &route.plan;
         let deleting = request.object().is_deleting();
         if !deleting {
-            let own = (!plan.on_delete.is_empty()).then_some(&*self.shared.finalizer);
+            let own =
+                plan.holds_own_finalizer(&self.shared.siblings).then_some(&*self.shared.finalizer);
             let names: Vec<_> = plan.finalizers.iter().map(String::as_str).chain(own).collect();
             primary.hold(&names).await?;
         }

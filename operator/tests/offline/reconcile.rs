@@ -185,3 +185,22 @@ fn the_examples_in_the_manual_load_without_a_warning() {
         assert_eq!(diagnostics(&yaml), [""; 0]);
     }
 }
+
+#[test]
+fn check_names_the_finalizer_that_a_shared_one_calls_for() {
+    let words = |second: &str| {
+        let yaml = format!(
+            "spec: {{finalizers: [a.example/b], crds: {{one: {{apiTypes: {{kind: Pod}}}}, two: {{{second}}}}}}}"
+        );
+        String::from_utf8(keyq("check", &yaml).stdout).unwrap()
+    };
+    assert!(words("apiTypes: {kind: Pod}").contains("a.example/b, keyq.dev/cleanup-one"));
+    for apart in [
+        "apiTypes: {kind: Job}",
+        "apiTypes: {kind: Pod}, enabled: false",
+        "apiTypes: {kind: Pod}, operatorBox: {finalizers: [a.example/c]}",
+    ] {
+        let words = words(apart);
+        assert!(words.contains("a.example/b") && !words.contains("keyq.dev/"), "{words}");
+    }
+}

@@ -17,6 +17,7 @@ pub(crate) use self::status::Status;
 use crate::config::conditions::Conditions;
 use crate::config::names;
 use crate::config::operator_box::BoxBlocks;
+use crate::config::siblings::Siblings;
 use crate::expr::{Condition, Enrich, Input, Scope};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
 
@@ -140,6 +141,12 @@ impl Plan {
 
     pub(crate) fn on_delete_reads_children(&self) -> bool {
         self.on_delete.iter().any(|child| child.reads_children)
+    }
+
+    /// Whether every object gets keyq's own finalizer. A shared one goes with the quickest of
+    /// the controllers, and so holds the object for none of the others.
+    pub(crate) fn holds_own_finalizer(&self, siblings: &Siblings) -> bool {
+        !self.on_delete.is_empty() || siblings.share_a_finalizer
     }
 
     pub(crate) fn is_constructor(&self) -> bool {

@@ -1,9 +1,12 @@
 //! Several controllers in one file, at work on the same objects.
 
+use std::sync::Arc;
+
 use keyq_testkit::wait_until;
 use serde_json::json;
 
-use super::{KEYQ, World, present, until};
+use super::embedded::{embed, ticking};
+use super::{KEYQ, World, absent, present, until};
 
 #[tokio::test]
 async fn a_child_of_another_controller_is_refused_until_that_one_stops_running() {
@@ -30,4 +33,29 @@ async fn a_child_of_another_controller_is_refused_until_that_one_stops_running()
     world.configure_all(json!({"one": controller("one", false), "two": controller("two", true)}));
     world.start(KEYQ);
     until(&world.maps(), "a-configmap", "is taken over", |map| map["data"]["by"] == "two").await;
+}
+
+#[tokio::test]
+async fn a_shared_finalizer_does_not_let_the_object_go_before_the_slower_controller_is_done() {
+    let Some(mut world) = World::new().await else { return };
+    let controller = |hooks| {
+        json!({"operatorBox": {"finalizers": ["a.example/shared"], "reconciler": {"hooks": hooks},
+            "status": {"conditions": false}}})
+    };
+    let (quick, slow) = (controller(json!({})), controller(json!({"function": "tick"})));
+    world.configure_all(json!({"quick": quick, "slow": slow}));
+    embed(&world, ticking(&Arc::default()), world.cluster.client());
+    world.owners.put("a", json!({})).await;
+    until(&world.owners, "a", "is held by both", |a| a["metadata"]["finalizers"][2].is_string())
+        .await;
+    world.owners.remove("a").await;
+    until(&world.owners, "a", "is held by the slow one", |a| {
+        a["metadata"]["finalizers"] == json!(["keyq.dev/cleanup-slow"])
+    })
+    .await;
+
+    // It still knows its own finalizer once it shares none.
+    world.configure_all(json!({"slow": quick}));
+    world.start(KEYQ);
+    absent(&world.owners, "a").await;
 }
