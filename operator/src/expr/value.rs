@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::io::{Cursor, Write};
 
 use keyq_kube::object::{Json, Kind, Path};
 
@@ -25,6 +26,9 @@ pub(crate) enum Value<'a> {
     /// Always finite.
     Float(f64),
     Text(Cow<'a, str>),
+    /// A captured number or boolean. A sentinel carries only text, and the field may have been a
+    /// version such as `"1.1"`. So it prints and equals as text, and is otherwise what it spells.
+    Spelt(&'a str),
     /// A list or a map, not decoded.
     Json(Json<'a>),
     /// The whole object, whose fields can be found without a scan.
@@ -61,6 +65,33 @@ impl<'a> Value<'a> {
         text.parse().ok().map(Value::Int).or_else(float)
     }
 
+    /// `NAME.from` or `NAME.to`.
+    pub(super) fn captured(text: &'a str) -> Self {
+        let mut own = Cursor::new([0; 32]);
+        let written = match Self::spelt(text) {
+            Value::Bool(_) => return Self::Spelt(text),
+            Value::Int(number) => write!(own, "{number}"),
+            Value::Float(number) => write!(own, "{number}"),
+            _ => return text.into(),
+        };
+        let own = &own.get_ref()[..own.position() as usize];
+        if written.is_ok() && own == text.as_bytes() { Self::Spelt(text) } else { text.into() }
+    }
+
+    /// The boolean or the number in `text`, or else `Missing`.
+    fn spelt(text: &str) -> Value<'static> {
+        let flag = text.parse().ok().map(Value::Bool);
+        flag.or_else(|| Self::parse_number(text)).unwrap_or(Value::Missing)
+    }
+
+    pub(super) fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Spelt(text) => Some(text),
+            _ => None,
+        }
+    }
+
     fn json(&self) -> Option<Json<'a>> {
         match self {
             Self::Json(json) => Some(*json),
@@ -83,6 +114,7 @@ impl<'a> Value<'a> {
             Self::Int(number) => number.to_string().into(),
             Self::Float(number) => number.to_string().into(),
             Self::Text(text) => text,
+            Self::Spelt(text) => Cow::Borrowed(text),
             other => other.json().map_or("", Json::raw).into(),
         }
     }
@@ -98,6 +130,7 @@ impl<'a> Value<'a> {
             Self::Bool(flag) => *flag,
             Self::Int(number) => *number != 0,
             Self::Float(number) => *number != 0.0,
+            Self::Spelt(text) => Self::spelt(text).is_true(),
             Self::Json(json) => !json.is_empty(),
             other => !other.is_blank(),
         }
@@ -107,6 +140,7 @@ impl<'a> Value<'a> {
     pub(super) fn size(&self) -> usize {
         match self {
             Self::Text(text) => text.len(),
+            Self::Spelt(text) => text.len(),
             other => other.json().map_or(0, |json| json.raw().len()),
         }
     }
@@ -117,6 +151,7 @@ impl<'a> Value<'a> {
             Self::Bool(_) => "bool",
             Self::Int(_) | Self::Float(_) => "number",
             Self::Text(_) => "string",
+            Self::Spelt(text) => Self::spelt(text).type_name(),
             Self::Json(json) if json.kind() == Kind::Array => "list",
             Self::Json(_) | Self::Root(_) => "map",
         }
@@ -132,12 +167,13 @@ impl<'a> Value<'a> {
         }
     }
 
-    fn as_number(&self) -> Option<Value<'static>> {
+    pub(super) fn as_number(&self) -> Option<Value<'static>> {
         match self {
             Self::Int(number) => Some(Value::Int(*number)),
             Self::Float(number) => Some(Value::Float(*number)),
             blank if blank.is_blank() => Some(Value::Int(0)),
             Self::Text(text) => Self::parse_number(text.trim()),
+            Self::Spelt(text) => Self::parse_number(text),
             _ => None,
         }
     }
@@ -162,6 +198,7 @@ impl<'a> Value<'a> {
             Self::Int(number) => Ok(*number),
             Self::Float(number) if number.abs() < i64::MAX as f64 => Ok(*number as i64),
             Self::Float(_) => Err(format!("{} is too large", self.shown())),
+            Self::Spelt(text) => Self::spelt(text).truncated(),
             other => other.number()?.truncated(),
         }
     }
@@ -254,7 +291,7 @@ impl<'a> Value<'a> {
     pub(super) fn length(&self) -> Result<usize, String> {
         match (self, self.json()) {
             (_, Some(json)) => Ok(json.items().count() + json.entries().count()),
-            (Self::Missing | Self::Text(_), _) => Ok(self.size()),
+            (Self::Missing | Self::Text(_) | Self::Spelt(_), _) => Ok(self.size()),
             _ => Err(format!("{} has no length", self.shown())),
         }
     }
@@ -271,6 +308,10 @@ impl<'a> Value<'a> {
                 Box::new(entries.into_iter().map(|(key, value)| (Self::Text(key), value.into())))
             }
             (Self::Int(end), _) => Box::new((0..*end).map(|n| (Self::Int(n), Self::Int(n)))),
+            (Self::Spelt(text), _) => {
+                let value: Self = Self::spelt(text);
+                value.members()?
+            }
             (Self::Missing, _) => Box::new(std::iter::empty()),
             _ => return Err(format!("{} is not a list or a map", self.shown())),
         })
@@ -283,6 +324,7 @@ impl<'a> Value<'a> {
             (Self::Bool(flag), _) => (*flag).into(),
             (Self::Int(number), _) => (*number).into(),
             (Self::Float(number), _) => (*number).into(),
+            (Self::Spelt(text), _) => Self::spelt(text).to_json()?,
             (text, _) => text.text().into(),
         })
     }

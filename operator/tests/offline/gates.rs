@@ -415,3 +415,35 @@ fn queued_items_keep_their_identity_when_the_target_changes() {
         ]
     );
 }
+
+#[test]
+fn a_captured_number_or_boolean_acts_as_one_and_still_reads_as_its_text() {
+    for (from, to, template, expected) in [
+        (json!(9), json!(10), "gt n.to n.from", "true"),
+        (json!(10), json!(9), "gt n.to n.from", "false"),
+        (json!(9.5), json!(10.5), "gt n.to n.from", "true"),
+        (json!(null), json!(-1), "lt n.to n.from", "true"),
+        (json!(1), json!(0), "not n.to", "true"),
+        (json!(true), json!(false), "not n.to", "true"),
+        (json!(1), json!("00"), "not n.to", "false"),
+        (json!(false), json!(true), "toInt n.to", "1"),
+        (json!(2), json!(3), "toJson n.to", "3"),
+        (json!(2), json!(3), r#"and (eq n.to "3") (eq n.to 3)"#, "true"),
+        (json!(false), json!(true), r#"and (eq n.to "true") (eq n.to true)"#, "true"),
+        (json!("1.1"), json!("1.10"), "eq n.to n.from", "false"),
+        (json!("1.1"), json!("1.1.2"), "gt n.to n.from", "true"),
+        (json!(9), json!(10), "len n.to", "2"),
+        (json!(9), json!(10), "print n.from n.to", "910"),
+        (json!(9), json!(10), r#"printf "%s-%03d" n.from n.to"#, "9-010"),
+    ] {
+        let config = boxed(&format!(
+            "preReconcile: {{sentinels: [{{name: n, changed: spec.n, capture: true}}],
+             enqueueGate: {{failPolicy: closed,
+                when: [{{field: '<{{{{ {template} }}}}>', equals: '<{expected}>'}}]}}}}"
+        ));
+        let spec = |n| json!({"spec": {"n": n}});
+        let tape = Tape::new().create("a", spec(&from)).edit("a", spec(&to));
+        let update = &replay(config, tape.text(), "").ok().lines()[1];
+        assert_eq!(update["outcome"], "reconciled", "{from} {to} {template}");
+    }
+}

@@ -118,7 +118,7 @@ impl<'a> Run<'a> {
             Expr::Field(base, path) => self.expr(base, dot)?.get(path),
             Expr::Sentinel(name) => Value::Bool(self.input.facts.flag(name)),
             Expr::Capture(name) => {
-                self.input.facts.sentinel(name).map_or(Value::Missing, Value::from)
+                self.input.facts.sentinel(name).map_or(Value::Missing, Value::captured)
             }
             Expr::Note(name, note) => {
                 match self.template(note).map_err(|why| format!("note {name}: {why}"))? {

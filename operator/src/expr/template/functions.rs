@@ -126,6 +126,13 @@ impl Function {
 fn ordered<'a>(pair: &[Value<'a>], wanted: fn(Ordering) -> bool) -> Answer<'a> {
     let order = match pair {
         [Value::Text(left), Value::Text(right)] => left.cmp(right),
+        // A captured `1.1` beside `1.1.2`.
+        [left, right]
+            if pair.iter().all(|one| one.as_text().is_some())
+                && pair.iter().any(|one| one.as_number().is_none()) =>
+        {
+            left.as_text().cmp(&right.as_text())
+        }
         _ => pair[0].compare(&pair[1])?,
     };
     Ok(Value::Bool(wanted(order)))
@@ -135,7 +142,7 @@ fn ordered<'a>(pair: &[Value<'a>], wanted: fn(Ordering) -> bool) -> Answer<'a> {
 fn print<'a>(values: &[Value<'a>]) -> Answer<'a> {
     let mut out = String::new();
     for (at, value) in values.iter().enumerate() {
-        let is_text = |value: &Value| matches!(value, Value::Text(_) | Value::Missing);
+        let is_text = |value: &Value| value.is_blank() || value.as_text().is_some();
         if at > 0 && !is_text(value) && !is_text(&values[at - 1]) {
             out.push(' ');
         }

@@ -64,8 +64,8 @@ impl<'f> Verb<'f> {
 
     fn write(&self, value: &Value, out: &mut String) -> Result<(), String> {
         let mut negative = None;
-        let body = match (self.letter, value) {
-            ('x' | 'X', Value::Text(text)) => text.bytes().map(|b| format!("{b:02x}")).collect(),
+        let body = match (self.letter, value.as_text()) {
+            ('x' | 'X', Some(text)) => text.bytes().map(|b| format!("{b:02x}")).collect(),
             ('d' | 'x' | 'X' | 'o' | 'b', _) => {
                 let number = value.whole()?;
                 negative = Some(number < 0);
