@@ -114,6 +114,7 @@ impl Owner<'_> {
     pub fn inherits(&self, child: &Object, at: &Address) -> bool {
         is_kept(child)
             && self.has_stamped(child, at)
+            && !self.has_labelled(child)
             && self.made_here(child)
             && child.owners().next().is_none()
     }

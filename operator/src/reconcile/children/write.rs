@@ -32,16 +32,14 @@ impl<'a> Children<'a> {
                 return Ok(());
             }
         }
-        let is_ours = |child: &Object| {
-            self.owner.owns(child, address) || (on_delete && self.owner.inherits(child, address))
-        };
+        let is_ours = |child: &Object| self.owner.owns(child, address);
         // By a later run, the children that it read may have gone.
         let is_final = on_delete && declared.reads_children;
         // The end of a deletion is an event, and brings the child back then.
         let is_fine = |child: &Object| {
             child.is_deleting()
                 || !declared.in_step
-                || (is_final && self.owner.owns(child, address))
+                || is_final
                 || self.shared.drift.is_in_step(manifest, child)
         };
         if let Some(child) =
@@ -60,6 +58,10 @@ impl<'a> Children<'a> {
             guarded["metadata"]["resourceVersion"] =
                 live.as_ref().map_or("1", Object::resource_version).into();
             match live {
+                Some(child) if on_delete && self.owner.inherits(&child, address) => {
+                    self.clear(address, &child).await?;
+                    continue;
+                }
                 Some(child) if !is_ours(&child) => return Err(self.owner.refusal(&child, address)),
                 Some(child) if is_fine(&child) => {
                     family.add(declared, child);
@@ -84,6 +86,21 @@ impl<'a> Children<'a> {
             }
         }
         Err(Fault::new(CONTENDED, format_args!("{address} keeps changing")))
+    }
+
+    /// Deletes what an earlier owner's `onDelete` left. An apply could not change an immutable
+    /// field in it, or make a finished Job run again.
+    async fn clear(&self, address: &Address, old: &Object) -> Result<(), Fault> {
+        if old.is_deleting() {
+            let message = format_args!("an earlier owner's {address} is still being deleted");
+            return Err(Fault::new("NotOwned", message));
+        }
+        match self.shared.api.delete(address, old).await {
+            Err(error) if !has_code(&error, 409) => {
+                Err(Fault::request(format_args!("deleting {address}"), &error))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(super) async fn delete(&self, address: &Address, child: Object) -> Result<(), Fault> {

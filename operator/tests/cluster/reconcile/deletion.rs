@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
+use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace};
 use k8s_openapi::api::rbac::v1::ClusterRole;
-use keyq_testkit::{Cluster, custom_resource, unique};
+use keyq_testkit::{Cluster, custom_resource, unique, wait_until};
 use kube::api::ApiResource;
 use serde_json::{Value, json};
 
@@ -133,4 +134,40 @@ async fn on_delete_reads_the_children_that_the_owner_had_and_keeps_what_it_read(
     maps.remove("z").await;
     more_runs(&runs).await;
     assert_eq!((find(&maps, "z").await, find(&maps, "backup").await), (None, Some(backup)));
+}
+
+#[tokio::test]
+async fn what_on_delete_left_of_an_earlier_owner_is_made_afresh_once() {
+    let Some(mut world) = World::new().await else { return };
+    world.run(
+        "operatorBox: {reconciler: {queue: {retryBackoff: {max: 50ms}}},
+            onDelete: {deployments: [{name: sweep, image: a, replicas: 0}],
+                configMaps: [{name: taken, when: [{field: spec.blocked, exists: true}]}]}}",
+    );
+    let deployments = world.api::<Deployment>();
+    world.owners.put("a", json!({})).await;
+    world.ready("a", "Reconciled").await;
+    world.owners.remove("a").await;
+    absent(&world.owners, "a").await;
+    deployments.edit("sweep", json!({"metadata": {"finalizers": ["a.example/slow"]}})).await;
+
+    world.maps().put("taken", json!({})).await;
+    world.owners.put("a", json!({"spec": {"blocked": true}})).await;
+    let uid = world.ready("a", "Reconciled").await["metadata"]["uid"].clone();
+    world.owners.remove("a").await;
+    until(&world.owners, "a", "waits for the old one to go", |a| {
+        ready(a)["message"].as_str().is_some_and(|why| why.contains("is still being deleted"))
+    })
+    .await;
+    deployments.edit("sweep", json!({"metadata": {"finalizers": null}})).await;
+    let fresh = until(&deployments, "sweep", "is the new owner's", |sweep| {
+        sweep["spec"]["selector"]["matchLabels"]["keyq.dev/pod-of"] == uid
+    })
+    .await;
+
+    let failed = world.count("failed", "a");
+    wait_until("it has been retried", async || world.count("failed", "a") > failed + 2).await;
+    world.maps().remove("taken").await;
+    absent(&world.owners, "a").await;
+    assert_eq!(present(&deployments, "sweep").await["metadata"]["uid"], fresh["metadata"]["uid"]);
 }

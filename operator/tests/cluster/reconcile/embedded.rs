@@ -251,4 +251,10 @@ async fn the_roles_that_keyq_rbac_prints_are_enough_for_every_step() {
     until(&world.owners, "a", "has a pod", |a| a["status"]["pods"] == "1").await;
     world.owners.remove("a").await;
     absent(&world.owners, "a").await;
+
+    // The next owner of that name replaces what `onDelete` left.
+    world.owners.put("a", json!({"spec": {"n": "one"}})).await;
+    world.ready("a", "TemplateFailed").await;
+    world.owners.remove("a").await;
+    absent(&world.owners, "a").await;
 }
