@@ -8,7 +8,7 @@ use super::plan::{self, Child, Namespace, Plan};
 use super::queue::Tuning;
 use super::siblings::Siblings;
 use super::watches::{self, Watch};
-use super::{advice, names};
+use super::{advice, names, placement};
 use crate::expr::{Condition, Scope};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 
@@ -156,7 +156,7 @@ impl Controller {
             _ if child.kind.cluster_scoped => None,
             Namespace::Owners => self.selection.namespace.clone(),
             Namespace::Fixed(namespace) => Some(namespace.clone()),
-            Namespace::Any => None,
+            Namespace::Any(_) => None,
         }
     }
 
@@ -203,6 +203,7 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     if let Some(reconciler) = &blocks.reconciler {
         controller.tuning = Tuning::read(reconciler, &super::gates::scope_with(&scope, &declared));
     }
+    placement::check(&controller, entry.report());
     if controller.enabled {
         advice::give(&controller, entry.report());
     }

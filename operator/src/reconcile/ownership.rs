@@ -103,9 +103,10 @@ impl Owner<'_> {
 
     /// Why keyq leaves `child` alone.
     pub fn refusal(&self, child: &Object, at: &Address) -> Fault {
-        let why = match self.sibling_of(child).filter(|_| self.is_parent(child, at)) {
+        let why = match self.sibling_of(child) {
+            _ if !self.is_parent(child, at) => "does not belong to this object".into(),
             Some(sibling) => format!("belongs to the controller `{sibling}`"),
-            None => "does not belong to this object".into(),
+            None => "goes with this object, so `onDelete` needs another name".into(),
         };
         Fault::new("NotOwned", format_args!("{at} exists, and {why}"))
     }
@@ -133,7 +134,8 @@ impl Owner<'_> {
     }
 }
 
-fn is_kept(child: &Object) -> bool {
+/// Whether `onDelete` made it.
+pub(super) fn is_kept(child: &Object) -> bool {
     child.annotation(KEPT).is_some()
 }
 

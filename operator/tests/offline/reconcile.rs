@@ -204,3 +204,38 @@ fn check_names_the_finalizer_that_a_shared_one_calls_for() {
         assert!(words.contains("a.example/b") && !words.contains("keyq.dev/"), "{words}");
     }
 }
+
+#[test]
+fn an_on_delete_child_may_not_have_the_name_of_a_living_one() {
+    let found = |living: &str, left: &str| {
+        let (living, left) = (format!("{{secrets: [{living}]}}"), format!("{{secrets: [{left}]}}"));
+        let together = format!("operatorBox: {{onCreate: {living}, onDelete: {left}}}");
+        let apart = format!(
+            "operatorBox: {{onReconcile: {living}}},
+            serve: {{target: {{t: {{operatorBox: {{onDelete: {left}}}}}}}}}"
+        );
+        [together, apart].map(|boxes| diagnostics(&config(&format!("namespace: shop, {boxes}"))))
+    };
+    let sometimes = "{when: [{field: spec.a, exists: true}]}";
+    for (living, left) in [
+        ("{}", "{}"),
+        ("{}", "{name: '{{.metadata.name}}-secret'}"),
+        ("{name: a}", "{name: a, namespace: shop}"),
+        ("{namespace: '{{ .spec.a }}'}", "{namespace: '{{.spec.a}}'}"),
+        (sometimes, "{}"),
+        ("{}", sometimes),
+    ] {
+        for found in found(living, left) {
+            let named = |one: &String| one.contains("error: this Secret has the same name as `on");
+            assert!(found.len() == 1 && named(&found[0]), "{living} {left} gave {found:#?}");
+        }
+    }
+    for (living, left) in [
+        ("{}", "{name: a}"),
+        ("{}", "{namespace: archive}"),
+        ("{namespace: '{{ .spec.a }}'}", "{namespace: '{{ .spec.b }}'}"),
+        (sometimes, "{when: [{field: spec.a, notExists: true}]}"),
+    ] {
+        assert_eq!(found(living, left), [[""; 0]; 2], "{living} {left}");
+    }
+}

@@ -14,6 +14,7 @@ use crate::config::kinds::Kind;
 use crate::config::names;
 use crate::expr::{Condition, Input, Scope, Template};
 use crate::hash::digest;
+use crate::yaml::diagnostic::Place;
 use crate::yaml::{Block, Entry};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,16 +28,20 @@ pub(crate) enum Stage {
 pub(crate) enum Namespace {
     Owners,
     Fixed(String),
-    /// A template decides.
-    Any,
+    /// A template decides. This is its source, without spaces.
+    Any(String),
 }
 
 pub(crate) struct Child {
     /// Such as `onCreate.services[0]`, for messages.
     pub place: String,
+    /// Where it is in the file.
+    pub at: Place,
     pub stage: Stage,
     pub group: Group,
     pub kind: Kind,
+    /// The source of its name, or of the default one, without spaces.
+    pub name: String,
     pub namespace: Namespace,
     /// False if it is only created, and then left alone.
     pub in_step: bool,
@@ -59,7 +64,7 @@ pub(super) fn read_all(entry: Entry, stage: Stage, scope: &Scope) -> Arc<[Child]
                 continue;
             };
             let identity = (child.kind.name.clone(), child.kind.group.clone(), name);
-            if child.conditions.is_empty() {
+            if !child.is_conditional() {
                 if unconditional.contains(&identity) {
                     let message = format!("another {} here has the same name", child.kind.name);
                     item.error(message).help("give each a `name` of its own");
@@ -110,15 +115,20 @@ impl Child {
         let reach = match namespace {
             None => Namespace::Owners,
             Some(fixed) if is_fixed(&fixed) => Namespace::Fixed(fixed.parse(names::namespace)?),
-            Some(template) => match template.scalar()?.replace(' ', "").as_str() {
-                "{{.metadata.namespace}}" => Namespace::Owners,
-                _ => Namespace::Any,
+            Some(template) => match template.scalar()?.replace(' ', "") {
+                own if own == "{{.metadata.namespace}}" => Namespace::Owners,
+                source => Namespace::Any(source),
             },
         };
         let child = Self {
             place,
+            at: entry.place(),
             stage,
             group,
+            name: match name.and_then(Entry::scalar) {
+                Some(source) => source.replace(' ', ""),
+                None => format!("{{{{.metadata.name}}}}-{}", kind.name.to_lowercase()),
+            },
             kind,
             namespace: reach,
             in_step: stage != Stage::Create || reconcile == Some(true),
@@ -128,6 +138,10 @@ impl Child {
             manifest,
         };
         Some((child, [name, namespace].map(|entry| entry?.scalar())))
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        !self.conditions.is_empty()
     }
 
     pub(super) fn reads_managed_fields(&self) -> bool {

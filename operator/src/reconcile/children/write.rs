@@ -8,6 +8,7 @@ use crate::config::plan::Stage;
 use crate::reconcile::Fault;
 use crate::reconcile::api::{Address, has_code};
 use crate::reconcile::family::Family;
+use crate::reconcile::ownership::is_kept;
 use crate::reconcile::primary::{CONTENDED, Primary, TRIES};
 
 impl<'a> Children<'a> {
@@ -32,7 +33,8 @@ impl<'a> Children<'a> {
                 return Ok(());
             }
         }
-        let is_ours = |child: &Object| self.owner.owns(child, address);
+        let is_ours =
+            |child: &Object| self.owner.owns(child, address) && (!on_delete || is_kept(child));
         // By a later run, the children that it read may have gone.
         let is_final = on_delete && declared.reads_children;
         // The end of a deletion is an event, and brings the child back then.

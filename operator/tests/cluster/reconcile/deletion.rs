@@ -171,3 +171,20 @@ async fn what_on_delete_left_of_an_earlier_owner_is_made_afresh_once() {
     absent(&world.owners, "a").await;
     assert_eq!(present(&deployments, "sweep").await["metadata"]["uid"], fresh["metadata"]["uid"]);
 }
+
+#[tokio::test]
+async fn on_delete_does_not_overwrite_a_living_child_whose_name_a_template_gives() {
+    let Some(mut world) = World::new().await else { return };
+    world.run(
+        "operatorBox: {onReconcile: {configMaps: [{name: m, data: {a: b}}]},
+            onDelete: {configMaps: [{name: '{{ .spec.receipt }}'}]}}",
+    );
+    world.owners.put("a", json!({"spec": {"receipt": "m"}})).await;
+    world.ready("a", "Reconciled").await;
+    let living = present(&world.maps(), "m").await;
+    world.owners.remove("a").await;
+    world.ready("a", "NotOwned").await;
+    assert_eq!(present(&world.maps(), "m").await, living);
+    world.owners.edit("a", json!({"spec": {"receipt": "other"}})).await;
+    absent(&world.owners, "a").await;
+}

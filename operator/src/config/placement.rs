@@ -1,0 +1,47 @@
+//! Errors in where children go, which show only once the whole controller is read.
+
+use std::collections::HashMap;
+
+use super::controller::Controller;
+use super::plan::{Child, Namespace, Plan};
+use crate::yaml::diagnostic::Report;
+
+pub(super) fn check(controller: &Controller, report: &Report) {
+    for plan in controller.templated() {
+        left_over_living(controller, plan, report);
+    }
+}
+
+/// An `onDelete` child would overwrite the other, and then keep its name from the next owner.
+fn left_over_living(controller: &Controller, plan: &Plan, report: &Report) {
+    if plan.on_delete.is_empty() {
+        return;
+    }
+    let mut living = HashMap::new();
+    for child in plan.living() {
+        let known = living.entry(identity(controller, child)).or_insert(child);
+        if known.is_conditional() {
+            *known = child;
+        }
+    }
+    for child in &*plan.on_delete {
+        // Two sets of conditions may never hold together.
+        if let Some(other) = living.get(&identity(controller, child))
+            && !(other.is_conditional() && child.is_conditional())
+        {
+            let (kind, other) = (&child.kind.name, &other.place);
+            report
+                .error(child.at, format_args!("this {kind} has the same name as `{other}`"))
+                .help("it stays when the owner has gone, so give it a `name` of its own");
+        }
+    }
+}
+
+/// Equal for two children that are sure to be one object.
+fn identity<'a>(controller: &Controller, child: &'a Child) -> ([&'a str; 3], Option<String>) {
+    let namespace = match &child.namespace {
+        Namespace::Any(source) if !child.kind.cluster_scoped => Some(source.clone()),
+        _ => controller.namespace_of(child),
+    };
+    ([&child.kind.group, &child.kind.name, &child.name], namespace)
+}
