@@ -211,9 +211,13 @@ impl Mux {
     ) -> Result<Action, Stop> {
         let plan = &route.plan;
         let deleting = request.object().is_deleting();
+        let children = Children::new(&self.shared, request, primary);
         if !deleting {
-            let own =
-                plan.holds_own_finalizer(&self.shared.siblings).then_some(&*self.shared.finalizer);
+            let needed = match children.are_allowed() {
+                true => plan.holds_own_finalizer(&self.shared.siblings),
+                false => self.shared.siblings.share_a_finalizer,
+            };
+            let own = needed.then_some(&*self.shared.finalizer);
             let names: Vec<_> = plan.finalizers.iter().map(String::as_str).chain(own).collect();
             primary.hold(&names).await?;
         }
@@ -223,7 +227,6 @@ impl Mux {
         if hook_first {
             action = hook(route, request).await?;
         }
-        let children = Children::new(&self.shared, request);
         let mut family = Family::new(Enricher::new(&self.shared.api, &plan.enrich));
         if !deleting {
             children.converge(plan, primary, &mut family).await?;
@@ -262,7 +265,7 @@ impl Mux {
     /// Ends a deletion: does the garbage collector's job where it cannot, and drops the finalizers.
     async fn let_go(&self, request: &Request, primary: &mut Primary<'_>) -> Result<(), Fault> {
         if primary.holds_any(&[&self.shared.finalizer]) && !primary.holds_any(&["orphan"]) {
-            Children::new(&self.shared, request).delete_unreferenced().await?;
+            Children::new(&self.shared, request, primary).delete_unreferenced().await?;
         }
         primary.release(&self.finalizers()).await
     }

@@ -20,6 +20,8 @@ const OWNER: &str = "keyq.dev/owner";
 const CONTROLLER: &str = "keyq.dev/controller";
 /// The annotation with the child's own identity.
 const CHILD: &str = "keyq.dev/child";
+/// The annotation on the child of a child: a JSON list of the controllers that made its forebears.
+const LINEAGE: &str = "keyq.dev/lineage";
 /// The annotation on a child of `onDelete`.
 const KEPT: &str = "keyq.dev/kept";
 /// The annotation with a digest of which fields were applied, so that a dropped one is noticed.
@@ -36,9 +38,17 @@ pub(super) struct Owner<'a> {
     pub object: &'a Object,
     pub controller: &'a str,
     pub siblings: &'a Siblings,
+    /// The controllers that made it and its forebears, if it is a child itself.
+    pub lineage: Vec<String>,
 }
 
 impl Owner<'_> {
+    /// Whether it stems from this very controller, so that its children would have children too,
+    /// without end.
+    pub fn is_offspring(&self) -> bool {
+        self.lineage.iter().any(|maker| maker == self.controller)
+    }
+
     /// Whether Kubernetes allows an owner reference from a child in this namespace.
     pub fn can_reference(&self, namespace: Option<&str>) -> bool {
         self.object.namespace().is_none_or(|own| namespace == Some(own))
@@ -52,6 +62,9 @@ impl Owner<'_> {
         annotations[OWNER] = self.object.key().into();
         annotations[CONTROLLER] = self.controller.into();
         annotations[CHILD] = at.identity().into();
+        if !self.lineage.is_empty() {
+            annotations[LINEAGE] = json!(self.lineage).to_string().into();
+        }
         annotations[KEPT] = "true".into();
         if let Some(annotations) = annotations.as_object_mut().filter(|_| !kept) {
             annotations.remove(KEPT);
@@ -137,6 +150,16 @@ impl Owner<'_> {
 /// Whether `onDelete` made it.
 pub(super) fn is_kept(child: &Object) -> bool {
     child.annotation(KEPT).is_some()
+}
+
+/// The controllers that made `object` and its forebears, oldest first.
+pub(super) fn lineage(object: &Object, at: &Address) -> Vec<String> {
+    let is_child = object.annotation(CHILD).is_some_and(|identity| identity == at.identity());
+    let Some(maker) = object.annotation(CONTROLLER).filter(|_| is_child) else { return Vec::new() };
+    let earlier = object.annotation(LINEAGE).and_then(|list| serde_json::from_str(&list).ok());
+    let mut makers: Vec<String> = earlier.unwrap_or_default();
+    makers.push(maker.into());
+    makers
 }
 
 /// The key of the owner that `controller` stamped on `child`.

@@ -51,6 +51,10 @@ impl<'a> Primary<'a> {
         Ok(primary)
     }
 
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
     pub fn latest(&self) -> Option<&Object> {
         self.latest.as_ref()
     }

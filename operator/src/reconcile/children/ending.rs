@@ -19,6 +19,9 @@ impl<'a> Children<'a> {
         primary: &mut Primary<'_>,
         family: &mut Family<'a>,
     ) -> Result<(), Fault> {
+        if !self.are_allowed() {
+            return Ok(());
+        }
         if plan.on_delete_reads_children() {
             self.recall(plan, family).await?;
         }

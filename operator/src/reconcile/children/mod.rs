@@ -12,7 +12,7 @@ use super::Fault;
 use super::api::Address;
 use super::family::Family;
 use super::mux::Shared;
-use super::ownership::{OWNER_UID, Owner};
+use super::ownership::{self, OWNER_UID, Owner};
 use super::primary::Primary;
 use crate::config::plan::{Child, Plan, Stage};
 use crate::expr::Input;
@@ -45,16 +45,19 @@ pub(super) struct Children<'a> {
 }
 
 impl<'a> Children<'a> {
-    pub fn new(shared: &'a Shared, request: &'a Request) -> Self {
-        Self {
-            shared,
-            request,
-            owner: Owner {
-                object: request.object(),
-                controller: &shared.name,
-                siblings: &shared.siblings,
-            },
-        }
+    pub fn new(shared: &'a Shared, request: &'a Request, primary: &Primary<'_>) -> Self {
+        let owner = Owner {
+            object: request.object(),
+            controller: &shared.name,
+            siblings: &shared.siblings,
+            lineage: ownership::lineage(request.object(), primary.address()),
+        };
+        Self { shared, request, owner }
+    }
+
+    /// Whether the owner may have any.
+    pub fn are_allowed(&self) -> bool {
+        !self.owner.is_offspring()
     }
 
     /// Applies `onCreate` and `onReconcile`, and then deletes the children that they no longer want.
@@ -64,7 +67,7 @@ impl<'a> Children<'a> {
         primary: &mut Primary<'_>,
         family: &mut Family<'a>,
     ) -> Result<(), Fault> {
-        let declared = plan.living().collect();
+        let declared = plan.living().filter(|_| self.are_allowed()).collect();
         let wanted = self.apply_all(declared, primary, family).await?;
         if primary.is_going() {
             return Ok(());

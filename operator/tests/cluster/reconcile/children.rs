@@ -228,3 +228,21 @@ async fn a_deployment_without_replicas_can_be_scaled_by_others() {
     assert_eq!(container["resources"], json!({"requests": {"cpu": "500m"}}));
     assert_eq!(container["ports"], Value::Null);
 }
+
+#[tokio::test]
+async fn a_child_of_its_owners_kind_gets_no_children_but_a_copy_of_it_does() {
+    let Some(mut world) = World::new().await else { return };
+    world.run(&format!(
+        "operatorBox: {{onReconcile: {{custom: [{{apiVersion: {}, kind: Web}}]}},
+            onDelete: {{configMaps: [{{}}]}}}}",
+        world.resource.api_version
+    ));
+    world.owners.put("a", json!({})).await;
+    let child = world.ready("a-web", "Reconciled").await;
+    assert_eq!(find(&world.owners, "a-web-web").await, None);
+    assert_eq!(child["metadata"]["finalizers"], Value::Null);
+
+    let marks = json!({"annotations": child["metadata"]["annotations"]});
+    world.owners.put("copy", json!({"metadata": marks})).await;
+    present(&world.owners, "copy-web").await;
+}

@@ -6,7 +6,7 @@ use keyq_testkit::wait_until;
 use serde_json::json;
 
 use super::embedded::{embed, ticking};
-use super::{KEYQ, World, absent, present, until};
+use super::{KEYQ, World, absent, api_types, find, present, until};
 
 #[tokio::test]
 async fn a_child_of_another_controller_is_refused_until_that_one_stops_running() {
@@ -58,4 +58,19 @@ async fn a_shared_finalizer_does_not_let_the_object_go_before_the_slower_control
     world.configure_all(json!({"slow": quick}));
     world.start(KEYQ);
     absent(&world.owners, "a").await;
+}
+
+#[tokio::test]
+async fn two_controllers_that_make_each_others_kind_stop_after_one_round() {
+    let Some(mut world) = World::new().await else { return };
+    let part = world.cluster.install_crd("Part").await;
+    let makes = |kind: &kube::api::ApiResource| json!({"onReconcile": {"custom": [{"apiVersion": kind.api_version, "kind": kind.kind}]}});
+    world.configure_all(json!({
+        "web": {"operatorBox": makes(&part)},
+        "part": {"apiTypes": api_types(&part), "operatorBox": makes(&world.resource)},
+    }));
+    world.start(KEYQ);
+    world.owners.put("a", json!({})).await;
+    world.ready("a-part-web", "Reconciled").await;
+    assert_eq!(find(&world.cluster.api(&world.namespace, &part), "a-part-web-part").await, None);
 }
