@@ -264,6 +264,7 @@ impl Mux {
 
     /// Ends a deletion: does the garbage collector's job where it cannot, and drops the finalizers.
     async fn let_go(&self, request: &Request, primary: &mut Primary<'_>) -> Result<(), Fault> {
+        // The collector does not wait for keyq to see `orphan`, so this spares them only at best.
         if primary.holds_any(&[&self.shared.finalizer]) && !primary.holds_any(&["orphan"]) {
             Children::new(&self.shared, request, primary).delete_unreferenced().await?;
         }

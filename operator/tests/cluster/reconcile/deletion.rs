@@ -1,14 +1,14 @@
 use std::sync::Arc;
 
 use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::core::v1::{ConfigMap, Namespace};
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
 use k8s_openapi::api::rbac::v1::ClusterRole;
 use keyq_testkit::{Cluster, custom_resource, unique, wait_until};
-use kube::api::ApiResource;
+use kube::api::{ApiResource, DeleteParams};
 use serde_json::{Value, json};
 
 use super::embedded::{embed, more_runs, ticking};
-use super::{World, absent, find, present, ready, until};
+use super::{KEYQ, World, absent, find, present, ready, until};
 
 #[tokio::test]
 async fn children_out_of_the_collectors_reach_are_repaired_and_removed_by_keyq() {
@@ -187,4 +187,30 @@ async fn on_delete_does_not_overwrite_a_living_child_whose_name_a_template_gives
     assert_eq!(present(&world.maps(), "m").await, living);
     world.owners.edit("a", json!({"spec": {"receipt": "other"}})).await;
     absent(&world.owners, "a").await;
+}
+
+#[tokio::test]
+async fn an_orphaning_that_keyq_missed_spares_only_the_far_child_that_lost_its_label() {
+    let Some(cluster) = Cluster::shared().await else { return };
+    let (home, elsewhere) = (cluster.namespace().await, cluster.namespace().await);
+    let secrets = cluster.api(&elsewhere, &ApiResource::erase::<Secret>(&()));
+    // The collector takes up to half a minute to learn of a new CRD.
+    let mut world = World::with(cluster, home.clone(), ApiResource::erase::<ConfigMap>(&()));
+    world.run(&format!(
+        "namespace: {home}, fieldSelector: {{metadata.name: a}}, operatorBox: {{onReconcile: {{
+            secrets: [{{name: lost, namespace: {elsewhere}}}, {{name: spared, namespace: {elsewhere}}}]}}}}"
+    ));
+    world.owners.put("a", json!({})).await;
+    present(&secrets, "spared").await;
+    world.stop();
+
+    secrets.edit("spared", json!({"metadata": {"labels": {"keyq.dev/owner-uid": null}}})).await;
+    world.owners.delete("a", &DeleteParams::orphan()).await.unwrap();
+    until(&world.owners, "a", "shows no sign of the orphaning", |a| {
+        a["metadata"]["finalizers"] == json!(["keyq.dev/cleanup-web"])
+    })
+    .await;
+    world.start(KEYQ);
+    absent(&world.owners, "a").await;
+    assert!(find(&secrets, "lost").await.is_none() && find(&secrets, "spared").await.is_some());
 }
