@@ -15,8 +15,11 @@ use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 const GLOBS: Type = Type::List(&Type::Text);
 pub(super) const ALLOWED: Field =
     field("allowedNamespaces", GLOBS, "Only namespaces that match one of these globs.");
-pub(super) const RESTRICTED: Field =
-    field("restrictedNamespaces", GLOBS, "No namespace that matches one of these globs.");
+pub(super) const RESTRICTED: Field = field(
+    "restrictedNamespaces",
+    GLOBS,
+    "No object or child in a namespace that matches one of these globs.",
+);
 pub(super) const LIFECYCLE: Field = refused(
     "deletionProtection removeFinalizers ignoreStatusPatch ignoreObservedGeneration",
     "keyq cannot switch that; a constructor's reconciler has full control",

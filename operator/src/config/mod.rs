@@ -11,7 +11,7 @@ mod katalog;
 pub(crate) mod kinds;
 pub(crate) mod names;
 pub(crate) mod operator_box;
-mod placement;
+pub(crate) mod placement;
 pub(crate) mod plan;
 pub(crate) mod queue;
 pub(crate) mod siblings;

@@ -1,13 +1,44 @@
-//! Errors in where children go, which show only once the whole controller is read.
+//! Where children may not go. It shows only once the whole controller is read.
 
 use std::collections::HashMap;
+
+use wildmatch::WildMatch;
 
 use super::controller::Controller;
 use super::plan::{Child, Namespace, Plan};
 use crate::yaml::diagnostic::Report;
 
+/// The namespaces that no child is written to.
+pub(crate) struct Restricted(Vec<WildMatch>);
+
+impl Restricted {
+    pub(crate) fn of(controller: &Controller) -> Self {
+        Self(controller.restricted_namespaces.iter().map(|glob| WildMatch::new(glob)).collect())
+    }
+
+    pub(crate) fn check(&self, namespace: &str) -> Result<(), String> {
+        match self.0.iter().any(|glob| glob.matches(namespace)) {
+            true => Err(format!("`restrictedNamespaces` forbids a child in {namespace}")),
+            false => Ok(()),
+        }
+    }
+}
+
 pub(super) fn check(controller: &Controller, report: &Report) {
+    let restricted = Restricted::of(controller);
+    // Targets inherit the base's children, and an alias can repeat one.
+    let mut verdicts = HashMap::new();
     for plan in controller.templated() {
+        for child in plan.children().filter(|child| !child.kind.cluster_scoped) {
+            if let Namespace::Fixed(namespace) = &child.namespace
+                && let Err(why) =
+                    verdicts.entry(namespace).or_insert_with(|| restricted.check(namespace))
+            {
+                report
+                    .error(child.at, why)
+                    .help("choose another namespace, or lift the restriction");
+            }
+        }
         left_over_living(controller, plan, report);
     }
 }

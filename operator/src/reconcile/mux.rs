@@ -23,6 +23,7 @@ use super::{Fault, ownership, watches};
 use crate::Config;
 use crate::config::controller::Controller;
 use crate::config::kinds::Kind;
+use crate::config::placement::Restricted;
 use crate::config::plan::{Model, Plan, is_built_in};
 use crate::config::siblings::Siblings;
 
@@ -48,6 +49,7 @@ pub(super) struct Shared {
     pub finalizer: String,
     pub kind: Kind,
     pub siblings: Siblings,
+    pub restricted: Restricted,
     pub api: Api,
     pub drift: Drift,
     /// The kind and namespace of each watch on children.
@@ -140,6 +142,7 @@ impl Mux {
             finalizer,
             kind: controller.selection.kind.clone(),
             siblings: controller.siblings.clone(),
+            restricted: Restricted::of(controller),
             api: Api::new(client),
             drift: Drift::default(),
             watched: watches::watched(controller),

@@ -239,3 +239,18 @@ fn an_on_delete_child_may_not_have_the_name_of_a_living_one() {
         assert_eq!(found(living, left), [[""; 0]; 2], "{living} {left}");
     }
 }
+
+#[test]
+fn a_child_may_not_name_a_restricted_namespace_but_may_one_that_is_not_allowed() {
+    let found = |lists: &str| {
+        let child = "onDelete: {secrets: [{namespace: kube-system}]}";
+        let target = format!("serve: {{target: {{t: {{operatorBox: {{{child}}}}}}}}}");
+        [format!("operatorBox: {{{child}}}"), target]
+            .map(|place| diagnostics(&config(&format!("{lists}, {place}"))))
+    };
+    for found in found("restrictedNamespaces: [a, kube-*]") {
+        let cause = "error: `restrictedNamespaces` forbids a child in kube-system";
+        assert!(found.len() == 1 && found[0].contains(cause), "{found:#?}");
+    }
+    assert_eq!(found("allowedNamespaces: [shop], restrictedNamespaces: [kube]"), [[""; 0]; 2]);
+}

@@ -145,7 +145,12 @@ impl<'a> Children<'a> {
         let namespace = written.as_ref().and_then(Json::as_str).or(owner.namespace());
         let namespace = namespace.filter(|_| endpoint.namespaced).map(str::to_owned);
         match &namespace {
-            Some(namespace) => metadata["namespace"] = namespace.as_str().into(),
+            Some(namespace) => {
+                self.shared.restricted.check(namespace).map_err(|why| {
+                    Fault::new("NamespaceRestricted", format_args!("{}: {why}", declared.place))
+                })?;
+                metadata["namespace"] = namespace.as_str().into();
+            }
             None if endpoint.namespaced => {
                 return Err(failed("it needs a namespace, since its owner has none".into()));
             }

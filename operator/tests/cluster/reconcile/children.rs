@@ -1,7 +1,8 @@
 use k8s_openapi::ByteString;
 use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use keyq_testkit::wait_until;
+use kube::api::ApiResource;
 use serde_json::{Value, json};
 
 use super::{World, absent, find, present, ready, until};
@@ -245,4 +246,22 @@ async fn a_child_of_its_owners_kind_gets_no_children_but_a_copy_of_it_does() {
     let marks = json!({"annotations": child["metadata"]["annotations"]});
     world.owners.put("copy", json!({"metadata": marks})).await;
     present(&world.owners, "copy-web").await;
+}
+
+#[tokio::test]
+async fn an_object_cannot_send_its_child_into_a_restricted_namespace() {
+    let Some(mut world) = World::new().await else { return };
+    let (shut, open) = (world.cluster.namespace().await, world.cluster.namespace().await);
+    world.run(&format!(
+        "allowedNamespaces: [{}], restrictedNamespaces: [{shut}],
+            operatorBox: {{onReconcile: {{configMaps: [{{name: m, namespace: '{{{{ .spec.ns }}}}'}}]}}}}",
+        world.namespace
+    ));
+    let maps = |namespace| world.cluster.api(namespace, &ApiResource::erase::<ConfigMap>(&()));
+    world.owners.put("a", json!({"spec": {"ns": shut}})).await;
+    let refused = world.ready("a", "NamespaceRestricted").await;
+    assert!(ready(&refused)["message"].as_str().unwrap().contains("`restrictedNamespaces`"));
+    assert_eq!(find(&maps(&shut), "m").await, None);
+    world.owners.edit("a", json!({"spec": {"ns": open}})).await;
+    present(&maps(&open), "m").await;
 }
