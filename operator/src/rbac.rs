@@ -29,8 +29,8 @@ pub(crate) struct Roles {
     /// A namespace and a name.
     account: Option<(String, String)>,
     grants: BTreeSet<Grant>,
-    /// Kinds whose plural only the API server knows, each with the guess that was used.
-    pub(crate) guesses: BTreeMap<String, String>,
+    /// Kinds that only the API server knows, each with whether it was taken to be namespaced.
+    guesses: BTreeMap<String, bool>,
 }
 
 impl Roles {
@@ -41,18 +41,33 @@ impl Roles {
     pub(crate) fn allow_config(&mut self, config: &Config) {
         for controller in config.controllers() {
             for source in compile::builder(controller).sources() {
-                let resource = source.plural_name().map(str::to_owned).unwrap_or_else(|| {
-                    let guess = guess_plural(source.kind_name());
-                    self.guesses.insert(source.kind_name().into(), guess.clone());
-                    guess
-                });
                 let namespace = source.namespace_name();
+                let resource = source.plural_name().map(str::to_owned).unwrap_or_else(|| {
+                    self.note_guess(source.kind_name(), namespace);
+                    guess_plural(source.kind_name())
+                });
                 self.allow(namespace, source.group(), &resource, &[], &["list", "watch"]);
             }
             for need in crate::reconcile::access(controller) {
+                if let Some(kind) = &need.guessed {
+                    self.note_guess(kind, need.namespace.as_deref());
+                }
                 self.allow(need.namespace.as_deref(), &need.group, &need.resource, &[], need.verbs);
             }
         }
+    }
+
+    fn note_guess(&mut self, kind: &str, namespace: Option<&str>) {
+        *self.guesses.entry(kind.into()).or_default() |= namespace.is_some();
+    }
+
+    /// What the roles rest on that no cluster has confirmed.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+        self.guesses.iter().map(|(kind, &namespaced)| {
+            let plural = guess_plural(kind);
+            let scope = if namespaced { ", and its scope to be a namespace" } else { "" };
+            format!("the plural of {kind} is taken to be `{plural}`{scope}; check that")
+        })
     }
 
     pub(crate) fn allow_leases(&mut self, options: &LeaseOptions) {

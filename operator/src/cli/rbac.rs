@@ -35,8 +35,8 @@ pub(super) fn rbac(arguments: Arguments) -> Result<(), Failure> {
     let mut roles = Roles::new(name.unwrap_or_else(|| "keyq".into()), account);
     roles.allow_config(&config);
     roles.allow_leases(&arguments.leases);
-    for (kind, plural) in &roles.guesses {
-        tell(format_args!("warning: the plural of {kind} is taken to be `{plural}`; check that"));
+    for warning in roles.warnings() {
+        tell(format_args!("warning: {warning}"));
     }
     Ok(write!(io::stdout(), "{roles}")?)
 }

@@ -9,8 +9,10 @@ use crate::expr::Enrich;
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Access {
     pub group: String,
-    /// A plural, perhaps with a subresource. For a kind that keyq does not know, it is a guess.
+    /// A plural, perhaps with a subresource.
     pub resource: String,
+    /// The kind, if its plural is a guess.
+    pub guessed: Option<String>,
     pub verbs: &'static [&'static str],
     /// `None` is the whole cluster.
     pub namespace: Option<String>,
@@ -21,7 +23,8 @@ pub(crate) fn access(controller: &Controller) -> Vec<Access> {
     let mut all = Vec::new();
     let mut need = |kind: &Kind, part: &str, verbs, namespace| {
         let resource = kind.plural.clone().unwrap_or_else(|| guess_plural(&kind.name)) + part;
-        all.push(Access { group: kind.group.clone(), resource, verbs, namespace });
+        let guessed = kind.plural.is_none().then(|| kind.name.clone());
+        all.push(Access { group: kind.group.clone(), resource, guessed, verbs, namespace });
     };
     let (primary, home) = (&controller.selection.kind, &controller.selection.namespace);
     let (pods, events) = (Kind::new("", "v1", "Pod"), Kind::new("", "v1", "Event"));

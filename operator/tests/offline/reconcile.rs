@@ -254,3 +254,26 @@ fn a_child_may_not_name_a_restricted_namespace_but_may_one_that_is_not_allowed()
     }
     assert_eq!(found("allowedNamespaces: [shop], restrictedNamespaces: [kube]"), [[""; 0]; 2]);
 }
+
+#[test]
+fn rbac_takes_a_childs_word_for_its_scope_and_says_when_it_guesses() {
+    for block in ["onReconcile", "onDelete"] {
+        let rbac = |metadata: &str| {
+            let yaml = config(&format!(
+                "namespace: shop, operatorBox: {{{block}: {{custom: [
+                    {{apiVersion: b.example/v1, kind: Issuer, metadata: {{{metadata}}}}}]}}}}"
+            ));
+            let ran = crate::support::keyq("rbac config.yaml", yaml, "").ok();
+            let mut roles = ran.stdout.split("---").filter(|role| role.contains("issuers"));
+            let is_wide = roles.next().unwrap().contains("kind: ClusterRole");
+            assert_eq!(roles.next(), None);
+            (is_wide, ran)
+        };
+        let (is_wide, ran) = rbac("namespaced: false");
+        assert!(is_wide, "{}", ran.stdout);
+        ran.says(&["Issuer is taken to be `issuers`; check that"]);
+        let (is_wide, ran) = rbac("");
+        assert!(!is_wide, "{}", ran.stdout);
+        ran.says(&["Issuer is taken to be `issuers`, and its scope to be a namespace"]);
+    }
+}

@@ -213,7 +213,12 @@ fn env(entry: Entry, scope: &Scope) -> Fill {
 }
 
 fn custom(block: &Block, scope: &Scope) -> Option<(Kind, Fill)> {
-    let kind = Kind::of_watch(block);
+    let mut kind = Kind::of_watch(block);
+    if let Some(kind) = kind.as_mut().filter(|kind| !kind.is_built_in()) {
+        let hint = block.get("metadata").and_then(|metadata| metadata.child("namespaced"));
+        kind.cluster_scoped =
+            hint.filter(|hint| !hint.is_null()).and_then(Entry::boolean) == Some(false);
+    }
     let built_in = kind.as_ref().is_some_and(|kind| super::is_built_in(&kind.group));
     let is_own = |key| {
         let own = ["apiVersion", "kind", "reconcile", "when", "or", "anyOf", "hasStatus"];
