@@ -2,7 +2,9 @@
 
 use super::controller::Controller;
 use super::gates::{Gate, PreReconcile};
-use crate::expr::Condition;
+use super::operator_box::OperatorBox;
+use super::plan::Child;
+use crate::expr::{Condition, Uses};
 use crate::yaml::diagnostic::Report;
 
 pub(super) fn give(controller: &Controller, report: &Report) {
@@ -26,6 +28,10 @@ pub(super) fn give(controller: &Controller, report: &Report) {
             .help("put the same test on the `enqueueGate`, or set `eventAware: true`");
     }
 
+    for (_, target) in &controller.targets {
+        lost_sentinels(controller, target, report);
+    }
+
     for watch in controller.watches.iter().filter(|watch| watch.key_from.is_none()) {
         if controller.is_ever_event_aware() {
             let (watched, primary) = (&watch.selection.kind.name, &controller.selection.kind.name);
@@ -38,6 +44,44 @@ pub(super) fn give(controller: &Controller, report: &Report) {
                     ),
                 )
                 .help("add `keyFrom`, or narrow the watch with `name` or an `enqueueGate`");
+        }
+    }
+}
+
+/// What a target inherits was checked against the base's sentinels, and runs with its own.
+fn lost_sentinels(controller: &Controller, target: &OperatorBox, report: &Report) {
+    let Some(pre) = &target.pre_reconcile else { return };
+    let plan = Some(&target.plan).filter(|plan| !plan.is_constructor());
+    let requeue = target.requeue.as_ref().or(controller.base.requeue.as_ref());
+    let watch_gates = || controller.watches.iter().filter_map(|watch| watch.gate.as_ref());
+    for name in controller.base.sentinels().iter().map(|declared| &declared.name) {
+        let own = pre.sentinels.iter().find(|own| own.name == *name);
+        // A watch computes those that its gate names, under any target.
+        if own.is_some_and(|own| own.capture)
+            || watch_gates().flat_map(Gate::named).any(|n| n == name)
+        {
+            continue;
+        }
+        let needs = |uses: &Uses| match own {
+            Some(_) => uses.captures.contains(name),
+            None => uses.sentinels.contains(name),
+        };
+        let any = |children: &[Child]| children.iter().any(|child| child.mentions(&needs));
+        let blocks = [
+            ("onCreate", plan.is_some_and(|plan| any(&plan.on_create))),
+            ("onReconcile", plan.is_some_and(|plan| any(&plan.on_reconcile))),
+            ("onDelete", plan.is_some_and(|plan| any(&plan.on_delete))),
+            ("status", plan.is_some_and(|plan| plan.status.mentions(&needs))),
+            ("requeue", requeue.is_some_and(|requeue| requeue.mentions(&needs))),
+        ];
+        let verb = if own.is_some() { "capture" } else { "declare" };
+        for (block, _) in blocks.into_iter().filter(|(_, used)| *used) {
+            let message = format!(
+                "this `preReconcile` does not {verb} `{name}`, which the base's `{block}` uses"
+            );
+            report
+                .warn(pre.place, message)
+                .help(format_args!("{verb} it here too, or give this target its own `{block}`"));
         }
     }
 }

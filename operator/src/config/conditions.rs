@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::expr::{CONDITION, Condition, Scope};
+use crate::expr::{CONDITION, Condition, Scope, Uses};
 use crate::yaml::{Block, Entry, Field, Type, field};
 
 const LIST: Type = Type::List(&Type::Block(&CONDITION));
@@ -35,6 +35,11 @@ impl Conditions {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Condition> {
         self.all.iter().chain(&self.any)
+    }
+
+    /// Whether any of them passes `test`.
+    pub(crate) fn mentions(&self, test: &impl Fn(&Uses) -> bool) -> bool {
+        self.iter().any(|condition| test(condition.uses()))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

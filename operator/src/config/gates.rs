@@ -77,6 +77,7 @@ fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
 }
 
 pub(crate) struct PreReconcile {
+    pub(super) place: Place,
     pub(crate) sentinels: Vec<Declared>,
     pub(crate) enqueue: Option<Gate>,
     pub(crate) reconcile: Option<Gate>,
@@ -107,6 +108,7 @@ impl PreReconcile {
         let gate = |block: &Block<'_>| Gate::read(block, &sentinels, scope);
         let reconcile = block.block("reconcileGate", &RECONCILE_GATE);
         Some(Self {
+            place: entry.place(),
             enqueue: block.block("enqueueGate", &ENQUEUE_GATE).as_ref().and_then(gate),
             event_aware: reconcile.as_ref().and_then(|gate| gate.get("eventAware")?.boolean())
                 == Some(true),

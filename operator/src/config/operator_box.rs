@@ -10,7 +10,7 @@ use super::katalog::Shared;
 use super::plan::{self, Plan};
 use super::queue::{QUEUE, period};
 use super::watches::{OBSERVE, WATCH};
-use crate::expr::{Scope, Template, parse_duration};
+use crate::expr::{Scope, Template, Uses, parse_duration};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, refused};
 
 const PRE: Field = field("preReconcile", Type::Block(&PRE_RECONCILE), "Sentinels and gates.");
@@ -207,6 +207,14 @@ pub(crate) enum After {
     Template { source: String, compiled: Arc<Template> },
 }
 
+impl Requeue {
+    /// Whether any of its expressions passes `test`.
+    pub(super) fn mentions(&self, test: &impl Fn(&Uses) -> bool) -> bool {
+        matches!(&self.after, After::Template { compiled, .. } if test(compiled.uses()))
+            || self.conditions.mentions(test)
+    }
+}
+
 impl OperatorBox {
     pub(super) fn read(blocks: &BoxBlocks<'_>, base: Option<&Self>, scope: &Scope) -> Self {
         let pre_reconcile =
@@ -236,12 +244,16 @@ impl OperatorBox {
 fn requeue(entry: Entry<'_>, scope: &Scope) -> Option<Requeue> {
     let block = entry.block(&REQUEUE)?;
     let conditions = Conditions::read(&block, scope);
-    let after = block.get("after")?.parse(|text| match text {
+    let entry = block.get("after")?;
+    let after = entry.parse(|text| match text {
         "" => Ok(After::Never),
         _ if text.contains("{{") => Template::compile(text, scope)
             .map(|compiled| After::Template { source: text.to_owned(), compiled: compiled.into() }),
         _ => parse_duration(text)
             .map(|after| if after.is_zero() { After::Never } else { After::Fixed(after) }),
     })?;
+    if let After::Template { compiled, .. } = &after {
+        scope.warn_of_children(compiled.uses(), entry);
+    }
     Some(Requeue { after, conditions })
 }

@@ -133,6 +133,7 @@ impl Condition {
         let (kind, inverted, mut words) = read?;
 
         let mut uses = reader.uses;
+        scope.warn_of_children(&uses, entry);
         uses.clock |= matches!(kind, Kind::Clock(_));
         if let Some(entry) = zone_entry {
             if !uses.clock {
@@ -167,6 +168,10 @@ impl Condition {
     /// The sentinels that it mentions, even through a note.
     pub fn sentinels(&self) -> &[String] {
         &self.0.uses.sentinels
+    }
+
+    pub fn uses(&self) -> &Uses {
+        &self.0.uses
     }
 
     pub fn uses_clock(&self) -> bool {
@@ -274,7 +279,9 @@ fn read_field(block: &Block, key: &'static str, entry: Entry, reader: &mut Reade
                 .warn(format_args!("`{named}` is read as a field of the object here"))
                 .help(format_args!("for the sentinel, write \"{{{{ {named} }}}}\""));
         }
-        reader.uses.children |= path.segments().next() == Some("children");
+        let children = path.segments().next() == Some("children");
+        reader.uses.children |= children;
+        reader.uses.top_children |= children;
         reader.uses.managed_fields |= path.reads_managed_fields();
     }
     Some((Kind::Field(subject?, test), inverted, words))

@@ -28,7 +28,7 @@ pub(crate) use self::notes::{NOTES, Notes};
 #[cfg(feature = "unstable-fuzzing")]
 pub use self::probe::probe_expressions;
 pub(crate) use self::scope::{Enrich, Scope};
-pub(crate) use self::template::Template;
+pub(crate) use self::template::{Template, Uses};
 pub(crate) use self::value::Value;
 
 /// What an expression sees.

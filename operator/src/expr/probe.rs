@@ -62,7 +62,7 @@ pub(super) fn compile(source: &[u8]) -> Result<(Vec<Condition>, Vec<Template>), 
         let scope = Scope::new(&notes)
             .sentinels(["generationChanged", "labelsChanged", "phase"])
             .captures(["phase"])
-            .enrich(true, false);
+            .children(true, false);
         conditions.extend(list("when").into_iter().filter_map(|e| Condition::read(e, &scope)));
         let compile = |entry: Entry| entry.parse(|text| Template::compile(text, &scope));
         templates.extend(list("templates").into_iter().filter_map(compile));

@@ -6,6 +6,7 @@ use keyq_kube::Builtin;
 
 use super::template::{Uses, functions};
 use super::{Notes, Template, did_you_mean};
+use crate::yaml::Entry;
 
 /// Live data about children, which is fetched only when the configuration declares it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +34,8 @@ pub(crate) struct Scope {
     pub(super) notes: Notes,
     pub(super) sentinels: Vec<String>,
     captures: Vec<String>,
+    /// Whether there is a `.children`.
+    children: bool,
     enrich: [bool; 2],
 }
 
@@ -54,9 +57,17 @@ impl Scope {
         self
     }
 
-    /// Allows the functions on children's pods and events.
-    pub fn enrich(self, pods: bool, events: bool) -> Self {
-        Self { enrich: [pods, events], ..self }
+    /// Adds `.children`, and allows the functions on their pods and events as given.
+    pub fn children(self, pods: bool, events: bool) -> Self {
+        Self { children: true, enrich: [pods, events], ..self }
+    }
+
+    /// No error, since the object may have a field of that name.
+    pub fn warn_of_children(&self, uses: &Uses, at: Entry) {
+        if uses.top_children && !self.children {
+            at.warn("`.children` has no value here: only children and status fields see it")
+                .help("copy what you need to a status field, and read that");
+        }
     }
 
     pub(super) fn note(&self, name: &str) -> Option<&Arc<Template>> {

@@ -277,3 +277,72 @@ fn rbac_takes_a_childs_word_for_its_scope_and_says_when_it_guesses() {
         ran.says(&["Issuer is taken to be `issuers`, and its scope to be a namespace"]);
     }
 }
+
+#[test]
+fn check_warns_when_a_target_inherits_a_use_of_a_sentinel_that_it_lacks() {
+    let found = |base: &str, sentinels: &str, own: &str| {
+        diagnostics(&config(&format!(
+            "operatorBox: {{preReconcile: {{sentinels: [{{name: p, changed: a, capture: true}}]}}, {base}}},
+            serve: {{target: {{t: {{operatorBox: {{preReconcile: {{sentinels: [{sentinels}]}}, {own}}}}}}}}}"
+        )))
+    };
+    for (base, block, replaced) in [
+        ("status: {fields: [{path: a, value: '{{ p.to }}'}]}", "status", "status: {fields: []}"),
+        ("onCreate: {secrets: [{name: '{{ p.to }}'}]}", "onCreate", "onCreate: {}"),
+        (
+            "onDelete: {secrets: [{when: [{field: a, equals: '{{ p.to }}'}]}]}",
+            "onDelete",
+            "reconciler: {default: false, constructor: {function: c}}",
+        ),
+        (
+            "reconciler: {requeue: {after: '{{ p.to }}'}}",
+            "requeue",
+            "reconciler: {requeue: {after: 1s}}",
+        ),
+    ] {
+        for (sentinels, lack) in
+            [("", "does not declare `p`"), ("{name: p, changed: a}", "does not capture `p`")]
+        {
+            let found = found(base, sentinels, "");
+            let cause =
+                format!("warning: this `preReconcile` {lack}, which the base's `{block}` uses");
+            assert!(found.len() == 1 && found[0].contains(&cause), "{base} gave {found:#?}");
+        }
+        assert_eq!(found(base, "{name: p, changed: b, capture: true}", ""), [""; 0]);
+        assert_eq!(found(base, "", replaced), [""; 0]);
+        // A watch's sentinels travel with its events, whatever the target.
+        let watch = "watch: [{apiVersion: v1, kind: Pod, enqueueGate: {sentinels: [p]}}]";
+        assert_eq!(found(&format!("{base}, {watch}"), "", ""), [""; 0]);
+    }
+}
+
+#[test]
+fn check_warns_of_children_where_there_are_none_to_read() {
+    let places = [
+        "preReconcile: {enqueueGate: {when: [TEST]}}",
+        "preReconcile: {reconcileGate: {or: [TEST]}}",
+        "watch: [{apiVersion: v1, kind: Pod, enqueueGate: {when: [TEST]}}]",
+        "reconciler: {queue: {maxDepth: 1, behaviour: {onLimit: {when: [TEST]}}}}",
+        "reconciler: {requeue: {after: 1s, when: [TEST]}}",
+        "reconciler: {requeue: {after: 'FIELD'}}",
+    ];
+    for (field, warns) in [
+        ("children.a", true),
+        ("{{ .children.a }}", true),
+        ("{{ with .spec }}{{ $.children.a }}{{ end }}", true),
+        ("{{ with .spec }}{{ else }}{{ .children.a }}{{ end }}", true),
+        ("{{ kids }}", true),
+        ("{{ .spec.children }}", false),
+        ("{{ with .spec }}{{ .children }}{{ end }}", false),
+        ("{{ eq .spec.audience \"children\" }}", false),
+    ] {
+        for place in places.iter().filter(|place| field.contains("{{") || place.contains("TEST")) {
+            let place = place.replace("TEST", "{field: 'FIELD', exists: true}");
+            let yaml = config(&format!("operatorBox: {{{}}}", place.replace("FIELD", field)));
+            let notes = "notes: {functions: [{name: kids, expression: '{{ .children }}'}]}";
+            let found = diagnostics(&format!("{notes}\n{yaml}"));
+            assert_eq!(found.len(), usize::from(warns), "{yaml} gave {found:#?}");
+            assert!(found.iter().all(|one| one.contains("warning: `.children` has no value here")));
+        }
+    }
+}

@@ -12,7 +12,7 @@ use super::holds;
 use crate::config::conditions::Conditions;
 use crate::config::kinds::Kind;
 use crate::config::names;
-use crate::expr::{Condition, Input, Scope, Template};
+use crate::expr::{Condition, Input, Scope, Template, Uses};
 use crate::hash::digest;
 use crate::yaml::diagnostic::Place;
 use crate::yaml::{Block, Entry};
@@ -142,6 +142,11 @@ impl Child {
 
     pub fn is_conditional(&self) -> bool {
         !self.conditions.is_empty()
+    }
+
+    /// Whether any of its expressions passes `test`.
+    pub fn mentions(&self, test: &impl Fn(&Uses) -> bool) -> bool {
+        self.manifest.any(|template| test(template.uses())) || self.conditions.mentions(test)
     }
 
     pub(super) fn reads_managed_fields(&self) -> bool {

@@ -136,7 +136,7 @@ impl Fill {
     }
 
     /// Whether any of its templates passes `test`.
-    pub(super) fn any(&self, test: fn(&Template) -> bool) -> bool {
+    pub(super) fn any(&self, test: impl Fn(&Template) -> bool + Copy) -> bool {
         match &self.0 {
             Node::Fixed(_) => false,
             Node::Template(template, _) => test(template),

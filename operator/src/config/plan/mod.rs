@@ -84,7 +84,7 @@ impl Plan {
             plan.enrich = enrich.list().into_iter().filter_map(read_enrich).collect();
         }
         let has = |what| plan.enrich.contains(&what);
-        let scope = &scope.clone().enrich(has(Enrich::Pods), has(Enrich::Events));
+        let scope = &scope.clone().children(has(Enrich::Pods), has(Enrich::Events));
 
         for (key, stage, children) in [
             ("onCreate", Stage::Create, &mut plan.on_create),

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::holds;
 use crate::config::conditions::{Conditions, OR, WHEN};
-use crate::expr::{Condition, Input, Scope, Template};
+use crate::expr::{Input, Scope, Template, Uses};
 use crate::yaml::{Entry, Shape, Type, field};
 
 pub(crate) static STATUS: Shape = Shape::new(
@@ -59,17 +59,17 @@ impl Status {
         Self { fields: fields.collect(), without_ready }
     }
 
+    /// Whether any of its expressions passes `test`.
+    pub fn mentions(&self, test: &impl Fn(&Uses) -> bool) -> bool {
+        self.fields.iter().any(|field| test(field.value.uses()) || field.conditions.mentions(test))
+    }
+
     pub fn reads_children(&self) -> bool {
-        self.fields.iter().any(|field| {
-            field.value.reads_children() || field.conditions.iter().any(Condition::reads_children)
-        })
+        self.mentions(&|uses| uses.children)
     }
 
     pub(super) fn reads_managed_fields(&self) -> bool {
-        self.fields.iter().any(|field| {
-            field.value.reads_managed_fields()
-                || field.conditions.iter().any(Condition::reads_managed_fields)
-        })
+        self.mentions(&|uses| uses.managed_fields)
     }
 }
 

@@ -52,6 +52,10 @@ impl Template {
         self.uses.managed_fields
     }
 
+    pub fn uses(&self) -> &Uses {
+        &self.uses
+    }
+
     pub fn reads_children(&self) -> bool {
         self.uses.children
     }
@@ -69,7 +73,7 @@ impl Template {
 
 /// What a template mentions, itself or through notes.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Uses {
+pub(crate) struct Uses {
     pub sentinels: Vec<String>,
     /// The sentinels whose `.from` or `.to` it reads.
     pub captures: Vec<String>,
@@ -77,7 +81,10 @@ pub(super) struct Uses {
     pub enrich: Vec<(Enrich, &'static str)>,
     pub clock: bool,
     pub managed_fields: bool,
+    /// It may read `.children`.
     pub children: bool,
+    /// It surely does: the name stands right below the object.
+    pub top_children: bool,
     depth: usize,
 }
 
@@ -88,6 +95,7 @@ impl Uses {
         self.enrich.extend_from_slice(&other.enrich);
         self.clock |= other.clock;
         self.children |= other.children;
+        self.top_children |= other.top_children;
         self.managed_fields |= other.managed_fields;
         self.settle();
     }

@@ -37,6 +37,7 @@ pub(in crate::expr) fn parse(pieces: Vec<Piece>, scope: &Scope) -> Result<Templa
         slots: 0,
         depth: 0,
         loops: 0,
+        moves: 0,
     };
     match parser.nodes()? {
         (nodes, Stop::Source) => {
@@ -58,6 +59,8 @@ struct Parser<'s, 'c> {
     slots: usize,
     depth: usize,
     loops: usize,
+    /// How many of the blocks around have moved the dot.
+    moves: usize,
 }
 
 impl<'s> Parser<'s, '_> {
@@ -118,7 +121,9 @@ impl<'s> Parser<'s, '_> {
         let head = self.statement(&mut tokens).map_err(here)?;
         let mut slots: Vec<_> = names.into_iter().map(|name| self.declare(name)).collect();
         self.loops += usize::from(kind == "range");
+        self.moves += usize::from(kind != "if");
         let (body, stop) = self.nodes()?;
+        self.moves -= usize::from(kind != "if");
         self.loops -= usize::from(kind == "range");
 
         let unended = || here("there is no {{ end }} for it".into());
@@ -298,6 +303,8 @@ impl<'s> Parser<'s, '_> {
             |key| keys.contains(&key) || base.literal().is_some_and(|text| text.text() == key);
         self.uses.managed_fields |= names("managedFields");
         self.uses.children |= names("children");
+        let at_top = matches!(base, Expr::Root) || (matches!(base, Expr::Dot) && self.moves == 0);
+        self.uses.top_children |= at_top && keys.first() == Some(&"children");
         Ok(if keys.is_empty() { base } else { Expr::Field(base.into(), Path::from_segments(keys)) })
     }
 
