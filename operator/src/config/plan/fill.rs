@@ -3,7 +3,7 @@
 //! Its structure is fixed at load. What a template gives becomes one value and is never parsed, so
 //! no text from an object can add a field.
 
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
 use crate::expr::{Input, Scope, Template, Value};
 use crate::yaml::Entry;
@@ -24,6 +24,8 @@ pub(super) enum Cast {
     Texts,
     /// A map of [`Cast::Word`].
     Words,
+    /// A container's list of variables, from such a list or from a map.
+    Env,
 }
 
 impl Cast {
@@ -39,9 +41,34 @@ impl Cast {
             Self::Texts | Self::Words => match value.to_json()? {
                 Json::Object(map) => map.into_iter().map(|(key, item)| (key, text(item))).collect(),
                 Json::Array(list) => list.into_iter().map(text).collect(),
-                _ => return Err(format!("{} is not a map or a list", value.shown())),
+                _ => return Err(no_collection(value)),
+            },
+            Self::Env => match value.to_json()? {
+                Json::Object(map) => map.into_iter().map(variable).collect(),
+                list @ Json::Array(_) => list,
+                _ => return Err(no_collection(value)),
             },
         }))
+    }
+
+    /// Makes text of the numbers and booleans in what a template gave for the field `name`,
+    /// wherever they would be text had it been written out.
+    fn conform(self, name: &str, built_in: bool, json: &mut Json) {
+        match json {
+            Json::Object(fields) => {
+                for (key, field) in fields {
+                    self.below(name, key, built_in).conform(key, built_in, field);
+                }
+            }
+            Json::Array(items) => {
+                let cast = self.below("", "", built_in);
+                items.iter_mut().for_each(|item| cast.conform(name, built_in, item));
+            }
+            Json::Number(_) | Json::Bool(_) if matches!(self, Self::Text | Self::Word) => {
+                *json = text(json.take());
+            }
+            _ => {}
+        }
     }
 
     /// The cast of what stands under `key` in a map that stands under `parent`.
@@ -56,6 +83,18 @@ impl Cast {
             (_, _, "args" | "command" | "nodeSelector") => Self::Texts,
             _ => Self::Any,
         }
+    }
+}
+
+fn no_collection(value: &Value) -> String {
+    format!("{} is not a map or a list", value.shown())
+}
+
+/// One entry of an `env` map, as an item of the list.
+fn variable((name, value): (String, Json)) -> Json {
+    match (value.get("value"), value.get("valueFrom")) {
+        (_, Some(from)) => json!({"name": name, "valueFrom": from}),
+        (inner, None) => json!({"name": name, "value": text(inner.unwrap_or(&value).clone())}),
     }
 }
 
@@ -74,7 +113,13 @@ pub(super) struct Fill(Node);
 enum Node {
     /// `None` leaves the field out.
     Fixed(Option<Json>),
-    Template(Template, Cast),
+    Template {
+        template: Template,
+        cast: Cast,
+        /// The field that it fills.
+        name: Box<str>,
+        built_in: bool,
+    },
     Map(Vec<(String, Fill)>),
     List(Vec<Fill>),
 }
@@ -126,9 +171,9 @@ impl Fill {
             return if cast == Cast::Text { Self::fixed("") } else { Self::absent() };
         }
         let node = entry.parse(|source| match cast {
-            _ if source.contains("{{") => {
-                Template::compile(source, scope).map(|t| Node::Template(t, cast))
-            }
+            _ if source.contains("{{") => Template::compile(source, scope).map(|template| {
+                Node::Template { template, cast, name: entry.name().into(), built_in }
+            }),
             Cast::Any => Ok(Node::Fixed(Some(entry.json()))),
             _ => cast.apply(&source.into()).map(Node::Fixed),
         });
@@ -139,7 +184,7 @@ impl Fill {
     pub(super) fn any(&self, test: impl Fn(&Template) -> bool + Copy) -> bool {
         match &self.0 {
             Node::Fixed(_) => false,
-            Node::Template(template, _) => test(template),
+            Node::Template { template, .. } => test(template),
             Node::Map(fields) => fields.iter().any(|(_, fill)| fill.any(test)),
             Node::List(items) => items.iter().any(|fill| fill.any(test)),
         }
@@ -149,9 +194,11 @@ impl Fill {
     pub(super) fn render(&self, input: &Input) -> Result<Option<Json>, String> {
         Ok(match &self.0 {
             Node::Fixed(value) => value.clone(),
-            Node::Template(template, cast) => {
+            Node::Template { template, cast, name, built_in } => {
                 let value = template.evaluate(input).and_then(|value| cast.apply(&value));
-                value.map_err(|why| format!(": {why}"))?
+                let mut value = value.map_err(|why| format!(": {why}"))?;
+                value.iter_mut().for_each(|json| cast.conform(name, *built_in, json));
+                value
             }
             Node::Map(fields) => {
                 let mut map = Map::new();

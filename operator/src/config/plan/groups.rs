@@ -199,7 +199,8 @@ fn tcp<const N: usize>(port: [(&str, Fill); N]) -> Fill {
 
 fn env(entry: Entry, scope: &Scope) -> Fill {
     if !entry.is_map() {
-        return Fill::read(entry, Cast::Any, true, scope);
+        let cast = if entry.is_scalar() { Cast::Env } else { Cast::Any };
+        return Fill::read(entry, cast, true, scope);
     }
     Fill::list(entry.entries().into_iter().map(|variable| {
         let (key, value) = match (variable.child("value"), variable.child("valueFrom")) {

@@ -1,6 +1,6 @@
 use k8s_openapi::ByteString;
 use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use k8s_openapi::api::core::v1::{ConfigMap, Pod, Secret};
 use keyq_testkit::wait_until;
 use kube::api::ApiResource;
 use serde_json::{Value, json};
@@ -264,4 +264,32 @@ async fn an_object_cannot_send_its_child_into_a_restricted_namespace() {
     assert_eq!(find(&maps(&shut), "m").await, None);
     world.owners.edit("a", json!({"spec": {"ns": open}})).await;
     present(&maps(&open), "m").await;
+}
+
+#[tokio::test]
+async fn an_env_that_one_template_gives_is_converted_like_one_that_is_written_out() {
+    let Some(mut world) = World::new().await else { return };
+    world.run(
+        "operatorBox: {onReconcile: {deployments: [{image: a, replicas: 0, env: '{{ .spec.env }}'}],
+            custom: [{apiVersion: v1, kind: Pod, spec: {containers: '{{ .spec.containers }}'}}]}}",
+    );
+    let from = json!({"fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.name"}});
+    let env = |a, b| json!([{"name": "A", "value": a}, {"name": "B", "value": b}, {"name": "C", "valueFrom": from}]);
+    let (list, expected) = (env(json!(1), json!(true)), env(json!("1"), json!("true")));
+    let map = json!({"A": 1, "B": {"value": true}, "C": {"valueFrom": from}});
+    let containers = json!([{"name": "app", "image": "a", "args": [1], "env": list}]);
+    for (name, env, expected) in
+        [("map", &map, &expected), ("list", &list, &expected), ("none", &Value::Null, &Value::Null)]
+    {
+        world.owners.put(name, json!({"spec": {"env": env, "containers": containers}})).await;
+        world.ready(name, "Reconciled").await;
+        let made = present(&world.api::<Deployment>(), &format!("{name}-deployment")).await;
+        assert_eq!(&made["spec"]["template"]["spec"]["containers"][0]["env"], expected);
+    }
+    let container = &present(&world.api::<Pod>(), "map-pod").await["spec"]["containers"][0];
+    assert_eq!((&container["env"], &container["args"]), (&expected, &json!(["1"])));
+
+    world.owners.put("word", json!({"spec": {"env": "A=1"}})).await;
+    let failed = world.ready("word", "TemplateFailed").await;
+    assert!(ready(&failed)["message"].as_str().unwrap().contains("is not a map or a list"));
 }
