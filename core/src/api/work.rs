@@ -26,9 +26,9 @@ unsafe impl<K: Send + Sync, P: Send> Send for Work<K, P> {}
 unsafe impl<K: Send + Sync, P: Send + Sync> Sync for Work<K, P> {}
 
 impl<K, P> Work<K, P> {
-    /// `core` is the one that has just started `running`.
+    /// `core` is the one that has just started `running`, and it still has a handle.
     #[inline(always)]
-    pub(crate) fn new(running: Running<K, P>, core: &Core<K, P>) -> Self {
+    pub(super) fn new(running: Running<K, P>, core: &Core<K, P>) -> Self {
         Self { running, core: core.into() }
     }
 
@@ -43,6 +43,7 @@ impl<K, P> Work<K, P> {
     #[inline(always)]
     unsafe fn end<R>(&self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> R {
         let seat = self.running.seat();
+        // No verdict unwinds, since each contains the user's panics. One that did would only leak the core.
         // SAFETY: the caller's promise, so this is the work's one verdict.
         unsafe {
             let outcome = verdict(self.core.as_ref(), ptr::read(&self.running));

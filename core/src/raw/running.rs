@@ -42,7 +42,8 @@ impl<K, P> Running<K, P> {
         self.node().map_or_else(Note::default, |node| node.note.get())
     }
 
-    /// A seat that the worker has had lately, and so is unlikely to share.
+    /// A seat that the worker has had lately, and so is unlikely to share. It exists already, so the last
+    /// handle's mark reaches it.
     #[inline(always)]
     pub(crate) fn seat(&self) -> usize {
         usize::from((self.word >> SEAT_SHIFT) as u8)
