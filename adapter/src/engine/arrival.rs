@@ -18,6 +18,8 @@ pub(crate) struct Arrival<'a> {
     pub status_only_since: Option<&'a Object>,
     /// An item of its own.
     pub event: bool,
+    /// It tells of no change, and so coalesces in any box.
+    pub changeless: bool,
 }
 
 impl Arrival<'_> {
@@ -33,11 +35,14 @@ impl Arrival<'_> {
             respects_backoff: false,
             status_only_since: None,
             event: false,
+            changeless: false,
         }
     }
 
     pub fn detached(self) -> Arrival<'static> {
-        let Self { cause, sentinels, marks, lane, forced, respects_backoff, event, .. } = self;
+        let Self {
+            cause, sentinels, marks, lane, forced, respects_backoff, event, changeless, ..
+        } = self;
         Arrival {
             cause,
             sentinels,
@@ -47,6 +52,7 @@ impl Arrival<'_> {
             respects_backoff,
             status_only_since: None,
             event,
+            changeless,
         }
     }
 

@@ -76,7 +76,7 @@ impl Engine {
         {
             arrival.marks |= Marks::WOULD_PASS;
         }
-        arrival.event = effective.event_aware;
+        arrival.event = effective.event_aware && !arrival.changeless;
         arrival.forced |= primary.is_deleting();
         self.submit(primary, arrival)
     }
@@ -137,6 +137,6 @@ impl Engine {
     #[inline]
     fn is_news_to_a_run(&self, cause: Cause) -> bool {
         self.rules.any_event_ends_backoff
-            || matches!(cause, Cause::Create | Cause::Update | Cause::Delete)
+            || matches!(cause, Cause::Create | Cause::Update | Cause::Delete | Cause::CatchUp)
     }
 }

@@ -51,7 +51,8 @@ impl Engine {
         self.forget(key);
         if let Err(why) = self.check_open(key).and_then(|()| self.namespaces.check(last)) {
             // The events that a shutdown still runs need the object.
-            if !self.is_stopping() {
+            let has_work = |state: keyq::KeyState| state.pending != 0 || state.running;
+            if !(self.is_stopping() && has_work(self.queue.state((key, self.gvk)))) {
                 self.graves.close(key, Uid::of(last), GraveState::Leaving, false);
             }
             self.report(arrival.subject(key), why);

@@ -1,5 +1,7 @@
 //! Changes to watched objects, on their way to the common path.
 
+use keyq::Priority;
+
 use super::Intake;
 use crate::{
     Cause, Condition, Sentinels,
@@ -54,10 +56,12 @@ impl Engine {
             let reading = Reading::gate(sentinels.is_empty(), &errors);
             secondary.watch.gate.check(&self.facts(watched, &sentinels), reading)
         };
-        let mut intake = Intake::Taken;
+        let (mut intake, listed) = (Intake::Taken, change.is_initial());
         for key in keys.iter() {
             let arrival = Arrival {
-                forced: deleted || change.is_initial(),
+                lane: if listed { Priority::Low } else { Priority::Normal },
+                forced: deleted || listed,
+                changeless: listed,
                 ..Arrival::new(Cause::Watch, sentinels.clone())
             };
             if let Err(shut) = gate {

@@ -247,6 +247,18 @@ mod tests {
         }
     }
 
+    #[tokio::test]
+    async fn an_object_without_work_that_is_deleted_after_a_shutdown_is_not_kept() {
+        let builder = Pipeline::builder("web", Source::kind("v1", "Pod")).reconcile_gone(true);
+        let pipeline = builder.build(Cache::new().store()).unwrap();
+        pipeline.shutdown(Duration::ZERO);
+        let last = Object::parse(br#"{"metadata":{"name":"web"}}"#).unwrap();
+        pipeline.0.engine.leaving(&last);
+        assert!(!pipeline.0.engine.graves.is_empty());
+        _ = pipeline.primary(&Change::Delete { last });
+        assert!(pipeline.0.engine.graves.is_empty());
+    }
+
     #[test]
     fn a_store_that_tells_of_no_deletions_is_left_no_debts() {
         struct Always(Object);

@@ -68,6 +68,8 @@ pub(super) async fn forward_when_stored<K: Clone + Resource>(
     // The newest version of each key that came before the store was ready.
     let mut early = Some(BTreeMap::<String, Option<u128>>::new());
     let mut ahead = HashMap::new();
+    // The versions of the first list that are still to come: a shared stream yields them once its store is ready.
+    let mut unyielded = HashMap::new();
     let mut look = pin!(tokio::time::sleep(LOOK_EVERY));
     let stored = |key: &str| view.typed(key).map(|object| version(object.meta()));
     let take = |Trigger { key, version }: Trigger, listed: bool, ahead: &mut HashMap<_, _>| {
@@ -88,7 +90,13 @@ pub(super) async fn forward_when_stored<K: Clone + Resource>(
         tokio::select! {
             biased;
             () = &mut ready, if early.is_some() => {
-                for (key, version) in early.take().into_iter().flatten() {
+                let early = early.take().unwrap_or_default();
+                unyielded = (view.reader.state().iter())
+                    .map(|object| Trigger::primary(object.meta()))
+                    .filter(|listed| early.get(&listed.key).is_none_or(Option::is_none))
+                    .map(|Trigger { key, version }| (key, version))
+                    .collect();
+                for (key, version) in early {
                     take(Trigger { key, version }, true, &mut ahead);
                 }
             }
@@ -107,7 +115,11 @@ pub(super) async fn forward_when_stored<K: Clone + Resource>(
                     let newest = early.entry(key).or_default();
                     *newest = version.max(*newest);
                 }
-                (Some(trigger), None) => take(trigger, false, &mut ahead),
+                (Some(trigger), None) => {
+                    let listed = trigger.version.is_some()
+                        && unyielded.remove(&trigger.key) >= Some(trigger.version);
+                    take(trigger, listed, &mut ahead);
+                }
                 (None, _) => return,
             },
         }

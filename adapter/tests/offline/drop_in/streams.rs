@@ -91,23 +91,38 @@ async fn a_streams_first_list_is_never_shed() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn children_reach_their_owners_in_a_store_whose_stream_never_yields() {
+async fn a_shared_streams_first_list_is_never_shed() {
+    let (reader, writer) = reflector::store_shared::<ConfigMap>(8);
+    let controller = Controller::for_shared_stream(writer.subscribe().unwrap(), reader)
+        .behaviour(2, Behaviour::new().on_limit(Shed::drop()).catch_up(false));
+    let mut results = start(controller, |_| ready(Ok(DONE)));
+    let names = ["a", "b", "c", "d", "e"];
+    let listed = names.map(|name| watcher::Event::InitApply(map(name, 1)));
+    let events = stream::iter(listed).chain(stream::iter([watcher::Event::InitDone]));
+    let events = events.chain(stream::pending()).map(Ok);
+    tokio::spawn(events.reflect_shared(writer).for_each(|_| ready(())));
+    assert_eq!(sorted(1, &mut results).await, names);
+}
+
+#[tokio::test(start_paused = true)]
+async fn listed_children_cause_one_run_of_an_owner_in_a_store_whose_stream_never_yields() {
     let ((mut server, client), (reader, mut writer)) = (StandIn::new(), reflector::store());
     let controller = Controller::for_stream(stream::empty(), reader)
+        .event_aware(true)
         .owns(Api::<Secret>::all(client), watcher::Config::default());
     let mut results = start(controller, |_| ready(Ok(DONE)));
     assert_eq!(within(1, &mut results).await, [""; 0]);
     writer.apply_watcher_event(&watcher::Event::InitApply(map("a", 1)));
     writer.apply_watcher_event(&watcher::Event::InitDone);
-    let child = |version| {
-        let mut child = web("child", "2", version);
+    let child = |name, version| {
+        let mut child = web(name, name, version);
         child["metadata"]["ownerReferences"] =
             json!([kube::Resource::owner_ref(&map("a", 1), &())]);
         child
     };
-    let watch = server.serve(&[child(1)], "1").await;
+    let watch = server.serve(&[child("x", 1), child("y", 1), child("z", 1)], "1").await;
     assert_eq!(within(1, &mut results).await, ["a"]);
-    watch.event("MODIFIED", child(2));
+    watch.event("MODIFIED", child("x", 2));
     assert_eq!(within(1, &mut results).await, ["a"]);
 }
 

@@ -287,6 +287,22 @@ async fn a_catch_up_ends_a_backoff_only_if_a_lost_event_would_have() {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn an_edit_that_is_shed_and_caught_up_during_a_run_skips_that_runs_backoff() {
+    let builder = limited(1, Shed::drop()).retry_backoff(Backoff::new(HOUR, HOUR));
+    let mut rig = Rig::new(builder);
+    rig.create("a");
+    let pipeline = rig.pipeline.clone();
+    assert!(pipeline.step(|request: &Request| {
+        rig.create("b");
+        rig.edit_spec("a");
+        rig.work();
+        assert_eq!(pipeline.counters().catch_ups, 1);
+        fail(request)
+    }));
+    assert!(!pipeline.key_state("shop/a").backing_off);
+}
+
 #[test]
 fn a_broadcast_to_a_waiting_queue_goes_in_slot_by_slot_in_key_order() {
     let builder = limited(1, Shed::wait()).watch(Watch::new(Source::kind("v1", "ConfigMap")));
