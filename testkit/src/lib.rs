@@ -17,11 +17,13 @@
 //! panic on failure, as tests want.
 
 mod cluster;
+mod manual;
 mod objects;
 mod server;
 mod wait;
 
 pub use cluster::Cluster;
+pub use manual::code_blocks;
 pub use objects::{Objects, custom_resource, unique};
 pub use server::skip;
 pub use wait::{PATIENCE, wait_for, wait_until};

@@ -7,6 +7,7 @@ mod run;
 
 mod deploy;
 mod operator;
+mod pages;
 mod process;
 mod rbac;
 mod replicas;
