@@ -114,6 +114,18 @@ pub(crate) struct Selection {
     pub(crate) fields: Vec<(String, String)>,
 }
 
+impl Selection {
+    /// Whether no object of their kind can be in both at once.
+    pub(super) fn excludes(&self, other: &Self) -> bool {
+        let differ = |ours: &[(String, String)], theirs: &[(String, String)]| {
+            ours.iter().any(|(key, value)| theirs.iter().any(|(k, v)| k == key && v != value))
+        };
+        self.namespace.as_ref().zip(other.namespace.as_ref()).is_some_and(|(a, b)| a != b)
+            || differ(&self.labels, &other.labels)
+            || differ(&self.fields, &other.fields)
+    }
+}
+
 impl Controller {
     /// The base box, then each target's.
     pub(crate) fn boxes(&self) -> impl Iterator<Item = &OperatorBox> {

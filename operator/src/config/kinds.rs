@@ -53,6 +53,14 @@ impl Kind {
         BUILT_IN.iter().any(|known| known.group == self.group && known.name == self.name)
     }
 
+    /// Whether it only runs pods. A StatefulSet may take its volumes with it, and so is none.
+    pub(crate) fn is_workload(&self) -> bool {
+        matches!(
+            (&*self.group, &*self.name),
+            ("", "Pod") | ("batch", "Job") | ("apps", "Deployment" | "DaemonSet" | "ReplicaSet")
+        )
+    }
+
     /// Fills in the plural and the scope, if the kind is built in.
     pub(crate) fn new(group: &str, version: &str, name: &str) -> Self {
         let known = BUILT_IN.iter().find(|known| (known.group, known.name) == (group, name));

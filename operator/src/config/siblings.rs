@@ -9,7 +9,8 @@ use super::controller::Controller;
 pub(crate) struct Siblings {
     /// With the controller's own.
     pub(crate) names: Arc<HashSet<String>>,
-    /// Another of them holds, and so releases, one of the controller's `finalizers`.
+    /// Another of them holds, and so releases, one of the controller's `finalizers`, on an object
+    /// that both may see.
     pub(crate) share_a_finalizer: bool,
 }
 
@@ -21,18 +22,23 @@ pub(super) fn introduce(controllers: &mut [Controller]) {
     }
     for all in by_kind.into_values() {
         let names: Arc<HashSet<_>> = Arc::new(all.iter().map(|one| one.name.clone()).collect());
-        let mut holders: HashMap<String, usize> = HashMap::new();
-        for finalizer in all.iter().flat_map(|one| held(one)) {
-            *holders.entry(finalizer.clone()).or_default() += 1;
-        }
-        for one in all {
-            let share_a_finalizer = held(one).into_iter().any(|finalizer| holders[finalizer] > 1);
+        let shares = |one: &Controller| {
+            let ours = held(one);
+            !ours.is_empty()
+                && all.iter().any(|other| {
+                    other.name != one.name
+                        && held(other).iter().any(|finalizer| ours.contains(finalizer))
+                        && !one.selection.excludes(&other.selection)
+                })
+        };
+        let sharing: Vec<_> = all.iter().map(|one| shares(one)).collect();
+        for (one, share_a_finalizer) in all.into_iter().zip(sharing) {
             one.siblings = Siblings { names: names.clone(), share_a_finalizer };
         }
     }
 }
 
 /// The declared finalizers that keyq holds for it. They are the same under every target.
-fn held(controller: &Controller) -> HashSet<&String> {
-    controller.templated().take(1).flat_map(|plan| &plan.finalizers).collect()
+fn held(controller: &Controller) -> &[String] {
+    controller.templated().next().map_or(&[], |plan| &plan.finalizers)
 }

@@ -27,7 +27,8 @@ pub(crate) enum Value<'a> {
     Float(f64),
     Text(Cow<'a, str>),
     /// A captured number or boolean. A sentinel carries only text, and the field may have been a
-    /// version such as `"1.1"`. So it prints and equals as text, and is otherwise what it spells.
+    /// version such as `"1.1"`. So it prints, equals and fills a manifest as text, and is otherwise
+    /// what it spells.
     Spelt(&'a str),
     /// A list or a map, not decoded.
     Json(Json<'a>),
@@ -324,7 +325,6 @@ impl<'a> Value<'a> {
             (Self::Bool(flag), _) => (*flag).into(),
             (Self::Int(number), _) => (*number).into(),
             (Self::Float(number), _) => (*number).into(),
-            (Self::Spelt(text), _) => Self::spelt(text).to_json()?,
             (text, _) => text.text().into(),
         })
     }

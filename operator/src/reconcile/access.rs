@@ -41,7 +41,10 @@ pub(crate) fn access(controller: &Controller) -> Vec<Access> {
         let enriches_on_delete = plan.on_delete_reads_children();
         for child in plan.children() {
             let namespace = controller.namespace_of(child);
-            need(&child.kind, "", &["get", "create", "patch", "delete"], namespace.clone());
+            need(&child.kind, "", &["get", "create", "patch"], namespace.clone());
+            if child.stage != Stage::Delete || child.kind.is_workload() {
+                need(&child.kind, "", &["delete"], namespace.clone());
+            }
             if child.stage != Stage::Delete {
                 need(&child.kind, "", &["list", "watch"], namespace.clone());
                 // For `blockOwnerDeletion`, where the cluster enforces it.

@@ -216,10 +216,7 @@ impl Mux {
         let deleting = request.object().is_deleting();
         let children = Children::new(&self.shared, request, primary);
         if !deleting {
-            let needed = match children.are_allowed() {
-                true => plan.holds_own_finalizer(&self.shared.siblings),
-                false => self.shared.siblings.share_a_finalizer,
-            };
+            let needed = plan.holds_own_finalizer(&self.shared.siblings);
             let own = needed.then_some(&*self.shared.finalizer);
             let names: Vec<_> = plan.finalizers.iter().map(String::as_str).chain(own).collect();
             primary.hold(&names).await?;

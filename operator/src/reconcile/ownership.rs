@@ -27,6 +27,9 @@ const KEPT: &str = "keyq.dev/kept";
 /// The annotation with a digest of which fields were applied, so that a dropped one is noticed.
 const FIELDS: &str = "keyq.dev/fields";
 
+/// How many generations one controller may add below one object. Each can multiply the last.
+pub(super) const GENERATIONS: usize = 3;
+
 /// Holds an owner for `onDelete`, and for children that the garbage collector cannot reach. Each
 /// controller has its own, or the quickest would let the object go for all of them.
 pub(crate) fn finalizer(controller: &str) -> String {
@@ -43,10 +46,9 @@ pub(super) struct Owner<'a> {
 }
 
 impl Owner<'_> {
-    /// Whether it stems from this very controller, so that its children would have children too,
-    /// without end.
-    pub fn is_offspring(&self) -> bool {
-        self.lineage.iter().any(|maker| maker == self.controller)
+    /// Whether this controller has made so many of its forebears that its templates may never end.
+    pub fn is_last_generation(&self) -> bool {
+        self.lineage.iter().filter(|maker| *maker == self.controller).count() >= GENERATIONS
     }
 
     /// Whether Kubernetes allows an owner reference from a child in this namespace.
@@ -136,10 +138,13 @@ impl Owner<'_> {
     /// Whether keyq may delete `child`: only if this controller's templates made it, and not a
     /// hook, and not to be kept.
     pub fn may_delete(&self, child: &Object, at: &Address) -> bool {
-        self.owns(child, at)
-            && self.has_stamped(child, at)
-            && self.made_here(child)
-            && !is_kept(child)
+        self.is_living_child(child, at) && self.made_here(child)
+    }
+
+    /// Whether `onCreate` or `onReconcile` made `child` for this owner, perhaps under the
+    /// controller's old name.
+    pub fn is_living_child(&self, child: &Object, at: &Address) -> bool {
+        self.owns(child, at) && self.has_stamped(child, at) && !is_kept(child)
     }
 
     fn made_here(&self, child: &Object) -> bool {

@@ -168,17 +168,10 @@ fn a_declared_child_wakes_its_owner_and_nobody_else() {
 
 #[test]
 fn the_examples_in_the_manual_load_without_a_warning() {
-    let examples: Vec<_> =
-        include_str!("../../../docs/reconcilers.md").split("```yaml\n").skip(1).collect();
+    let examples = keyq_testkit::code_blocks("docs/reconcilers.md", "yaml");
     assert!(examples.len() >= 3);
     for example in examples {
-        let fields: String = example
-            .split("```")
-            .next()
-            .unwrap()
-            .lines()
-            .map(|line| format!("      {line}\n"))
-            .collect();
+        let fields: String = example.lines().map(|line| format!("      {line}\n")).collect();
         let yaml = format!(
             "spec:\n  crds:\n    app:\n      apiTypes: {{group: a.example, version: v1, kind: App}}\n{fields}"
         );
@@ -190,12 +183,18 @@ fn the_examples_in_the_manual_load_without_a_warning() {
 fn check_names_the_finalizer_that_a_shared_one_calls_for() {
     let words = |second: &str| {
         let yaml = format!(
-            "spec: {{finalizers: [a.example/b], crds: {{one: {{apiTypes: {{kind: Pod}}}}, two: {{{second}}}}}}}"
+            "spec: {{finalizers: [a.example/b], crds: {{one: {{apiTypes: {{kind: Pod}},
+                namespace: x, labelSelector: {{tier: a}}}}, two: {{{second}}}}}}}"
         );
         String::from_utf8(keyq("check", &yaml).stdout).unwrap()
     };
-    assert!(words("apiTypes: {kind: Pod}").contains("a.example/b, keyq.dev/cleanup-one"));
+    for beside in ["", "namespace: x", "labelSelector: {tier: a, zone: b}"] {
+        let words = words(&format!("apiTypes: {{kind: Pod}}, {beside}"));
+        assert!(words.contains("a.example/b, keyq.dev/cleanup-one"), "{words}");
+    }
     for apart in [
+        "apiTypes: {kind: Pod}, namespace: y",
+        "apiTypes: {kind: Pod}, labelSelector: {tier: b}",
         "apiTypes: {kind: Job}",
         "apiTypes: {kind: Pod}, enabled: false",
         "apiTypes: {kind: Pod}, operatorBox: {finalizers: [a.example/c]}",

@@ -19,9 +19,6 @@ impl<'a> Children<'a> {
         primary: &mut Primary<'_>,
         family: &mut Family<'a>,
     ) -> Result<(), Fault> {
-        if !self.are_allowed() {
-            return Ok(());
-        }
         if plan.on_delete_reads_children() {
             self.recall(plan, family).await?;
         }
@@ -45,7 +42,7 @@ impl<'a> Children<'a> {
             // An item of a list may lack its `apiVersion` and `kind`.
             let whole = self.shared.api.get(&address).await;
             let whole = whole.map_err(|error| Fault::request(&address, &error))?;
-            if let Some(child) = whole.filter(|child| self.owner.may_delete(child, &address)) {
+            if let Some(child) = whole.filter(|child| self.owner.is_living_child(child, &address)) {
                 live.push((kind, address.identity(), child));
             }
         }

@@ -12,7 +12,7 @@ use super::Fault;
 use super::api::Address;
 use super::family::Family;
 use super::mux::Shared;
-use super::ownership::{self, OWNER_UID, Owner};
+use super::ownership::{self, GENERATIONS, OWNER_UID, Owner};
 use super::primary::Primary;
 use crate::config::plan::{Child, Plan, Stage};
 use crate::expr::Input;
@@ -55,11 +55,6 @@ impl<'a> Children<'a> {
         Self { shared, request, owner }
     }
 
-    /// Whether the owner may have any.
-    pub fn are_allowed(&self) -> bool {
-        !self.owner.is_offspring()
-    }
-
     /// Applies `onCreate` and `onReconcile`, and then deletes the children that they no longer want.
     pub async fn converge(
         &self,
@@ -67,8 +62,7 @@ impl<'a> Children<'a> {
         primary: &mut Primary<'_>,
         family: &mut Family<'a>,
     ) -> Result<(), Fault> {
-        let declared = plan.living().filter(|_| self.are_allowed()).collect();
-        let wanted = self.apply_all(declared, primary, family).await?;
+        let wanted = self.apply_all(plan.living().collect(), primary, family).await?;
         if primary.is_going() {
             return Ok(());
         }
@@ -138,6 +132,17 @@ impl<'a> Children<'a> {
         let owner = self.owner.object;
         let rendered = with_input(self.request, children, |input| declared.render(owner, input));
         let Some(mut manifest) = rendered.map_err(failed)? else { return Ok(None) };
+        if self.owner.is_last_generation() {
+            let place = &declared.place;
+            let why =
+                format!("{place}: this controller has made {GENERATIONS} generations already");
+            // Insisting would keep every such object for ever, and nobody has asked for it.
+            if declared.stage == Stage::Delete {
+                tracing::warn!(why, "not created");
+                return Ok(None);
+            }
+            return Err(Fault::new("TooDeep", why));
+        }
 
         let endpoint = self.shared.api.endpoint(&declared.kind).await?;
         let metadata = &mut manifest["metadata"];

@@ -61,8 +61,15 @@ impl<'a> Children<'a> {
                 live.as_ref().map_or("1", Object::resource_version).into();
             match live {
                 Some(child) if on_delete && self.owner.inherits(&child, address) => {
-                    self.clear(address, &child).await?;
-                    continue;
+                    if child.is_deleting() {
+                        let why =
+                            format_args!("an earlier owner's {address} is still being deleted");
+                        return Err(Fault::new("NotOwned", why));
+                    }
+                    if declared.kind.is_workload() {
+                        self.clear(address, &child).await?;
+                        continue;
+                    }
                 }
                 Some(child) if !is_ours(&child) => return Err(self.owner.refusal(&child, address)),
                 Some(child) if is_fine(&child) => {
@@ -90,13 +97,9 @@ impl<'a> Children<'a> {
         Err(Fault::new(CONTENDED, format_args!("{address} keeps changing")))
     }
 
-    /// Deletes what an earlier owner's `onDelete` left. An apply could not change an immutable
-    /// field in it, or make a finished Job run again.
+    /// Deletes a workload that an earlier owner's `onDelete` left. An apply could not change its
+    /// selector, or make a finished Job run again. Any other kind may hold data, and is applied over.
     async fn clear(&self, address: &Address, old: &Object) -> Result<(), Fault> {
-        if old.is_deleting() {
-            let message = format_args!("an earlier owner's {address} is still being deleted");
-            return Err(Fault::new("NotOwned", message));
-        }
         match self.shared.api.delete(address, old).await {
             Err(error) if !has_code(&error, 409) => {
                 Err(Fault::request(format_args!("deleting {address}"), &error))

@@ -231,7 +231,7 @@ async fn a_deployment_without_replicas_can_be_scaled_by_others() {
 }
 
 #[tokio::test]
-async fn a_child_of_its_owners_kind_gets_no_children_but_a_copy_of_it_does() {
+async fn children_of_their_owners_kind_end_after_three_generations_and_a_copy_starts_afresh() {
     let Some(mut world) = World::new().await else { return };
     world.run(&format!(
         "operatorBox: {{onReconcile: {{custom: [{{apiVersion: {}, kind: Web}}]}},
@@ -239,13 +239,33 @@ async fn a_child_of_its_owners_kind_gets_no_children_but_a_copy_of_it_does() {
         world.resource.api_version
     ));
     world.owners.put("a", json!({})).await;
-    let child = world.ready("a-web", "Reconciled").await;
-    assert_eq!(find(&world.owners, "a-web-web").await, None);
-    assert_eq!(child["metadata"]["finalizers"], Value::Null);
+    world.ready("a-web-web", "Reconciled").await;
+    let last = world.ready("a-web-web-web", "TooDeep").await;
+    assert_eq!(find(&world.owners, "a-web-web-web-web").await, None);
 
-    let marks = json!({"annotations": child["metadata"]["annotations"]});
+    let marks = json!({"annotations": last["metadata"]["annotations"]});
     world.owners.put("copy", json!({"metadata": marks})).await;
     present(&world.owners, "copy-web").await;
+
+    world.owners.remove("a-web-web-web").await;
+    until(&world.owners, "a-web-web-web", "has gone, and is made again", |again| {
+        again["metadata"]["uid"] != last["metadata"]["uid"]
+    })
+    .await;
+    assert_eq!(find(&world.maps(), "a-web-web-web-configmap").await, None);
+}
+
+#[tokio::test]
+async fn a_child_of_its_owners_kind_has_children_of_its_own() {
+    let Some(mut world) = World::new().await else { return };
+    world.run(&format!(
+        "operatorBox: {{onReconcile: {{configMaps: [{{}}], custom: [{{apiVersion: {}, kind: Web,
+            when: [{{field: spec.role, equals: primary}}]}}]}}}}",
+        world.resource.api_version
+    ));
+    world.owners.put("a", json!({"spec": {"role": "primary"}})).await;
+    world.ready("a-web", "Reconciled").await;
+    assert!(find(&world.maps(), "a-web-configmap").await.is_some());
 }
 
 #[tokio::test]

@@ -137,7 +137,7 @@ async fn on_delete_reads_the_children_that_the_owner_had_and_keeps_what_it_read(
 }
 
 #[tokio::test]
-async fn what_on_delete_left_of_an_earlier_owner_is_made_afresh_once() {
+async fn a_workload_that_on_delete_left_of_an_earlier_owner_is_made_afresh_once() {
     let Some(mut world) = World::new().await else { return };
     world.run(
         "operatorBox: {reconciler: {queue: {retryBackoff: {max: 50ms}}},
@@ -170,6 +170,21 @@ async fn what_on_delete_left_of_an_earlier_owner_is_made_afresh_once() {
     world.maps().remove("taken").await;
     absent(&world.owners, "a").await;
     assert_eq!(present(&deployments, "sweep").await["metadata"]["uid"], fresh["metadata"]["uid"]);
+}
+
+#[tokio::test]
+async fn anything_else_that_on_delete_left_of_an_earlier_owner_keeps_what_was_put_into_it() {
+    let Some(mut world) = World::new().await else { return };
+    world.run("operatorBox: {onDelete: {configMaps: [{data: {last: '{{ .spec.n }}'}}]}}");
+    for n in ["1", "2"] {
+        world.owners.put("a", json!({"spec": {"n": n}})).await;
+        world.ready("a", "Reconciled").await;
+        world.owners.remove("a").await;
+        absent(&world.owners, "a").await;
+        world.maps().edit("a-configmap", json!({"data": {n: "dump"}})).await;
+    }
+    let archive = present(&world.maps(), "a-configmap").await;
+    assert_eq!(archive["data"], json!({"1": "dump", "2": "dump", "last": "2"}));
 }
 
 #[tokio::test]

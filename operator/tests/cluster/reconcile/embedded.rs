@@ -230,7 +230,8 @@ async fn the_roles_that_keyq_rbac_prints_are_enough_for_every_step() {
         "namespace: {home}, enrich: [pods, events], operatorBox: {{
             onReconcile: {{deployments: [{{image: a, replicas: '{{{{ .spec.n }}}}'}}],
                 configMaps: [{{namespace: {elsewhere}}}]}},
-            onDelete: {{secrets: [{{namespace: {archive}}},
+            onDelete: {{deployments: [{{namespace: {archive}, image: a, replicas: 0}}],
+                secrets: [{{namespace: {archive}}},
                 {{data: {{pods: '{{{{ podCount .children.deployment }}}}'}}}}]}},
             status: {{fields: [{{path: pods, value: '{{{{ podCount .children.deployment }}}}'}}]}}}}"
     ));

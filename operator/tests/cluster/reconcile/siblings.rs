@@ -61,7 +61,7 @@ async fn a_shared_finalizer_does_not_let_the_object_go_before_the_slower_control
 }
 
 #[tokio::test]
-async fn two_controllers_that_make_each_others_kind_stop_after_one_round() {
+async fn two_controllers_that_make_each_others_kind_stop_after_three_rounds() {
     let Some(mut world) = World::new().await else { return };
     let part = world.cluster.install_crd("Part").await;
     let makes = |kind: &kube::api::ApiResource| json!({"onReconcile": {"custom": [{"apiVersion": kind.api_version, "kind": kind.kind}]}});
@@ -71,6 +71,26 @@ async fn two_controllers_that_make_each_others_kind_stop_after_one_round() {
     }));
     world.start(KEYQ);
     world.owners.put("a", json!({})).await;
-    world.ready("a-part-web", "Reconciled").await;
-    assert_eq!(find(&world.cluster.api(&world.namespace, &part), "a-part-web-part").await, None);
+    let last = format!("a{}", "-part-web".repeat(3));
+    world.ready(&last, "TooDeep").await;
+    let parts = world.cluster.api(&world.namespace, &part);
+    assert_eq!(find(&parts, &format!("{last}-part")).await, None);
+}
+
+#[tokio::test]
+async fn on_delete_reads_a_child_that_was_made_under_the_controllers_old_name() {
+    let Some(mut world) = World::new().await else { return };
+    let mut operator_box = json!({"onCreate": {"configMaps": [{"data": {"n": "1"}}]}});
+    world.configure_all(json!({"old": {"operatorBox": operator_box}}));
+    world.start(KEYQ);
+    world.owners.put("a", json!({})).await;
+    present(&world.maps(), "a-configmap").await;
+
+    let backup = json!({"name": "backup", "data": {"n": "{{ .children.configMap.data.n }}"}});
+    operator_box["onDelete"] = json!({"configMaps": [backup]});
+    world.configure_all(json!({"new": {"operatorBox": operator_box}}));
+    world.start(KEYQ);
+    until(&world.owners, "a", "is held", |a| a["metadata"]["finalizers"].is_array()).await;
+    world.owners.remove("a").await;
+    assert_eq!(present(&world.maps(), "backup").await["data"]["n"], "1");
 }
