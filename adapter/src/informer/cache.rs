@@ -12,6 +12,9 @@ use super::{
 };
 use crate::object::{Object, Slot};
 
+/// How many of the events that arrive together are read before the first is written.
+pub(super) const BATCH: usize = 8;
+
 /// What happened to one object. The [`Store`] already shows it.
 ///
 /// Only a [`Cache`] makes one. A variant may gain fields, so match it with `..`.
@@ -187,6 +190,18 @@ impl Cache {
             self.take(last.key());
         });
         Changes::new(vanished, None)
+    }
+
+    /// Looks up objects that are about to change. Each look-up is a chain of misses in the processor's cache, and
+    /// only chains that run side by side can overlap.
+    #[inline(never)]
+    pub(super) fn warm<'a>(&self, keys: impl Iterator<Item = &'a str>) {
+        let objects = self.store.0.objects.pin();
+        let mut slots = [None; BATCH];
+        for (slot, key) in slots.iter_mut().zip(keys) {
+            *slot = objects.get(key).map(|entry| &entry.object);
+        }
+        Slot::warm(slots);
     }
 
     /// Takes the key of an item that cannot be read: the cached version stays, and gives no delete.

@@ -1,12 +1,13 @@
 //! A watch's task: list, watch from the list's version, and after a failure pause and take up from the last version.
 
-use std::{hash::BuildHasher, pin::pin, sync::Arc, time::Duration};
+use std::{pin::pin, time::Duration};
 
 use kube::runtime::watcher::InitialListStrategy;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    Source,
+    backoff::Backoff,
+    cache::BATCH,
     error::{Fault, Stage},
     event::{Envelope, Event, Page},
     request::{Endpoint, next_chunk},
@@ -36,6 +37,16 @@ enum Read {
     Event(Event),
     InitialEventsEnd(String),
     Undecodable { error: Error, version: Option<String>, deleted: bool },
+}
+
+impl Read {
+    /// The key of an object that is most likely in the cache.
+    fn key(&self) -> Option<&str> {
+        match self {
+            Self::Event(Event::Modified(object) | Event::Deleted(object)) => Some(object.key()),
+            _ => None,
+        }
+    }
 }
 
 impl Driver {
@@ -167,7 +178,7 @@ impl Driver {
         };
         // One timer for the whole watch: setting it for each event would cost more than reading the event.
         let mut alarm = pin!(sleep(quiet.min(self.endpoint.source.patience)));
-        let mut splitter = Splitter::default();
+        let (mut splitter, mut batch) = (Splitter::default(), Vec::with_capacity(BATCH));
         loop {
             let woken = self.sink.during(async {
                 tokio::select! {
@@ -189,15 +200,30 @@ impl Driver {
             // An event that the end cuts short is sent again on the next watch.
             let Some(chunk) = chunk.map_err(|fault| (Stage::Read, fault))? else { return Ok(()) };
             splitter.push(chunk);
-            while let Some(read) =
-                self.next(&mut splitter).map_err(|error| (Stage::Read, Fault::Garbled(error)))?
-            {
-                self.take(read).await.map_err(|fault| (Stage::Read, fault))?;
+            let mut more = true;
+            while more {
+                let filled = self.fill(&mut batch, &mut splitter);
+                if batch.len() > 1 {
+                    self.sink.cache.warm(batch.iter().filter_map(Read::key));
+                }
+                for read in batch.drain(..) {
+                    self.take(read).await.map_err(|fault| (Stage::Read, fault))?;
+                }
+                more = filled.map_err(|error| (Stage::Read, Fault::Garbled(error)))?;
             }
             // After the events, so that a subscriber's pause does not count as the server's silence.
             self.sink.counters.heard();
             tokio::task::coop::consume_budget().await;
         }
+    }
+
+    /// Reads events until `batch` is full, and says whether it is. Those before an error stay in it.
+    fn fill(&self, batch: &mut Vec<Read>, splitter: &mut Splitter) -> Result<bool, Error> {
+        while batch.len() < BATCH {
+            let Some(read) = self.next(splitter)? else { return Ok(false) };
+            batch.push(read);
+        }
+        Ok(true)
     }
 
     fn next(&self, splitter: &mut Splitter) -> Result<Option<Read>, Error> {
@@ -280,41 +306,5 @@ impl Driver {
             self.sink.cache.spare(key);
         }
         self.sink.report(self.endpoint.error(stage, Fault::Undecodable(error)));
-    }
-}
-
-/// A user's own backoff.
-pub(crate) trait Pauses: Send + Sync {
-    fn next(&self) -> Duration;
-    fn reset(&self);
-}
-
-/// Pauses that double, each shortened by up to a quarter so that replicas do not come back together.
-pub(super) struct Backoff {
-    initial: Duration,
-    max: Duration,
-    current: Duration,
-    custom: Option<Arc<dyn Pauses>>,
-}
-
-impl Backoff {
-    pub fn new(source: &Source) -> Self {
-        let (initial, max) = source.backoff;
-        let [initial, max] = [initial, max].map(|pause| pause.max(Duration::from_millis(1)));
-        Self { initial, max, current: initial, custom: source.pauses.clone() }
-    }
-
-    pub fn next(&mut self) -> Duration {
-        if let Some(custom) = &self.custom {
-            return custom.next();
-        }
-        let pause = self.current;
-        self.current = pause.saturating_mul(2).min(self.max);
-        pause - pause / 1024 * u32::from(std::hash::RandomState::new().hash_one(()) as u8)
-    }
-
-    fn reset(&mut self) {
-        self.current = self.initial;
-        self.custom.iter().for_each(|custom| custom.reset());
     }
 }

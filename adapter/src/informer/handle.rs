@@ -17,7 +17,8 @@ use tracing::Instrument;
 
 use super::{
     Cache, Index, Source, Stats, Store, Subscriber,
-    driver::{Backoff, Driver},
+    backoff::Backoff,
+    driver::Driver,
     error::{Fault, Stage},
     event::Page,
     request::Endpoint,

@@ -10,6 +10,7 @@
 //! A [`Cache`] does no I/O, so a recording can feed it as well. An [`Informer`] feeds one from a cluster, and
 //! [`Informers`] lets every controller in the process share it.
 
+mod backoff;
 mod cache;
 mod driver;
 mod error;
@@ -32,7 +33,7 @@ pub use source::Source;
 pub use stats::Stats;
 pub use store::Store;
 pub(crate) use {
-    driver::Pauses,
+    backoff::Pauses,
     error::{Fault, Stage},
     store::Foreign,
 };

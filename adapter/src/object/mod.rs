@@ -19,13 +19,13 @@ mod json;
 pub(crate) mod layout;
 mod path;
 pub(crate) mod scan;
+mod slot;
 mod spare;
 mod stops;
 mod stub;
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
-use arc_swap::ArcSwap;
 pub(crate) use equal::equivalent;
 pub use error::Error;
 pub use json::{Json, Kind};
@@ -34,6 +34,7 @@ use layout::{Layout, SLOTS, Span, Top};
 pub use path::{Path, PathError};
 use scan::Scanner;
 use serde::{Serialize, de::DeserializeOwned};
+pub(crate) use slot::Slot;
 
 /// One version of one Kubernetes object. It never changes, and a clone shares its text.
 #[derive(Clone)]
@@ -221,25 +222,6 @@ impl Object {
     #[inline]
     fn slot(&self, slot: usize) -> Option<Json<'_>> {
         self.0.spans[slot].range().map(|range| Json::checked(&self.0.text[range]))
-    }
-}
-
-/// A place for an object, which one writer replaces while readers go on.
-pub(crate) struct Slot(ArcSwap<Inner>);
-
-impl Slot {
-    pub fn new(object: &Object) -> Self {
-        Self(ArcSwap::new(object.0.clone()))
-    }
-
-    #[inline]
-    pub fn get(&self) -> Object {
-        Object(self.0.load_full())
-    }
-
-    #[inline]
-    pub fn set(&self, object: &Object) {
-        self.0.store(object.0.clone());
     }
 }
 

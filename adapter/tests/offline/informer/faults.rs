@@ -212,6 +212,20 @@ async fn events_are_the_same_however_the_stream_is_chunked_or_indented() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn every_event_ahead_of_an_unreadable_one_in_its_chunk_is_delivered_in_order() {
+    for last in 2..=20 {
+        let (mut server, _, mut log, watch) = watching().await;
+        let event = |version| json!({"type": "MODIFIED", "object": web("a", "1", version)});
+        let good: String = (2..=last).map(|version| format!("{}\n", event(version))).collect();
+        watch.send(format!("{good}<html>\n{}\n", event(99)));
+        server.list().await;
+        log.expect(&vec!["update a"; last as usize - 1]).await;
+        let changes = log.changes();
+        assert!(changes.iter().map(|it| it.object().generation().unwrap() as u64).eq(1..=last));
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_unreadable_event_or_a_version_from_the_future_is_cured_by_a_relist() {
     let mut future = status(504);
     future["details"] = json!({"causes": [{"reason": "ResourceVersionTooLarge"}]});
