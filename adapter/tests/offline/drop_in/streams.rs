@@ -106,24 +106,26 @@ async fn a_shared_streams_first_list_is_never_shed() {
 
 #[tokio::test(start_paused = true)]
 async fn listed_children_cause_one_run_of_an_owner_in_a_store_whose_stream_never_yields() {
-    let ((mut server, client), (reader, mut writer)) = (StandIn::new(), reflector::store());
-    let controller = Controller::for_stream(stream::empty(), reader)
-        .event_aware(true)
-        .owns(Api::<Secret>::all(client), watcher::Config::default());
-    let mut results = start(controller, |_| ready(Ok(DONE)));
-    assert_eq!(within(1, &mut results).await, [""; 0]);
-    writer.apply_watcher_event(&watcher::Event::InitApply(map("a", 1)));
-    writer.apply_watcher_event(&watcher::Event::InitDone);
-    let child = |name, version| {
-        let mut child = web(name, name, version);
-        child["metadata"]["ownerReferences"] =
-            json!([kube::Resource::owner_ref(&map("a", 1), &())]);
-        child
-    };
-    let watch = server.serve(&[child("x", 1), child("y", 1), child("z", 1)], "1").await;
-    assert_eq!(within(1, &mut results).await, ["a"]);
-    watch.event("MODIFIED", child("x", 2));
-    assert_eq!(within(1, &mut results).await, ["a"]);
+    for event_aware in [false, true] {
+        let ((mut server, client), (reader, mut writer)) = (StandIn::new(), reflector::store());
+        let controller = Controller::for_stream(stream::empty(), reader)
+            .event_aware(event_aware)
+            .owns(Api::<Secret>::all(client), watcher::Config::default());
+        let mut results = start(controller, |_| ready(Ok(DONE)));
+        assert_eq!(within(1, &mut results).await, [""; 0]);
+        writer.apply_watcher_event(&watcher::Event::InitApply(map("a", 1)));
+        writer.apply_watcher_event(&watcher::Event::InitDone);
+        let child = |name, version| {
+            let mut child = web(name, name, version);
+            child["metadata"]["ownerReferences"] =
+                json!([kube::Resource::owner_ref(&map("a", 1), &())]);
+            child
+        };
+        let watch = server.serve(&[child("x", 1), child("y", 1), child("z", 1)], "1").await;
+        assert_eq!(within(1, &mut results).await, ["a"]);
+        watch.event("MODIFIED", child("x", 2));
+        assert_eq!(within(1, &mut results).await, ["a"]);
+    }
 }
 
 #[tokio::test(start_paused = true)]
