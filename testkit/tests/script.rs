@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use keyq_testkit::{Cluster, wait_until};
 use serde_json::json;
+use tokio::signal::unix::{self, SignalKind};
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/cluster");
 
@@ -45,6 +46,8 @@ async fn nothing_is_left_behind_when_the_script_is_killed() {
 #[tokio::test]
 async fn a_signal_to_the_script_and_its_command_at_once_ends_everything() {
     let Some(_available) = Cluster::shared().await else { return };
+    // Under nohup, a child would inherit an ignored SIGHUP. One that has a handler starts at its default.
+    let _handler = unix::signal(SignalKind::hangup()).unwrap();
     for signal in ["TERM", "HUP"] {
         let mut script = Command::new(SCRIPT)
             .args(["sh", "-c", r#"echo "$KEYQ_TEST_CLUSTER"; exec sleep 300"#])
