@@ -2,13 +2,28 @@
 
 use std::borrow::Borrow;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-/// A borrowed form of the key type `K`, which is copied only when the key is new to the queue.
+/// A form of the key type `K`, which is copied only when the key is new to the queue.
 ///
-/// That is `&K`, or a form that `K` borrows as, such as `&str` for `String`. A
-/// [`Workqueue`](crate::Workqueue) also takes `(&str, Gvk)`.
+/// That is `&K`, or a form that `K` borrows as, such as `&str` for `String`. Integers and strings can
+/// also be passed by value. A [`Workqueue`](crate::Workqueue) also takes `(&str, Gvk)`.
+///
+/// ```
+/// let (names, numbers) = (keyq::Queue::<String>::new(), keyq::Queue::<u64>::new());
+/// names.add("shop/web");
+/// names.add(format!("shop/{}", "web"));
+/// numbers.add(5u64);
+/// assert_eq!((names.len(), numbers.len()), (1, 1));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a form of this queue's key type, `{K}`",
+    label = "pass a `&{K}` here",
+    note = "write `&key`. For an `Arc<str>` or `Box<str>` key, make one first: `&Arc::from(text)`"
+)]
 pub trait AsKey<K>: sealed::Key<K> {}
 
+#[diagnostic::do_not_recommend]
 impl<K, T: sealed::Key<K>> AsKey<K> for T {}
 
 pub(crate) mod sealed {
@@ -25,6 +40,7 @@ impl<K: Borrow<Q>, Q: Hash + Eq + ToOwned<Owned = K> + ?Sized> sealed::Key<K> fo
     fn feed(&self, hasher: &mut impl Hasher) {
         self.hash(hasher);
     }
+
     #[inline(always)]
     fn matches(&self, key: &K) -> bool {
         *self == key.borrow()
@@ -34,3 +50,27 @@ impl<K: Borrow<Q>, Q: Hash + Eq + ToOwned<Owned = K> + ?Sized> sealed::Key<K> fo
         Q::to_owned(self)
     }
 }
+
+/// One implementation for every `K` would overlap with that for references, so these are named.
+macro_rules! by_value {
+    ($($key:ty),*) => {$(
+        impl sealed::Key<$key> for $key {
+            #[inline(always)]
+            fn feed(&self, hasher: &mut impl Hasher) {
+                self.hash(hasher);
+            }
+
+            #[inline(always)]
+            fn matches(&self, key: &$key) -> bool {
+                self == key
+            }
+
+            fn to_key(&self) -> $key {
+                self.clone()
+            }
+        }
+    )*};
+}
+
+by_value!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+by_value!(String, Box<str>, Arc<str>);
