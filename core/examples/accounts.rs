@@ -48,7 +48,7 @@ async fn settle() -> Result<Ledger, BuildError> {
 
     for payment in 1..=PAYMENTS {
         for account in ACCOUNTS {
-            queue.offer(account).payload(payment).event().add_async().await;
+            let _ = queue.offer(account).payload(payment).event().add_async().await;
         }
     }
     // Work that fails after a shutdown is not retried, so wait first.

@@ -2,9 +2,9 @@
 //!
 //! ```
 //! let queue: keyq::Queue<String, u32> = keyq::Queue::new();
-//! queue.add_with("ns/a", 1);
-//! queue.add_with("ns/a", 2); // joins the pending item, and replaces its payload
-//! queue.add_event("ns/a", 3); // an item of its own
+//! let _ = queue.add_with("ns/a", 1);
+//! let _ = queue.add_with("ns/a", 2); // joins the pending item, and replaces its payload
+//! let _ = queue.add_event("ns/a", 3); // an item of its own
 //! queue.shutdown();
 //!
 //! let mut seen = Vec::new();

@@ -51,12 +51,13 @@ fn a_steady_state_allocates_nothing() {
     let round = || {
         for key in &keys {
             queue.enqueue_with_key(key, gvk);
-            queue.enqueue_with_key_sentinels(
+            let _ = queue.enqueue_with_key_sentinels(
                 key,
                 gvk,
                 Sentinels::from([("labelsChanged", "true")]),
             );
-            queue.enqueue_with_key_event_sentinels(key, gvk, Sentinels::from_bits(names, 1));
+            let _ =
+                queue.enqueue_with_key_event_sentinels(key, gvk, Sentinels::from_bits(names, 1));
         }
         finish_all(&queue);
     };
@@ -85,7 +86,7 @@ fn a_burst_of_events_and_timers_comes_back_and_a_dropped_queue_leaves_nothing() 
     let queue =
         Queue::<u32, [u64; 4]>::builder().clock(clock.clone()).idle_entries(100).build().unwrap();
     for n in 0..300_000 {
-        queue.add_event(&(n % 1000), [0; 4]);
+        let _ = queue.add_event(&(n % 1000), [0; 4]);
         queue.add_after(&n, Duration::from_micros(n.into()));
     }
     assert!(BYTES.get() - before > 50 * MEGABYTE);
@@ -103,11 +104,11 @@ fn endless_new_keys_payloads_timers_and_stuck_events_take_only_what_is_pending()
     queue.add(&0);
     let (_stuck, before) = (queue.try_get(), BYTES.get());
     for n in 1..300_000 {
-        queue.add_event(&n, n);
-        queue.add_with(&0, n);
+        let _ = queue.add_event(&n, n);
+        let _ = queue.add_with(&0, n);
         queue.add_after(&0, Duration::from_secs((1_000_000 - n).into()));
         if n % 100 == 0 {
-            queue.add_event(&0, n);
+            let _ = queue.add_event(&0, n);
         }
         if n % 1000 == 0 {
             finish_all(&queue);

@@ -65,10 +65,11 @@ impl<'a> Probe<'a> {
         let timers = matches!(scene, Scene::Timers | Scene::SystemClock);
         for number in (0..SHARED_KEYS).chain([self.stage.key.load(SeqCst)]) {
             let key = &self.stage.key(number);
-            queue.offer(key).force().add();
+            let _ = queue.offer(key).force().add();
             // These would take a plain queue off its short paths, and the victim with it.
             if !matches!(scene, Scene::Plain | Scene::Waking) {
-                queue.offer(key).force().payload(number).event().priority(Priority::High).add();
+                let _ =
+                    queue.offer(key).force().payload(number).event().priority(Priority::High).add();
                 queue.forget(key);
             }
             if timers {

@@ -17,7 +17,7 @@ use crate::{Added, AsKey, Pressure, Priority};
 ///
 /// let queue: Queue<String, u32> = Queue::new();
 /// queue.add("ns/a");
-/// queue.offer("ns/b").payload(7).event().priority(Priority::High).add();
+/// let _ = queue.offer("ns/b").payload(7).event().priority(Priority::High).add();
 /// assert_eq!(queue.try_get().unwrap().key(), "ns/b");
 /// ```
 #[must_use = "an offer does nothing until it is added"]
@@ -102,6 +102,7 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
     /// Adds it now, or is refused.
     #[inline(always)]
     #[allow(clippy::should_implement_trait, reason = "it adds to a queue, not to a number")]
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn add(self) -> Added<P> {
         // Taken apart, the offer never has to exist in memory.
         let Self { core, key, payload, options, mut judge } = self;
@@ -109,6 +110,7 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
     }
 
     /// Adds it, blocking the thread until there is a slot or the queue is shut down.
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn add_blocking(mut self) -> Added<P> {
         let mut waiting = Waiting::new(&self.core.producers);
         block_on(|waker| self.poll(&mut waiting, waker))
@@ -119,6 +121,7 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
     /// # Cancel safety
     /// If the future is dropped before it is ready, nothing was added and the payload is dropped. A
     /// wake-up that was meant for it goes to another producer.
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub async fn add_async(mut self) -> Added<P> {
         let mut waiting = Waiting::new(&self.core.producers);
         poll_fn(|context| self.poll(&mut waiting, context.waker())).await
@@ -146,11 +149,13 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
     ///
     /// A timer fires as a coalescing add with this offer's lane and marks. It carries no payload and
     /// is no event, so an offer with either is refused and gets its payload back.
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn add_after(self, delay: Duration) -> Added<P> {
         self.set_timer(delay, false)
     }
 
     /// Like [`Self::add_after`], but replaces the time and the lane of a timer that is set.
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn move_timer(self, delay: Duration) -> Added<P> {
         self.set_timer(delay, true)
     }

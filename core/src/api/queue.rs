@@ -56,12 +56,21 @@ impl<K, P> Queue<K, P> {
 
     /// Like [`Self::add`], with a payload that replaces the pending one.
     #[inline(always)]
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn add_with(&self, key: impl AsKey<K>, payload: P) -> Added<P> {
         self.offer(key).payload(payload).add()
     }
 
     /// Adds an item of its own, which runs after the key's earlier items.
+    ///
+    /// A full queue gives the payload back, so the compiler objects if the answer is ignored:
+    ///
+    /// ```compile_fail
+    /// #![deny(unused_must_use)]
+    /// keyq::Queue::<String, u32>::new().add_event("a", 7);
+    /// ```
     #[inline(always)]
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn add_event(&self, key: impl AsKey<K>, payload: P) -> Added<P> {
         self.offer(key).payload(payload).event().add()
     }

@@ -33,7 +33,7 @@ pub struct QueueItem {
 /// let (queue, web) = (Workqueue::new(), Gvk::new("shop.example", "v1", "Web"));
 /// for changed in ["true", "false"] {
 ///     let sentinels = Sentinels::from([("generationChanged", changed)]);
-///     queue.enqueue_with_event_sentinels(&("shop", "front"), web, sentinels);
+///     let _ = queue.enqueue_with_event_sentinels(&("shop", "front"), web, sentinels);
 /// }
 /// let work = queue.try_get().unwrap();
 /// let item = work.item();
@@ -65,6 +65,7 @@ impl<P> Workqueue<P> {
     }
 
     /// Adds an object's key, coalescing. These sentinels replace those of a pending item whole.
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn enqueue_with_sentinels(
         &self,
         object: &(impl Named + ?Sized),
@@ -76,11 +77,13 @@ impl<P> Workqueue<P> {
 
     /// Like [`Self::enqueue_with_sentinels`], for a key.
     #[inline]
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn enqueue_with_key_sentinels(&self, key: &str, gvk: Gvk, sentinels: P) -> Added<P> {
         self.add_with((key, gvk), sentinels)
     }
 
     /// Adds an event of an object: an item with its own EventID and its own sentinels.
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn enqueue_with_event_sentinels(
         &self,
         object: &(impl Named + ?Sized),
@@ -92,6 +95,7 @@ impl<P> Workqueue<P> {
 
     /// Like [`Self::enqueue_with_event_sentinels`], for a key.
     #[inline]
+    #[must_use = "an add that is not accepted gives its payload back"]
     pub fn enqueue_with_key_event_sentinels(&self, key: &str, gvk: Gvk, sentinels: P) -> Added<P> {
         self.add_event((key, gvk), sentinels)
     }

@@ -101,7 +101,7 @@ fn a_producer_that_wakes_and_only_joins_passes_its_slot_on() {
     let tasks = [Task::new(), Task::new()];
     let [mut a, mut b] = ["a", "b"].map(|key| Box::pin(queue.offer(key).add_async()));
     assert!(tasks[0].poll(&mut a).is_pending() && tasks[1].poll(&mut b).is_pending());
-    queue.offer("a").force().add();
+    let _ = queue.offer("a").force().add();
     queue.try_get().unwrap().done();
     assert_eq!(tasks[0].poll(&mut a), Poll::Ready(Added::Coalesced));
     assert_eq!(tasks[1].wakes(), 1);

@@ -95,8 +95,8 @@ fn a_panic_in_drop_loses_no_work_and_leaks_nothing() {
     let (queue, census) = queue();
     let bad_key = census.make(BAD_DROP);
     for key in [&bad_key, &census.make(1)] {
-        queue.add_with(key, census.make(BAD_DROP));
-        queue.add_with(key, census.make(BAD_DROP));
+        let _ = queue.add_with(key, census.make(BAD_DROP));
+        let _ = queue.add_with(key, census.make(BAD_DROP));
         (0..2).for_each(|_| _ = queue.add_event(key, census.make(BAD_DROP)));
     }
     queue.try_get().unwrap().done();
@@ -144,8 +144,8 @@ fn a_payload_may_call_the_queue_as_it_is_dropped() {
         }
     }
     let queue = Queue::new();
-    queue.add_with("a", Echo(queue.clone()));
-    queue.add_with("a", Echo(queue.clone()));
+    let _ = queue.add_with("a", Echo(queue.clone()));
+    let _ = queue.add_with("a", Echo(queue.clone()));
     queue.try_get().unwrap().done();
     assert_eq!(queue.try_get().unwrap().key(), "echo");
 }

@@ -11,7 +11,7 @@ fn a_shutdown_refuses_adds_drops_timers_ends_waits_and_hands_out_the_backlog() {
     let (queue, _clock) = driven(|builder| builder);
     queue.add("failed");
     queue.try_get().unwrap().retry_after(secs(99));
-    queue.add_event("pending", 1);
+    let _ = queue.add_event("pending", 1);
     queue.add_after("timer", secs(1));
     queue.shutdown();
     assert!(queue.is_shut_down());
@@ -48,7 +48,7 @@ fn a_worker_waits_for_an_item_behind_running_work_and_then_for_nothing() {
 fn work_that_fails_or_requeues_after_a_shutdown_does_not_come_back() {
     let (sender, given_up) = mpsc::channel();
     let (queue, _clock) = driven(|builder| builder.on_give_up(move |_, p| sender.send(p).unwrap()));
-    queue.add_with("a", 1);
+    let _ = queue.add_with("a", 1);
     queue.add("b");
     queue.shutdown();
     queue.get().unwrap().retry();
@@ -87,9 +87,9 @@ fn waiting_until_idle_leaves_the_queue_open() {
 #[test]
 fn stopping_returns_what_was_pending() {
     let queue = Q::new();
-    queue.add_event("a", 1);
+    let _ = queue.add_event("a", 1);
     let running = queue.try_get().unwrap();
-    queue.add_event("a", 2);
+    let _ = queue.add_event("a", 2);
     queue.add("a");
     let left: Vec<_> =
         queue.stop().into_iter().map(|item| (item.key, item.event_id, item.payload)).collect();

@@ -96,7 +96,7 @@ fn a_real_change_overtakes_the_first_list_and_runs_once() {
 fn a_high_timer_that_falls_due_is_next() {
     let (queue, clock) = driven(|builder| builder);
     add_low(&queue, 1000);
-    queue.offer("urgent").priority(High).add_after(secs(1));
+    let _ = queue.offer("urgent").priority(High).add_after(secs(1));
     queue.try_get().unwrap().done();
     clock.advance(secs(1));
     assert_eq!(queue.try_get().unwrap().key(), "urgent");
@@ -140,7 +140,7 @@ fn a_timer_can_be_moved_later_or_cancelled() {
         queue.add_after(key, secs(3));
     }
     queue.add_after("kept", secs(5));
-    queue.offer("moved").move_timer(secs(5));
+    let _ = queue.offer("moved").move_timer(secs(5));
     assert!(queue.cancel_timer("cancelled") && !queue.cancel_timer("cancelled"));
     assert_eq!(queue.stats().entries, 2);
     for (wait, expected) in [(2, &[][..]), (1, &["kept"]), (1, &[]), (1, &["moved"]), (99, &[])] {
@@ -260,7 +260,7 @@ fn adds_that_coalesce_spend_no_tokens() {
     let (queue, clock) = driven(|builder| builder.retry_rate(1.0, 2));
     (0..MILLION / 100).for_each(|_| _ = queue.offer("noisy").rate_limited().add());
     for key in ["second", "third"] {
-        queue.offer(key).rate_limited().add();
+        let _ = queue.offer(key).rate_limited().add();
     }
     assert_eq!(run(&queue), ["noisy", "second"]);
     clock.advance(secs(1));

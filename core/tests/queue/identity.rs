@@ -17,8 +17,8 @@ fn adds_of_one_key_make_one_item() {
 fn the_last_payload_wins_and_an_add_without_one_keeps_it() {
     let queue = Q::new();
     queue.add("a");
-    queue.add_with("a", 1);
-    queue.add_with("a", 2);
+    let _ = queue.add_with("a", 1);
+    let _ = queue.add_with("a", 2);
     queue.add("a");
     assert_eq!(run(&queue), ["a=2"]);
 }
@@ -28,7 +28,7 @@ fn a_coalescing_add_joins_its_item_ahead_of_later_events() {
     let queue = Q::new();
     assert_eq!(queue.add_event("a", 1), Added::Queued { event_id: 1 });
     assert_eq!(queue.add_with("a", 2), Added::Queued { event_id: 0 });
-    queue.add_event("a", 3);
+    let _ = queue.add_event("a", 3);
     assert_eq!(queue.add_with("a", 4), Added::Coalesced);
     assert_eq!(queue.len(), 3);
     assert_eq!(run(&queue), ["a#1=1", "a=4", "a#2=3"]);
@@ -38,7 +38,7 @@ fn a_coalescing_add_joins_its_item_ahead_of_later_events() {
 fn a_key_runs_one_item_at_a_time() {
     let queue = Q::new();
     queue.add("a");
-    queue.add_event("a", 1);
+    let _ = queue.add_event("a", 1);
     let first = queue.try_get().unwrap();
     assert_eq!(first.event_id(), 0);
     assert!(queue.try_get().is_none());
@@ -49,7 +49,7 @@ fn a_key_runs_one_item_at_a_time() {
 #[test]
 fn an_add_during_a_run_gives_a_later_run_with_its_own_payload() {
     let queue = Q::new();
-    queue.add_with("a", 1);
+    let _ = queue.add_with("a", 1);
     let work = queue.try_get().unwrap();
     assert_eq!(queue.add_with("a", 2), Added::Queued { event_id: 0 });
     assert_eq!(work.payload(), Some(&1));
@@ -79,9 +79,9 @@ fn many_keys_come_out_in_the_order_in_which_they_went_in() {
 #[test]
 fn marks_accumulate_where_payloads_replace() {
     let (queue, clock) = driven(|builder| builder);
-    queue.offer("a").marks(1).payload(1).add();
-    queue.offer("a").marks(2).add_after(ms(1));
-    queue.add_with("a", 2);
+    let _ = queue.offer("a").marks(1).payload(1).add();
+    let _ = queue.offer("a").marks(2).add_after(ms(1));
+    let _ = queue.add_with("a", 2);
     clock.advance(ms(1));
     let mut work = queue.try_get().unwrap();
     assert_eq!((work.marks(), work.payload()), (3, Some(&2)));
@@ -109,9 +109,9 @@ fn taking_many_gives_each_key_once() {
 #[test]
 fn removing_a_key_drops_its_pending_items_only() {
     let (queue, clock) = driven(|builder| builder);
-    queue.add_event("a", 1);
+    let _ = queue.add_event("a", 1);
     let work = queue.try_get().unwrap();
-    queue.add_event("a", 2);
+    let _ = queue.add_event("a", 2);
     queue.add("a");
     queue.add_after("a", secs(1));
     assert_eq!((queue.remove("a"), queue.remove("unknown"), queue.len()), (2, 0, 0));

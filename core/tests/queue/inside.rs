@@ -38,7 +38,7 @@ fn the_state_of_a_key_follows_it() {
 fn a_dump_lists_pending_identities_and_disturbs_nothing() {
     let queue = Q::new();
     queue.add("a");
-    queue.offer("a").event().priority(Priority::High).add();
+    let _ = queue.offer("a").event().priority(Priority::High).add();
     let dump = queue.dump();
     let seen: Vec<_> = dump.iter().map(|item| (&*item.key, item.event_id, item.priority)).collect();
     assert_eq!(seen, [("a", 0, Priority::Normal), ("a", 1, Priority::High)]);

@@ -8,7 +8,7 @@ use crate::support::*;
 fn higher_lanes_go_first() {
     let queue = Q::new();
     for (key, lane) in [("l", Low), ("n", Normal), ("h", High)] {
-        queue.offer(key).priority(lane).add();
+        let _ = queue.offer(key).priority(lane).add();
     }
     assert_eq!(queue.stats().pending_by_lane, [1, 1, 1]);
     assert_eq!(run(&queue), ["h", "n", "l"]);
@@ -17,9 +17,9 @@ fn higher_lanes_go_first() {
 #[test]
 fn a_promotion_goes_to_the_back_of_its_lane_and_runs_once() {
     let queue = Q::new();
-    queue.offer("a").priority(Low).add();
+    let _ = queue.offer("a").priority(Low).add();
     queue.add_many(["b", "a"]);
-    queue.offer("a").priority(Low).add();
+    let _ = queue.offer("a").priority(Low).add();
     assert_eq!(queue.stats().pending_by_lane, [0, 2, 0]);
     assert_eq!(run(&queue), ["b", "a"]);
 }
@@ -28,11 +28,11 @@ fn a_promotion_goes_to_the_back_of_its_lane_and_runs_once() {
 fn the_place_left_by_a_promotion_is_no_shortcut_later() {
     let queue = Q::new();
     for key in ["a", "b"] {
-        queue.offer(key).priority(Low).add();
+        let _ = queue.offer(key).priority(Low).add();
     }
     queue.add("a");
     queue.try_get().unwrap().done();
-    queue.offer("a").priority(Low).add();
+    let _ = queue.offer("a").priority(Low).add();
     assert_eq!(run(&queue), ["b", "a"]);
 }
 
@@ -41,7 +41,7 @@ fn a_key_waits_in_the_lane_of_its_highest_item_and_keeps_its_order() {
     let queue = Q::new();
     queue.add("other");
     for (payload, lane) in [(1, Low), (2, High), (3, Low)] {
-        queue.offer("a").payload(payload).event().priority(lane).add();
+        let _ = queue.offer("a").payload(payload).event().priority(lane).add();
     }
     assert_eq!(run(&queue), ["a#1=1", "a#2=2", "other", "a#3=3"]);
 }
@@ -49,7 +49,7 @@ fn a_key_waits_in_the_lane_of_its_highest_item_and_keeps_its_order() {
 #[test]
 fn a_requeue_keeps_its_lane() {
     let (queue, _clock) = driven(|builder| builder);
-    queue.offer("a").priority(High).add();
+    let _ = queue.offer("a").priority(High).add();
     queue.add("b");
     queue.try_get().unwrap().requeue_after(ms(0));
     assert_eq!(run(&queue), ["a", "b"]);
@@ -60,7 +60,7 @@ fn each_lane_gets_its_share_of_every_window() {
     let (queue, _clock) = driven(|builder| builder.lane_share(5));
     for n in 0..100 {
         for (name, lane) in [("h", High), ("n", Normal), ("l", Low)] {
-            queue.offer(&format!("{name}{n}")).priority(lane).add();
+            let _ = queue.offer(&format!("{name}{n}")).priority(lane).add();
         }
     }
     for window in run(&queue)[..150].windows(5) {

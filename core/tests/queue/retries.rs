@@ -35,8 +35,8 @@ fn the_backoff_doubles_from_5_ms_to_1000_s_and_success_resets_it() {
 #[test]
 fn a_retried_event_keeps_its_identity_and_later_events_wait_behind_it() {
     let (queue, clock) = driven(|builder| builder);
-    queue.add_event("a", 1);
-    queue.add_event("a", 2);
+    let _ = queue.add_event("a", 1);
+    let _ = queue.add_event("a", 2);
     queue.try_get().unwrap().retry_after(secs(3));
     let work = after(secs(3), &queue, &clock);
     assert_eq!((work.event_id(), work.finish()), (1, Some(1)));
@@ -46,7 +46,7 @@ fn a_retried_event_keeps_its_identity_and_later_events_wait_behind_it() {
 #[test]
 fn a_panic_in_a_worker_retries_its_item() {
     let (queue, clock) = driven(|builder| builder);
-    queue.add_with("a", 1);
+    let _ = queue.add_with("a", 1);
     let crash = std::panic::catch_unwind(|| {
         let _work = queue.try_get();
         panic!("planned panic");
@@ -70,7 +70,7 @@ fn retried_coalescing_work_takes_in_the_pending_item() {
         };
         add(running);
         let work = queue.try_get().unwrap();
-        queue.add_event("a", 9);
+        let _ = queue.add_event("a", 9);
         add(pending);
         work.retry();
         assert_eq!(queue.len(), 2);
@@ -84,8 +84,8 @@ fn a_new_add_ends_the_wait_unless_it_respects_backoff() {
     let (queue, _clock) = driven(|builder| builder);
     queue.add("a");
     queue.try_get().unwrap().retry();
-    queue.offer("a").respect_backoff().add();
-    queue.offer("a").respect_backoff().payload(1).event().add();
+    let _ = queue.offer("a").respect_backoff().add();
+    let _ = queue.offer("a").respect_backoff().payload(1).event().add();
     assert_eq!(run(&queue), NOTHING);
     queue.add("a");
     assert_eq!(queue.stats().backing_off, 0);
@@ -101,7 +101,7 @@ fn an_add_during_a_run_skips_that_runs_backoff_if_it_asks_to() {
         // The next add joins this one, and would otherwise have nothing to write.
         queue.add("a");
         let offer = queue.offer("a");
-        if asks { offer.skip_backoff() } else { offer }.add();
+        let _ = if asks { offer.skip_backoff() } else { offer }.add();
         work.retry();
         assert_eq!(queue.stats().backing_off, usize::from(!asks));
         assert_eq!(queue.try_get().map(|work| work.attempts()), asks.then_some(1));
@@ -114,18 +114,18 @@ fn an_add_during_a_run_skips_that_runs_backoff_if_it_asks_to() {
 fn skipping_a_backoff_reaches_no_later_run_and_yields_to_respect() {
     let (queue, _clock) = driven(|builder| builder);
     let event = |key| queue.offer(key).event().skip_backoff();
-    event("early").add();
-    event("early").add();
+    let _ = event("early").add();
+    let _ = event("early").add();
     queue.try_get().unwrap().retry();
 
     queue.add("patient");
     let work = queue.try_get().unwrap();
-    event("patient").respect_backoff().add();
+    let _ = event("patient").respect_backoff().add();
     work.retry();
 
     queue.add("next");
     let work = queue.try_get().unwrap();
-    event("next").add();
+    let _ = event("next").add();
     work.done();
     queue.try_get().unwrap().retry();
     assert_eq!((run(&queue).len(), queue.stats().backing_off), (0, 3));
@@ -154,8 +154,8 @@ fn the_cap_hands_over_key_and_payload_and_the_next_event_starts_afresh() {
     let (sender, given_up) = mpsc::channel();
     let report = move |key: &String, payload| sender.send((key.clone(), payload)).unwrap();
     let (queue, clock) = driven(|builder| builder.max_attempts(2).on_give_up(report));
-    queue.add_event("a", 1);
-    queue.add_event("a", 2);
+    let _ = queue.add_event("a", 1);
+    let _ = queue.add_event("a", 2);
     queue.try_get().unwrap().retry();
     assert!(given_up.try_recv().is_err());
     after(ms(5), &queue, &clock).retry();

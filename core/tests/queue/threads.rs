@@ -154,7 +154,7 @@ fn a_payload_can_be_kept_while_another_thread_is_copying_it() {
         }
     }
     let queue = Queue::new();
-    queue.add_with(&0, Slow(Box::new(7)));
+    let _ = queue.add_with(&0, Slow(Box::new(7)));
     let work = queue.try_get().unwrap();
     thread::scope(|scope| {
         let copy = scope.spawn(|| queue.payload(&0, 0));

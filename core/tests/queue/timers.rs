@@ -11,7 +11,7 @@ fn a_timer_survives_an_immediate_add_and_carries_no_payload() {
     let (queue, clock) = driven(|builder| builder);
     assert_eq!(queue.add_after("a", secs(1)), Added::Queued { event_id: 0 });
     assert_eq!(queue.len(), 0);
-    queue.add_with("a", 1);
+    let _ = queue.add_with("a", 1);
     assert_eq!(run(&queue), ["a=1"]);
     clock.advance(secs(1));
     assert_eq!(run(&queue), ["a"]);
@@ -21,7 +21,7 @@ fn a_timer_survives_an_immediate_add_and_carries_no_payload() {
 #[test]
 fn a_timer_joins_the_pending_item_and_keeps_its_payload() {
     let (queue, clock) = driven(|builder| builder);
-    queue.add_with("a", 1);
+    let _ = queue.add_with("a", 1);
     queue.add_after("a", secs(1));
     clock.advance(secs(1));
     assert_eq!(run(&queue), ["a=1"]);
@@ -63,7 +63,7 @@ fn the_longest_duration_is_a_timer_like_any_other() {
 #[test]
 fn requeue_after_is_a_success_and_a_timer() {
     let (queue, clock) = driven(|builder| builder);
-    queue.add_with("a", 1);
+    let _ = queue.add_with("a", 1);
     queue.try_get().unwrap().retry_after(ms(0));
     queue.try_get().unwrap().requeue_after(secs(5));
     assert_eq!((queue.len(), queue.state("a").timer), (0, Some(secs(5))));
@@ -95,7 +95,7 @@ fn a_debounce_waits_for_quiet_but_not_past_its_longest() {
     queue.add("calm");
     for second in 0..5 {
         assert_eq!(run(&queue), if second == 2 { &["calm"][..] } else { &[] });
-        queue.add_with("busy", second);
+        let _ = queue.add_with("busy", second);
         clock.advance(secs(1));
     }
     assert_eq!(run(&queue), ["busy=4"]);
@@ -104,9 +104,9 @@ fn a_debounce_waits_for_quiet_but_not_past_its_longest() {
 #[test]
 fn a_debounce_does_not_hold_up_a_backlog() {
     let (queue, clock) = driven(|builder| builder.debounce(secs(1), secs(9)));
-    queue.add_event("a", 1);
-    queue.add_event("a", 2);
+    let _ = queue.add_event("a", 1);
+    let _ = queue.add_event("a", 2);
     clock.advance(secs(1));
-    queue.add_event("a", 3);
+    let _ = queue.add_event("a", 3);
     assert_eq!(run(&queue), ["a#1=1", "a#2=2", "a#3=3"]);
 }

@@ -20,10 +20,10 @@ fn facts(generation: bool, labels: bool) -> Sentinels {
 fn the_six_ways_in_meet_in_one_resource() {
     let (queue, object) = (Workqueue::new(), ("shop", "web"));
     queue.enqueue(&object, web());
-    queue.enqueue_with_sentinels(&object, web(), facts(true, false));
-    queue.enqueue_with_event_sentinels(&object, web(), facts(true, true));
-    queue.enqueue_with_key_sentinels("shop/web", web(), facts(false, true));
-    queue.enqueue_with_key_event_sentinels("shop/web", web(), facts(false, false));
+    let _ = queue.enqueue_with_sentinels(&object, web(), facts(true, false));
+    let _ = queue.enqueue_with_event_sentinels(&object, web(), facts(true, true));
+    let _ = queue.enqueue_with_key_sentinels("shop/web", web(), facts(false, true));
+    let _ = queue.enqueue_with_key_event_sentinels("shop/web", web(), facts(false, false));
     queue.enqueue_with_key("shop/web", web());
     for (event_id, expected) in
         [(0, facts(false, true)), (1, facts(true, true)), (2, facts(false, false))]
@@ -77,10 +77,10 @@ fn every_byte_of_a_key_counts_for_equality_and_the_hash() {
 #[test]
 fn sentinels_are_the_running_items_or_else_the_pending_ones() {
     let queue = Workqueue::new();
-    queue.enqueue_with_key_sentinels("a", web(), facts(true, false));
-    queue.enqueue_with_key_event_sentinels("a", web(), facts(true, true));
+    let _ = queue.enqueue_with_key_sentinels("a", web(), facts(true, false));
+    let _ = queue.enqueue_with_key_event_sentinels("a", web(), facts(true, true));
     let work = queue.try_get().unwrap();
-    queue.enqueue_with_key_sentinels("a", web(), facts(false, true));
+    let _ = queue.enqueue_with_key_sentinels("a", web(), facts(false, true));
     assert_eq!(queue.sentinels(&item("a", 0)), Some(facts(true, false)));
     assert_eq!(queue.sentinels(&item("a", 1)), Some(facts(true, true)));
     assert_eq!((queue.sentinels(&item("a", 2)), queue.sentinels(&item("b", 0))), (None, None));
@@ -93,7 +93,7 @@ fn a_running_item_without_sentinels_does_not_show_the_pending_ones() {
     let queue = Workqueue::new();
     queue.enqueue_with_key("a", web());
     let work = queue.try_get().unwrap();
-    queue.enqueue_with_key_sentinels("a", web(), facts(true, true));
+    let _ = queue.enqueue_with_key_sentinels("a", web(), facts(true, true));
     assert_eq!(queue.sentinels(&work.item()), None);
 }
 

@@ -124,7 +124,7 @@ race!(a_drain_ends_whichever_work_finishes_last, costly, ["running", "idle"], |w
 race!(the_last_of_the_handles_and_the_work_frees_the_queue, ["handle", "work"], |width| {
     let queue: keyq::Queue<Key, Load> = keyq::Queue::new();
     let start = |key| {
-        queue.add_with(&Key::new(key), Load::new(1));
+        let _ = queue.add_with(&Key::new(key), Load::new(1));
         queue.try_get().expect("it was just added")
     };
     let works: Vec<_> = [A, B, C, D].into_iter().take(width as usize + 1).map(start).collect();

@@ -8,7 +8,7 @@ fn set(rig: &Rig, key: char, seconds: u32) -> Answer {
 
 race!(a_firing_timer_and_an_add_make_one_item, ["Queued", "Coalesced"], |width| {
     let rig = Rig::new();
-    rig.queue.offer(&Key::new(A)).marks(1).add_after(SECOND);
+    let _ = rig.queue.offer(&Key::new(A)).marks(1).add_after(SECOND);
     let clock = rig.thread(|rig| rig.advance(1));
     let adds = rig.threads(width, |rig, _| rig.put(add(A).load(1).marks(2)));
     clock.join();
