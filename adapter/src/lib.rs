@@ -24,30 +24,28 @@
 #![forbid(unsafe_code)]
 #![warn(clippy::exhaustive_enums, clippy::exhaustive_structs, unnameable_types)]
 
-pub mod behaviour;
-pub mod clock;
 pub mod gate;
 pub mod informer;
-pub mod object;
 pub mod outcome;
 pub mod reconcile;
 pub mod runtime;
-pub mod secondary;
-pub mod sentinel;
-pub mod target;
 
 mod engine;
 mod enqueue;
 mod error;
 mod guard;
 mod pipeline;
+mod queue;
 mod workers;
 
 pub use engine::Ownership;
-pub use enqueue::Intake;
+pub use enqueue::{Intake, secondary, sentinel, target};
 pub use error::{BoxError, BuildError};
+#[doc(inline)]
+pub use informer::object;
 pub use keyq::Sentinels;
 pub use pipeline::{Pipeline, PipelineBuilder, Stopped};
+pub use queue::{behaviour, clock};
 #[doc(no_inline)]
 pub use {
     behaviour::{Behaviour, Shed},

@@ -8,7 +8,10 @@
 
 mod pressure;
 mod primary;
-mod secondary;
+pub mod secondary;
+pub mod sentinel;
+pub mod target;
+mod watched;
 
 use keyq::Added;
 

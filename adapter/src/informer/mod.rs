@@ -17,6 +17,7 @@ mod error;
 mod event;
 mod handle;
 mod index;
+pub mod object;
 mod request;
 mod sink;
 mod source;

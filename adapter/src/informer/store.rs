@@ -27,7 +27,7 @@ pub(super) struct Tables {
     foreign: Option<Box<dyn Foreign>>,
 }
 
-/// Objects that somebody else keeps: the store of a controller whose input is a stream.
+/// Objects that somebody else keeps.
 pub(crate) trait Foreign: Send + Sync {
     fn get(&self, key: &str) -> Option<Object>;
     fn list(&self) -> Vec<Object>;

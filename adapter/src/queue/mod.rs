@@ -1,0 +1,4 @@
+//! The queue's side of a pipeline.
+
+pub mod behaviour;
+pub mod clock;
