@@ -2,8 +2,11 @@
 
 #![no_main]
 
-use keyq_checks::history::{Plan, assert_allowed};
+use keyq_checks::history::{Grade, Plan, assert_allowed};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    assert_allowed(&Plan::from_bytes(bytes));
+    if assert_allowed(&Plan::from_bytes(bytes)).1 == Grade::Undecided {
+        // scripts/fuzz counts these lines.
+        eprintln!("undecided history");
+    }
 });

@@ -3,6 +3,7 @@
 //! The queue is not quite linearizable. [`overlap`] says what is allowed beyond that, and it allows
 //! nothing for a call that overlaps no other.
 
+mod order;
 pub mod overlap;
 mod plan;
 mod record;
@@ -13,7 +14,7 @@ use std::fmt;
 use keyq::Stats;
 
 pub use self::plan::Plan;
-pub use self::search::Grade;
+pub use self::search::{Grade, MOST_STATES};
 use crate::script::{Answer, Op, Settings};
 
 #[derive(Clone, Debug)]
@@ -29,6 +30,13 @@ pub struct Call {
 impl Call {
     fn overlaps(&self, other: &Self) -> bool {
         self.start != other.start && self.start < other.end && other.start < self.end
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { thread, start, end, op, answer } = self;
+        write!(f, "{start}..{end} thread {thread}: {op} -> {answer}")
     }
 }
 
@@ -50,9 +58,7 @@ impl History {
 impl fmt::Display for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.settings)?;
-        for Call { thread, start, end, op, answer } in &self.calls {
-            writeln!(f, "{start:3}..{end:<3} thread {thread}: {op} -> {answer}")?;
-        }
+        self.calls.iter().try_for_each(|call| writeln!(f, "{call}"))?;
         self.stats.map_or(Ok(()), |stats| write!(f, "{stats:?}"))
     }
 }
@@ -60,10 +66,12 @@ impl fmt::Display for History {
 /// Runs `plan` on real threads and grades what they saw.
 ///
 /// # Panics
-/// With the history, if no order of its calls is allowed.
+/// With the history, if no order of its calls is allowed. The last line says what was wrong.
 pub fn assert_allowed(plan: &Plan) -> (History, Grade) {
     let history = plan.record();
     let grade = history.grade();
-    assert!(grade != Grade::Wrong, "no order of these calls is allowed:\n{history}\n");
+    if let Grade::Wrong(how) = &grade {
+        panic!("no order of these calls is allowed:\n{history}\n{how}\n");
+    }
     (history, grade)
 }

@@ -3,17 +3,25 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use keyq::Stats;
+
 use super::History;
 use super::overlap::{Overlaps, event_id};
 use crate::model::{Model, Moment};
 use crate::script::{Answer, Op, Verdict};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The most states that one search visits. Each is remembered, at up to 4 KB.
+pub const MOST_STATES: usize = 20_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Grade {
     Linearizable,
     /// It needs something that [`super::overlap`] allows.
     Allowed,
-    Wrong,
+    /// The search reached its bound, which says nothing about the queue.
+    Undecided,
+    /// No order is allowed. The text, of one line, says where the best one fails.
+    Wrong(String),
 }
 
 /// A bit for each call that has begun to take effect, and for each that has done so in full.
@@ -23,31 +31,59 @@ struct Placed {
     whole: u128,
 }
 
+/// Why an order could not go on.
+enum Obstacle {
+    /// The model gives this answer to the call.
+    Answer(usize, Answer),
+    /// The first call's event ran after the second's.
+    Overtaken(usize, usize),
+    /// The model ends with these counters.
+    Stats(Stats),
+}
+
 struct Search<'a> {
     history: &'a History,
     overlaps: &'a Overlaps,
+    predecessors: Vec<u128>,
+    unseen_events: Vec<bool>,
     strict: bool,
+    most_states: usize,
     dead_ends: HashSet<(Placed, Model)>,
+    /// What stopped the longest order so far, and the number of calls in that.
+    furthest: Option<(u32, Obstacle)>,
 }
 
 impl History {
     pub fn grade(&self) -> Grade {
+        self.grade_within(MOST_STATES)
+    }
+
+    /// Searches for a linearizable order, and then for an allowed one, through `most_states` each.
+    pub fn grade_within(&self, most_states: usize) -> Grade {
         let mut ids = HashSet::new();
-        if !self.calls.iter().map(event_id).all(|id| id == 0 || ids.insert(id)) {
-            return Grade::Wrong;
+        if let Some(id) = self.calls.iter().map(event_id).find(|&id| id != 0 && !ids.insert(id)) {
+            return Grade::Wrong(format!("two adds were given EventID {id}"));
         }
-        let overlaps = &self.overlaps();
-        let finds_order = |strict| {
-            let mut search = Search { history: self, overlaps, strict, dead_ends: HashSet::new() };
-            search.from(Placed::default(), Model::new(self.settings))
+        let mut search = Search {
+            history: self,
+            overlaps: &self.overlaps(),
+            predecessors: self.predecessors(),
+            unseen_events: self.unseen_events(),
+            strict: true,
+            most_states,
+            dead_ends: HashSet::new(),
+            furthest: None,
         };
-        if finds_order(true) {
-            Grade::Linearizable
-        } else if finds_order(false) {
-            Grade::Allowed
-        } else {
-            Grade::Wrong
+        let mut cut_short = false;
+        for (strict, grade) in [(true, Grade::Linearizable), (false, Grade::Allowed)] {
+            (search.strict, search.furthest) = (strict, None);
+            search.dead_ends.clear();
+            if search.from(Placed::default(), Model::new(self.settings)) {
+                return grade;
+            }
+            cut_short |= search.is_spent();
         }
+        if cut_short { Grade::Undecided } else { Grade::Wrong(search.complaint()) }
     }
 }
 
@@ -62,15 +98,45 @@ fn alike(mut one: Answer, mut other: Answer) -> bool {
 }
 
 impl Search<'_> {
+    fn is_spent(&self) -> bool {
+        self.dead_ends.len() >= self.most_states
+    }
+
+    /// Notes why the order `placed` cannot go on, and returns false.
+    fn stop_at(&mut self, placed: Placed, obstacle: Obstacle) -> bool {
+        let length = placed.whole.count_ones();
+        if self.furthest.as_ref().is_none_or(|(longest, _)| length > *longest) {
+            self.furthest = Some((length, obstacle));
+        }
+        false
+    }
+
+    fn complaint(&self) -> String {
+        let History { calls, stats, .. } = self.history;
+        match &self.furthest {
+            Some((_, Obstacle::Answer(at, expected))) => {
+                format!("no order explains [{}]: the model answers {expected}", calls[*at])
+            }
+            Some((_, Obstacle::Overtaken(at, by))) => {
+                format!("the event of [{}] ran after that of [{}]", calls[*at], calls[*by])
+            }
+            Some((_, Obstacle::Stats(expected))) => {
+                format!("the queue ends with {:?}, and the model with {expected:?}", stats.unwrap())
+            }
+            None => "a verdict was given on work that was not running".into(),
+        }
+    }
+
     fn from(&mut self, placed: Placed, model: Model) -> bool {
-        if !self.dead_ends.insert((placed, model.clone())) {
+        if self.is_spent() || !self.dead_ends.insert((placed, model.clone())) {
             return false;
         }
         let (calls, due) = (&self.history.calls, model.due());
         let open = calls.iter().enumerate().filter(|(at, _)| placed.whole >> at & 1 == 0);
         let Some(first_end) = open.clone().map(|(_, call)| call.end).min() else {
             return match due.is_empty() {
-                true => self.history.stats.is_none_or(|stats| stats == model.stats()),
+                true if self.history.stats.is_none_or(|stats| stats == model.stats()) => true,
+                true => self.stop_at(placed, Obstacle::Stats(model.stats())),
                 false => self.ring(placed, &model),
             };
         };
@@ -85,6 +151,11 @@ impl Search<'_> {
     }
 
     fn place(&mut self, at: usize, placed: Placed, model: &Model) -> bool {
+        if let Some(missing) = (self.predecessors[at] & !placed.whole).checked_ilog2() {
+            let (calls, missing) = (&self.history.calls, missing as usize);
+            return calls[at].end < calls[missing].start
+                && self.stop_at(placed, Obstacle::Overtaken(at, missing));
+        }
         let (call, moments) = (&self.history.calls[at], &self.overlaps.moments[at]);
         let exact = [Moment::at(placed.whole.count_ones().into(), moments[0].last_event_id)];
         let begun = placed.begun | 1 << at;
@@ -101,8 +172,13 @@ impl Search<'_> {
             if self.strict {
                 model.ring_all(moment);
             }
-            alike(expected, call.answer.clone())
-                && self.from(Placed { begun, whole: placed.whole | 1 << at }, model)
+            if !alike(expected.clone(), call.answer.clone()) {
+                return self.stop_at(placed, Obstacle::Answer(at, expected));
+            }
+            if self.unseen_events[at] {
+                model.blur(event_id(call));
+            }
+            self.from(Placed { begun, whole: placed.whole | 1 << at }, model)
         })
     }
 

@@ -196,6 +196,14 @@ impl Model {
         answer
     }
 
+    /// Forgets what tells the pending event `event_id` from others, for one that will never be seen.
+    pub fn blur(&mut self, event_id: u64) {
+        let items = self.resources.values_mut().flat_map(|resource| &mut resource.pending);
+        for item in items.filter(|item| item.event_id == event_id) {
+            (item.event_id, item.payload, item.marks) = (u64::MAX, None, 0);
+        }
+    }
+
     /// Guarantees 5 and 12: a resource that becomes ready, or changes its lane, goes to the tail.
     fn line_up(&mut self, &Moment { first, last, .. }: &Moment) {
         for resource in self.resources.values_mut() {

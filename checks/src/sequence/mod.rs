@@ -123,7 +123,7 @@ impl Pair<'_> {
         let (mut stats, expected) = (self.subject.queue.stats(), self.model.stats());
         let entries = std::mem::take(&mut stats.entries);
         if stats != expected {
-            return Err(format!("the queue has {stats:?}\nand the model has {expected:?}"));
+            return Err(format!("the queue has {stats:?}, and the model has {expected:?}"));
         }
         let (alive, expected) = (self.subject.tokens().payloads(), self.model.payloads());
         if alive != expected {

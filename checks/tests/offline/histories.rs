@@ -8,16 +8,28 @@ use keyq_checks::seeds;
 #[test]
 fn every_history_of_real_threads_is_allowed() {
     let seeds = seeds(3000);
-    let (mut all, mut overlapping, mut weaker) = (0, 0, 0);
+    let (mut all, mut overlapping, mut weaker, mut undecided) = (0, 0, 0, 0);
     // Only histories in which calls overlap count, however many it takes on this machine.
     while overlapping < seeds.end - seeds.start {
         let (history, grade) = assert_allowed(&Plan::from_seed(seeds.start + all));
         all += 1;
         overlapping += u64::from(history.has_overlap());
         weaker += u64::from(grade == Grade::Allowed);
+        undecided += u64::from(grade == Grade::Undecided);
         assert!(all < 10_000 * (overlapping + 1), "the threads never meet");
     }
-    println!("{all} histories, {overlapping} with overlap, {weaker} of them not linearizable");
+    println!(
+        "{all} histories, {overlapping} with overlap, {weaker} of them not linearizable, {undecided} undecided"
+    );
+    assert!(undecided <= 1 + all / 1000, "the search gives up too often");
+}
+
+#[test]
+fn threads_that_all_add_events_to_one_key_are_decided() {
+    let plan = Plan::from_bytes(include_bytes!("../../../fuzz/corpus/threads/racing-events.bin"));
+    for _ in 0..200 {
+        assert_ne!(assert_allowed(&plan).1, Grade::Undecided);
+    }
 }
 
 type Step = (Op, Answer);
@@ -53,9 +65,13 @@ fn grade(settings: Settings, steps: &[Step], slow: usize, lasts: u64) -> Grade {
     History { settings, calls: steps.iter().enumerate().map(call).collect(), stats: None }.grade()
 }
 
+fn is_wrong(grade: Grade) -> bool {
+    matches!(grade, Grade::Wrong(_))
+}
+
 fn needs_the_overlap(settings: Settings, steps: &[Step], slow: usize, lasts: u64) {
     assert_eq!(grade(settings, steps, slow, lasts), Grade::Allowed);
-    assert_eq!(grade(settings, steps, slow, lasts - 1), Grade::Wrong);
+    assert!(is_wrong(grade(settings, steps, slow, lasts - 1)));
 }
 
 #[test]
@@ -63,7 +79,7 @@ fn a_take_may_miss_a_key_only_while_another_call_is_at_it() {
     let steps = [add(0, QUEUED), add(0, Added::Coalesced), NONE, take(0)];
     needs_the_overlap(Settings::default(), &steps, 0, 2);
     let elsewhere = [add(1, QUEUED), add(0, QUEUED), NONE];
-    assert_eq!(grade(Settings::default(), &elsewhere, 0, 2), Grade::Wrong);
+    assert!(is_wrong(grade(Settings::default(), &elsewhere, 0, 2)));
 }
 
 #[test]
@@ -71,7 +87,7 @@ fn an_add_may_be_refused_early_but_is_never_admitted_past_the_capacity() {
     let settings = Settings { capacity: Some(1), ..Settings::default() };
     let nothing_yet = (Op::Remove(0), Answer::Count(0));
     needs_the_overlap(settings, &[add(0, QUEUED), add(1, Added::Refused(None)), nothing_yet], 0, 2);
-    assert_eq!(grade(settings, &[add(0, QUEUED), add(1, QUEUED)], 0, 1), Grade::Wrong);
+    assert!(is_wrong(grade(settings, &[add(0, QUEUED), add(1, QUEUED)], 0, 1)));
 }
 
 #[test]
@@ -79,7 +95,7 @@ fn only_an_add_that_began_before_a_shutdown_may_follow_it() {
     let steps = [add(0, QUEUED), add(0, QUEUED), quiet(Op::Shutdown), take(0)];
     needs_the_overlap(Settings::default(), &steps, 0, 3);
     let late = [quiet(Op::Forget(0)), quiet(Op::Shutdown), add(0, QUEUED)];
-    assert_eq!(grade(Settings::default(), &late, 0, 2), Grade::Wrong);
+    assert!(is_wrong(grade(Settings::default(), &late, 0, 2)));
 }
 
 #[test]
@@ -88,7 +104,7 @@ fn a_timer_may_be_late_only_while_a_call_is_in_flight_and_is_never_early() {
     let steps = [timer(0), quiet(Op::Forget(1)), quiet(Op::Advance(SECOND)), NONE, take(0)];
     needs_the_overlap(Settings::default(), &steps, 1, 2);
     let early = [timer(0), quiet(Op::Advance(SECOND / 2)), take(0)];
-    assert_eq!(grade(Settings::default(), &early, 1, 1), Grade::Wrong);
+    assert!(is_wrong(grade(Settings::default(), &early, 1, 1)));
 }
 
 #[test]
@@ -123,16 +139,12 @@ fn a_retry_may_miss_only_a_forget_that_races_with_it() {
     let racing = [&failed[..], &[given_up.clone(), forget.clone(), running.clone()]].concat();
     assert_eq!(grade(settings, &racing, 4, 2), Grade::Allowed);
     let later = [&failed[..], &[forget, running, given_up]].concat();
-    assert_eq!(grade(settings, &later, 4, 1), Grade::Wrong);
+    assert!(is_wrong(grade(settings, &later, 4, 1)));
 }
 
 #[test]
 fn no_overlap_excuses_a_loss_a_double_run_or_a_jumped_queue() {
     let done = quiet(Op::End(0, Verdict::Done, 0));
-    let event = |event_id| {
-        let op = Op::Add(Add { event: true, ..plain(0) });
-        (op, Answer::Added(Added::Queued { event_id }, None))
-    };
     let wrong: [(&[Step], usize, u64); 5] = [
         (&[add(0, QUEUED), take(0), done.clone(), add(0, QUEUED), NONE], 2, 1),
         (&[add(0, QUEUED), take(0), add(0, QUEUED), take(0)], 1, 2),
@@ -141,6 +153,59 @@ fn no_overlap_excuses_a_loss_a_double_run_or_a_jumped_queue() {
         (&[event(1), event(1)], 0, 1),
     ];
     for (steps, slow, lasts) in wrong {
-        assert_eq!(grade(Settings::default(), steps, slow, lasts), Grade::Wrong, "{steps:?}");
+        assert!(is_wrong(grade(Settings::default(), steps, slow, lasts)), "{steps:?}");
+    }
+}
+
+fn event(event_id: u64) -> Step {
+    let op = Op::Add(Add { event: true, payload: Some(event_id as u32), ..plain(0) });
+    (op, Answer::Added(Added::Queued { event_id }, None))
+}
+
+fn run_events(ids: impl IntoIterator<Item = u64>) -> Vec<Step> {
+    let run = |event_id| Run { event_id, payload: Some(event_id as u32), ..Run::default() };
+    let steps = |id| [(Op::TryGet, Answer::Work(run(id))), quiet(Op::End(0, Verdict::Done, 0))];
+    ids.into_iter().flat_map(steps).collect()
+}
+
+/// The steps of `racing` all overlap, and those of `after` then follow each other.
+fn race(racing: Vec<Step>, after: Vec<Step>) -> History {
+    let (threads, mut calls) = (racing.len(), Vec::new());
+    for (at, (op, answer)) in racing.into_iter().chain(after).enumerate() {
+        let (thread, start, lasts) =
+            if at < threads { (at, at, 100) } else { (0, 200 + 2 * at, 1) };
+        calls.push(Call { thread, start: start as u64, end: start as u64 + lasts, op, answer });
+    }
+    History { settings: Settings::default(), calls, stats: None }
+}
+
+#[test]
+fn the_order_of_racing_events_is_read_from_their_runs() {
+    let history = race((1..=16).map(event).collect(), run_events((1..=16).rev()));
+    assert_eq!(history.grade_within(50), Grade::Linearizable);
+}
+
+#[test]
+fn racing_events_that_never_run_are_not_told_apart() {
+    let history = race((1..=8).map(event).collect(), vec![(Op::Remove(0), Answer::Count(7))]);
+    assert!(is_wrong(history.grade_within(3000)));
+}
+
+#[test]
+fn a_search_that_reaches_its_bound_calls_nothing_wrong() {
+    let adds = (0..16).map(|key| add(key, QUEUED)).collect();
+    assert_eq!(race(adds, vec![NONE]).grade_within(1000), Grade::Undecided);
+}
+
+#[test]
+fn a_wrong_history_is_told_what_no_order_explains() {
+    let overtaken = [vec![event(1), event(2)], run_events([2, 1])].concat();
+    for (history, complaint) in [
+        (race(vec![add(0, QUEUED)], vec![NONE]), "try_get() -> nothing]: the model answers k0"),
+        (race(vec![], overtaken), "event_id: 1 }] ran after that of [202..203"),
+        (race(vec![event(1), event(1)], vec![]), "two adds were given EventID 1"),
+    ] {
+        let grade = history.grade();
+        assert!(matches!(&grade, Grade::Wrong(how) if how.contains(complaint)), "{grade:?}");
     }
 }
