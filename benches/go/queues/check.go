@@ -7,25 +7,6 @@ import (
 	"sync/atomic"
 )
 
-func keyOf(index int) string {
-	return fmt.Sprintf("namespace-%04d/workload-name-%06d", index%1000, index)
-}
-
-func makeKeys(count int) []string {
-	keys := make([]string, count)
-	for index := range keys {
-		keys[index] = keyOf(index)
-	}
-	return keys
-}
-
-func indexOf(key string) (index uint32) {
-	for at := len("namespace-0000/workload-name-"); at < len(key); at++ {
-		index = index*10 + uint32(key[at]-'0')
-	}
-	return index
-}
-
 // runLog is what one worker ran. It is judged after the clock stops.
 type runLog struct {
 	entries []uint32
@@ -78,7 +59,7 @@ func verify(keys int, offered iter.Seq[uint32], rule runs, logs ...*runLog) (fin
 			least = min(least, 1)
 		}
 		if count.ran < least || count.ran > count.offered {
-			return 0, fmt.Errorf("%s was due %d to %d runs, and had %d", keyOf(e>>2), least, count.offered, count.ran)
+			return 0, fmt.Errorf("key %d was due %d to %d runs, and had %d", e>>2, least, count.offered, count.ran)
 		}
 	}
 	return finished, nil
@@ -116,7 +97,7 @@ func (w witnesses) verify() error {
 			return errors.New("two workers held one key at once")
 		}
 		if w[slot].adds.Load() != w[slot].seen.Load() {
-			return fmt.Errorf("no run followed the last add of %s", keyOf((slot+1)*sample-1))
+			return fmt.Errorf("no run followed the last add of key %d", (slot+1)*sample-1)
 		}
 	}
 	return nil

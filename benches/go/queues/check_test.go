@@ -19,7 +19,7 @@ func TestLostAndDoubledItemsFail(t *testing.T) {
 	} {
 		log := newLog(0)
 		for _, index := range c.ran {
-			log.record(keyOf(index), 0)
+			log.record(shortKey(index), 0)
 		}
 		if _, err := verify(2, offered, c.rule, log); (err == nil) != c.ok {
 			t.Errorf("%+v: got %v", c, err)

@@ -14,7 +14,8 @@ import (
 
 type plan struct {
 	kind                             string
-	metrics                          bool
+	metrics, batched                 bool
+	keyOf                            func(index int) string
 	keys, rounds, producers, workers int
 	// The key of each add; for timers, the delay of each key in microseconds.
 	order []uint32
@@ -22,11 +23,15 @@ type plan struct {
 
 func readPlan(input io.Reader) (*plan, error) {
 	var p plan
+	var shape string
 	var length int
 	buffered := bufio.NewReader(input)
-	_, err := fmt.Fscanln(buffered, &p.kind, &p.metrics, &p.keys, &p.rounds, &p.producers, &p.workers, &length)
+	_, err := fmt.Fscanln(buffered, &p.kind, &p.metrics, &p.batched, &shape, &p.keys, &p.rounds, &p.producers, &p.workers, &length)
 	if err != nil {
 		return nil, fmt.Errorf("reading the plan: %w", err)
+	}
+	if p.keyOf = shapes[shape]; p.keyOf == nil {
+		return nil, fmt.Errorf("no keys of the shape %q", shape)
 	}
 	p.order = make([]uint32, length)
 	return &p, binary.Read(buffered, binary.LittleEndian, p.order)
@@ -45,6 +50,7 @@ var workloads = map[string]func(*plan, func() subject) (figures, error){
 	"Storm":    storm,
 	"Pipeline": pipeline,
 	"Tail":     pipeline,
+	"Mixed":    mixed,
 	"Events":   events,
 	"Memory":   memory,
 	"Timers":   timers,

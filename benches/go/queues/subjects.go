@@ -63,8 +63,23 @@ type noEvents struct{}
 func (noEvents) addEvent(string, uint32) { panic("this subject has no events") }
 func (noEvents) carriesSentinels() bool  { return false }
 
+// tryRunOne runs an item if one is ready. The Go queues have no such call, so the takers share a
+// lock, under which a queue that is not empty cannot become so before the Get.
+func tryRunOne(takers *sync.Mutex, queue workqueue.TypedInterface[resource], run func(string, uint32)) {
+	takers.Lock()
+	if queue.Len() == 0 {
+		takers.Unlock()
+		return
+	}
+	item, _ := queue.Get()
+	takers.Unlock()
+	run(item.key, 0)
+	queue.Done(item)
+}
+
 type clientGo struct {
 	noEvents
+	takers   sync.Mutex
 	queue    *workqueue.Typed[resource]
 	delaying workqueue.TypedDelayingInterface[resource]
 }
@@ -96,6 +111,8 @@ func (q *clientGo) runOne(run func(string, uint32)) bool {
 	q.queue.Done(item)
 	return true
 }
+
+func (q *clientGo) tryRunOne(run func(string, uint32)) { tryRunOne(&q.takers, q.queue, run) }
 
 type event struct {
 	resource
@@ -160,7 +177,8 @@ func (q *eventQueue) runOne(run func(string, uint32)) bool {
 
 type priorityQueue struct {
 	noEvents
-	queue priorityqueue.PriorityQueue[resource]
+	takers sync.Mutex
+	queue  priorityqueue.PriorityQueue[resource]
 }
 
 func (q *priorityQueue) add(key string) { q.queue.Add(resource{key, deployment}) }
@@ -169,6 +187,17 @@ func (q *priorityQueue) settle()        { q.queue.Len() }
 func (q *priorityQueue) addAfter(key string, delay time.Duration) {
 	q.queue.AddAfter(resource{key, deployment}, delay)
 }
+
+func (q *priorityQueue) addBatch(keys []string) {
+	// The queue keeps the slice until it has filed the items, so each batch needs its own.
+	items := make([]resource, len(keys))
+	for at, key := range keys {
+		items[at] = resource{key, deployment}
+	}
+	q.queue.AddWithOpts(priorityqueue.AddOpts{}, items...)
+}
+
+func (q *priorityQueue) tryRunOne(run func(string, uint32)) { tryRunOne(&q.takers, q.queue, run) }
 
 // close waits for the backlog to be handed out, because this queue's ShutDown abandons it.
 func (q *priorityQueue) close() {

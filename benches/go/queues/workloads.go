@@ -31,6 +31,17 @@ func eachAdd(p *plan, flags func(position int) uint32) iter.Seq[uint32] {
 
 func noFlags(int) uint32 { return 0 }
 
+// batchSize is the most keys in one call, in the -batch workloads.
+const batchSize = 32
+
+// batchAdder is nil unless the workload is in batches and the subject can add one.
+func batchAdder(p *plan, q subject) func(keys []string) {
+	if adder, ok := q.(interface{ addBatch(keys []string) }); ok && p.batched {
+		return adder.addBatch
+	}
+	return nil
+}
+
 func take(q subject, count int, run func(string, uint32)) {
 	for range count {
 		q.runOne(run)
@@ -80,11 +91,17 @@ func flow(p *plan, q subject, producer func(number int), onRun func(index uint32
 }
 
 func cycle(p *plan, newSubject func() subject) (figures, error) {
-	q, keys, log := newSubject(), makeKeys(p.keys), newLog(p.keys*p.rounds)
-	began := start()
+	q, keys, log := newSubject(), p.allKeys(), newLog(p.keys*p.rounds)
+	addBatch, began := batchAdder(p, q), start()
 	for range p.rounds {
-		for _, key := range keys {
-			q.add(key)
+		if addBatch != nil {
+			for batch := range slices.Chunk(keys, batchSize) {
+				addBatch(batch)
+			}
+		} else {
+			for _, key := range keys {
+				q.add(key)
+			}
 		}
 		take(q, len(keys), log.run)
 	}
@@ -95,7 +112,7 @@ func cycle(p *plan, newSubject func() subject) (figures, error) {
 }
 
 func storm(p *plan, newSubject func() subject) (figures, error) {
-	q, keys, log := newSubject(), makeKeys(p.keys), newLog(p.keys)
+	q, keys, log := newSubject(), p.allKeys(), newLog(p.keys)
 	for _, key := range keys {
 		q.add(key)
 	}
@@ -116,7 +133,7 @@ func storm(p *plan, newSubject func() subject) (figures, error) {
 }
 
 func pipeline(p *plan, newSubject func() subject) (figures, error) {
-	q, keys, witness := newSubject(), makeKeys(p.keys), make(witnesses, p.keys/sample)
+	q, keys, witness := newSubject(), p.allKeys(), make(witnesses, p.keys/sample)
 	var times []time.Duration
 	if p.kind == "Tail" {
 		times = make([]time.Duration, len(p.order))
@@ -124,6 +141,17 @@ func pipeline(p *plan, newSubject func() subject) (figures, error) {
 	epoch := time.Now()
 	elapsed, logs := flow(p, q, func(number int) {
 		first, share := p.share(number)
+		if addBatch := batchAdder(p, q); addBatch != nil {
+			batch := make([]string, batchSize)
+			for indexes := range slices.Chunk(share, batchSize) {
+				for at, index := range indexes {
+					witness.beforeAdd(index)
+					batch[at] = keys[index]
+				}
+				addBatch(batch[:len(indexes)])
+			}
+			return
+		}
 		for at, index := range share {
 			witness.beforeAdd(index)
 			if times == nil {
@@ -143,8 +171,40 @@ func pipeline(p *plan, newSubject func() subject) (figures, error) {
 	return result, errors.Join(err, witness.verify())
 }
 
+// mixed must not wait in a take: after an add that coalesced, there may be no item for it.
+func mixed(p *plan, newSubject func() subject) (figures, error) {
+	q, keys, witness := newSubject(), p.allKeys(), make(witnesses, p.keys/sample)
+	taker, ok := q.(interface {
+		tryRunOne(run func(string, uint32))
+	})
+	if !ok {
+		return nil, errors.New("this subject cannot take without waiting")
+	}
+	var logs []*runLog
+	for range p.producers + 1 {
+		logs = append(logs, newLog(len(p.order)/p.producers+1))
+	}
+	runInto := func(log *runLog) func(string, uint32) {
+		return func(key string, flags uint32) { witness.duringRun(log.record(key, flags)) }
+	}
+	began := produce(p, func(number int) {
+		_, share := p.share(number)
+		run := runInto(logs[number])
+		for _, index := range share {
+			witness.beforeAdd(index)
+			q.add(keys[index])
+			taker.tryRunOne(run)
+		}
+	})
+	q.close()
+	work(q, runInto(logs[p.producers]))
+	elapsed := time.Since(began)
+	finished, err := verify(p.keys, eachAdd(p, noFlags), oneOrMore, logs...)
+	return throughput(elapsed, len(p.order), finished), errors.Join(err, witness.verify())
+}
+
 func events(p *plan, newSubject func() subject) (figures, error) {
-	q, keys := newSubject(), makeKeys(p.keys)
+	q, keys := newSubject(), p.allKeys()
 	flags := func(position int) uint32 { return uint32(position % 4) }
 	elapsed, logs := flow(p, q, func(number int) {
 		first, share := p.share(number)
@@ -173,7 +233,7 @@ func memory(p *plan, newSubject func() subject) (figures, error) {
 	before := liveHeap()
 	q := newSubject()
 	for index := range p.keys {
-		q.add(keyOf(index))
+		q.add(p.keyOf(index))
 	}
 	q.settle()
 	full := liveHeap() - before
@@ -188,7 +248,7 @@ func memory(p *plan, newSubject func() subject) (figures, error) {
 const timerSample = 16
 
 func timers(p *plan, newSubject func() subject) (figures, error) {
-	q, keys, log := newSubject(), makeKeys(p.keys), newLog(p.keys)
+	q, keys, log := newSubject(), p.allKeys(), newLog(p.keys)
 	due := make([]time.Duration, (p.keys+timerSample-1)/timerSample)
 	late := slices.Clone(due)
 	var worker sync.WaitGroup
@@ -223,7 +283,7 @@ func timers(p *plan, newSubject func() subject) (figures, error) {
 // wake times an add to a sleeping worker. After every other add the producer goes on computing.
 func wake(p *plan, newSubject func() subject) (figures, error) {
 	const pause, busy = time.Millisecond, 500 * time.Microsecond
-	q, keys, log := newSubject(), makeKeys(p.keys), newLog(p.keys)
+	q, keys, log := newSubject(), p.allKeys(), newLog(p.keys)
 	added := make([]time.Duration, p.keys)
 	var delays [2][]time.Duration
 	var tasks sync.WaitGroup

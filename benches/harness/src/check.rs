@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
-use crate::keys::{index_of, key};
+use crate::keys::index_of;
 use crate::{Flags, Taken};
 
 /// What one worker ran, each entry a key's number and its flags.
@@ -54,8 +54,8 @@ pub fn verify(
         let least = if rule == Runs::Exactly { offered } else { offered.min(1) };
         if !(least..=offered).contains(&ran) {
             return Err(format!(
-                "{} was due {least} to {offered} runs, and had {ran}",
-                key(entry >> 2)
+                "key {} was due {least} to {offered} runs, and had {ran}",
+                entry >> 2
             ));
         }
     }
@@ -119,8 +119,8 @@ impl Witnesses {
         }
         match self.keys.iter().position(|key| key.adds.load(Relaxed) != key.seen.load(Relaxed)) {
             Some(slot) => Err(format!(
-                "no run followed the last add of {}",
-                key((slot + 1) * SAMPLE as usize - 1)
+                "no run followed the last add of key {}",
+                (slot + 1) * SAMPLE as usize - 1
             )),
             None => Ok(()),
         }
@@ -156,6 +156,6 @@ mod tests {
         witnesses.during_run(63);
         assert_eq!(witnesses.verify(), Ok(()));
         witnesses.before_add(63);
-        assert!(witnesses.verify().unwrap_err().contains("000063"));
+        assert!(witnesses.verify().unwrap_err().contains("key 63"));
     }
 }

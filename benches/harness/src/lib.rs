@@ -10,11 +10,12 @@ pub mod operator;
 mod plan;
 mod process;
 mod subject;
+mod waits;
 pub mod wake;
 pub mod workloads;
 
 pub use plan::{Kind, Plan};
-pub use subject::{Flags, Subject, Taken};
+pub use subject::{BATCH, Flags, Subject, Taken};
 
 use std::process::ExitCode;
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use crate::keys::{uniform, zipf};
+use crate::keys::{Shape, uniform, zipf};
 
 /// The routine that a workload runs. Several workloads share one, with different input.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,6 +12,8 @@ pub enum Kind {
     Storm,
     Pipeline,
     Tail,
+    Fair,
+    Mixed,
     Events,
     Memory,
     Timers,
@@ -24,6 +26,9 @@ pub struct Plan {
     pub kind: Kind,
     /// Whether the queue records wait and work times.
     pub metrics: bool,
+    /// Whether items are added, taken and finished [`BATCH`](crate::BATCH) to a call.
+    pub batched: bool,
+    pub shape: Shape,
     pub keys: usize,
     pub rounds: usize,
     pub producers: usize,
@@ -39,6 +44,8 @@ impl Plan {
         let plan = |kind, keys, order| Self {
             kind,
             metrics: false,
+            batched: false,
+            shape: Shape::Short,
             keys,
             rounds: 1,
             producers: 1,
@@ -49,6 +56,10 @@ impl Plan {
             producers: threads,
             workers: threads,
             ..plan(kind, scaled(100_000), draw(scaled(100_000), scaled(1_000_000)))
+        };
+        let mixed = |threads| {
+            let keys = scaled(5000).max(5000);
+            Self { producers: threads, ..plan(Kind::Mixed, keys, uniform(keys, scaled(1_000_000))) }
         };
         // The lead leaves time to set every timer before the first is due.
         let timers = |count, lead: Duration| {
@@ -81,6 +92,9 @@ impl Plan {
             "skewed" => pipeline(Kind::Pipeline, 4, zipf),
             "tail" => pipeline(Kind::Tail, 4, uniform),
             "events" => pipeline(Kind::Events, 1, uniform),
+            "fair" => Self { shape: Shape::Lopsided, ..pipeline(Kind::Fair, 4, uniform) },
+            "mixed" => mixed(2),
+            "mixed-4" => mixed(4),
             "distinct" => {
                 plan(Kind::Pipeline, scaled(1_000_000), (0..scaled(1_000_000) as u32).collect())
             }
@@ -88,6 +102,12 @@ impl Plan {
             "timers" => timers(scaled(100_000), Duration::from_millis(150)),
             "timers-1m" => timers(scaled(1_000_000), Duration::from_millis(1000)),
             "wake" => plan(Kind::Wake, scaled(400).max(40), Vec::new()),
+            "cycle-batch" | "pipeline-1-batch" | "pipeline-4-batch" | "events-batch" => {
+                Self { batched: true, ..Self::new(workload.strip_suffix("-batch")?, size)? }
+            }
+            "cycle-long" | "storm-long" | "pipeline-1-long" | "distinct-long" | "memory-long" => {
+                Self { shape: Shape::Long, ..Self::new(workload.strip_suffix("-long")?, size)? }
+            }
             _ => return None,
         })
     }
@@ -97,18 +117,22 @@ impl Plan {
         std::thread::available_parallelism().map_or(1, usize::from)
     }
 
+    pub(crate) fn all_keys(&self) -> Vec<String> {
+        self.shape.keys(self.keys)
+    }
+
     /// The part of the order that one producer offers, and where that part starts.
     pub(crate) fn share(&self, producer: usize) -> (usize, &[u32]) {
         let bound = |producer| self.order.len() * producer / self.producers;
         (bound(producer), &self.order[bound(producer)..bound(producer + 1)])
     }
 
-    /// Writes the plan for a Go subject: a line of numbers, then the order in little-endian words.
+    /// Writes the plan for a Go subject: a line of settings, then the order in little-endian words.
     pub fn write_to(&self, mut output: impl Write) -> io::Result<()> {
-        let Self { kind, metrics, keys, rounds, producers, workers, order } = self;
+        let Self { kind, metrics, batched, shape, keys, rounds, producers, workers, order } = self;
         writeln!(
             output,
-            "{kind:?} {metrics} {keys} {rounds} {producers} {workers} {}",
+            "{kind:?} {metrics} {batched} {shape:?} {keys} {rounds} {producers} {workers} {}",
             order.len()
         )?;
         output.write_all(&order.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())

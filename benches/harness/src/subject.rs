@@ -5,6 +5,9 @@ use std::time::Duration;
 /// Two sentinels: bit 0 is `generationChanged`, bit 1 is `labelsChanged`.
 pub type Flags = u8;
 
+/// The most items in one call, in the `-batch` workloads.
+pub const BATCH: usize = 32;
+
 /// An item while a worker holds it.
 #[derive(Clone, Copy)]
 pub struct Taken<'a> {
@@ -13,6 +16,8 @@ pub struct Taken<'a> {
 }
 
 /// A queue under test. It is handed borrowed keys, and adds the GVK itself.
+///
+/// A queue that has no batch calls keeps the defaults for them, and so works one item at a time.
 pub trait Subject: Sync {
     /// A coalescing add.
     fn add(&self, key: &str);
@@ -34,4 +39,29 @@ pub trait Subject: Sync {
 
     /// Lets the workers leave once the backlog is done.
     fn close(&self);
+
+    /// Takes, runs and finishes an item if one is ready. Only `mixed` needs it.
+    fn try_take(&self, _run: impl FnMut(Taken<'_>)) {
+        panic!("this subject cannot take without waiting");
+    }
+
+    /// Up to [`BATCH`] coalescing adds.
+    fn add_batch(&self, keys: &[&str]) {
+        keys.iter().for_each(|key| self.add(key));
+    }
+
+    /// Up to [`BATCH`] events.
+    fn add_event_batch(&self, events: &[(&str, Flags)]) {
+        events.iter().for_each(|(key, flags)| self.add_event(key, *flags));
+    }
+
+    /// As [`take`](Self::take), with up to [`BATCH`] items to a call.
+    fn take_batches(&self, count: usize, run: impl FnMut(Taken<'_>)) {
+        self.take(count, run);
+    }
+
+    /// As [`work`](Self::work), with up to [`BATCH`] items to a call.
+    fn work_batches(&self, run: impl FnMut(Taken<'_>)) {
+        self.work(run);
+    }
 }

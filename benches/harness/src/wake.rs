@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::keys::{index_of, keys};
+use crate::keys::index_of;
 use crate::{Outcome, Plan, Subject, quantile};
 
 /// How long the producer sleeps between adds, so that the worker is asleep again.
@@ -25,7 +25,7 @@ pub struct Probe {
 impl Probe {
     pub fn new(plan: &Plan) -> Self {
         let times = || vec![OnceLock::new(); plan.keys];
-        Self { keys: keys(plan.keys), added: times(), received: times() }
+        Self { keys: plan.all_keys(), added: times(), received: times() }
     }
 
     pub fn rounds(&self) -> usize {

@@ -1,21 +1,24 @@
 //! The queue workloads. Each is timed until the queue has drained, and then checks its result.
 
-use std::sync::Barrier;
+use std::sync::{Barrier, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::check::{Log, Runs, Witnesses, entry, verify};
-use crate::keys::{key, keys};
 use crate::process::{cpu_ns, heap_bytes};
-use crate::{Figures, Flags, Kind, Outcome, Plan, Subject, quantile, wake};
+use crate::waits::Waits;
+use crate::{BATCH, Figures, Flags, Kind, Outcome, Plan, Subject, quantile, wake};
 
 /// Runs the plan on a new queue.
 pub fn run<S: Subject>(plan: &Plan, new: impl FnOnce() -> S) -> Outcome {
     match plan.kind {
         Kind::Cycle => cycle(plan, &new()),
         Kind::Storm => storm(plan, &new()),
+        Kind::Pipeline if plan.batched => batched_pipeline(plan, &new()),
         Kind::Pipeline => pipeline::<false>(plan, &new()),
         Kind::Tail => pipeline::<true>(plan, &new()),
+        Kind::Fair => fair(plan, &new()),
+        Kind::Mixed => mixed(plan, &new()),
         Kind::Events => events(plan, &new()),
         Kind::Memory => memory(plan, new),
         Kind::Timers => timers(plan, &new()),
@@ -33,6 +36,26 @@ fn throughput(elapsed: Duration, offered: usize, finished: f64) -> Figures {
 
 fn each_key(plan: &Plan) -> impl Iterator<Item = u32> + use<> {
     (0..plan.keys as u32).map(|index| entry(index, 0))
+}
+
+/// Checks a workload of coalescing adds, and returns the number of items finished.
+fn verify_adds(plan: &Plan, logs: &[Log], witnesses: &Witnesses) -> Result<f64, String> {
+    witnesses.verify()?;
+    verify(plan.keys, plan.order.iter().map(|index| entry(*index, 0)), logs, Runs::OneOrMore)
+}
+
+/// Hands the items to `add`, [`BATCH`] at a time.
+#[inline]
+fn in_batches<T>(mut items: impl Iterator<Item = T>, add: impl Fn(&[T])) {
+    let mut batch = Vec::with_capacity(BATCH);
+    loop {
+        batch.extend(items.by_ref().take(BATCH));
+        if batch.is_empty() {
+            return;
+        }
+        add(&batch);
+        batch.clear();
+    }
 }
 
 /// Closes the queue, and logs whatever is still in it.
@@ -69,7 +92,11 @@ fn flow<T: Send>(
     thread::scope(|scope| {
         let start = |mut log: Log| {
             scope.spawn(move || {
-                queue.work(|taken| on_run(log.record(taken)));
+                if plan.batched {
+                    queue.work_batches(|taken| on_run(log.record(taken)));
+                } else {
+                    queue.work(|taken| on_run(log.record(taken)));
+                }
                 log
             })
         };
@@ -83,12 +110,17 @@ fn flow<T: Send>(
 }
 
 fn cycle(plan: &Plan, queue: &impl Subject) -> Outcome {
-    let (keys, offered) = (keys(plan.keys), plan.keys * plan.rounds);
+    let (keys, offered) = (plan.all_keys(), plan.keys * plan.rounds);
     let mut log = Log::with_room(offered);
     let began = Instant::now();
     for _ in 0..plan.rounds {
-        keys.iter().for_each(|key| queue.add(key));
-        queue.take(keys.len(), |taken| _ = log.record(taken));
+        if plan.batched {
+            in_batches(keys.iter().map(String::as_str), |batch| queue.add_batch(batch));
+            queue.take_batches(keys.len(), |taken| _ = log.record(taken));
+        } else {
+            keys.iter().for_each(|key| queue.add(key));
+            queue.take(keys.len(), |taken| _ = log.record(taken));
+        }
     }
     let elapsed = began.elapsed();
     drain(queue, &mut log);
@@ -98,7 +130,7 @@ fn cycle(plan: &Plan, queue: &impl Subject) -> Outcome {
 }
 
 fn storm(plan: &Plan, queue: &impl Subject) -> Outcome {
-    let (keys, mut log) = (keys(plan.keys), Log::with_room(plan.keys));
+    let (keys, mut log) = (plan.all_keys(), Log::with_room(plan.keys));
     keys.iter().for_each(|key| queue.add(key));
     queue.settle();
     let (began, _) = produce(plan, |producer| {
@@ -114,7 +146,7 @@ fn storm(plan: &Plan, queue: &impl Subject) -> Outcome {
 }
 
 fn pipeline<const TIME_EACH_ADD: bool>(plan: &Plan, queue: &impl Subject) -> Outcome {
-    let (keys, witnesses) = (keys(plan.keys), Witnesses::new(plan.keys));
+    let (keys, witnesses) = (plan.all_keys(), Witnesses::new(plan.keys));
     let producer = |number| {
         let share = plan.share(number).1;
         let mut times = Vec::with_capacity(if TIME_EACH_ADD { share.len() } else { 0 });
@@ -127,23 +159,74 @@ fn pipeline<const TIME_EACH_ADD: bool>(plan: &Plan, queue: &impl Subject) -> Out
         times
     };
     let (elapsed, times, logs) = flow(plan, queue, producer, |index| witnesses.during_run(index));
-    let finished =
-        verify(plan.keys, plan.order.iter().map(|index| entry(*index, 0)), &logs, Runs::OneOrMore)?;
-    witnesses.verify()?;
-    let mut figures = throughput(elapsed, plan.order.len(), finished);
+    let mut figures = throughput(elapsed, plan.order.len(), verify_adds(plan, &logs, &witnesses)?);
     if TIME_EACH_ADD {
         figures.push(("p999-ns", quantile(&mut times.concat(), 0.999)));
     }
     Ok(figures)
 }
 
+fn batched_pipeline(plan: &Plan, queue: &impl Subject) -> Outcome {
+    let (keys, witnesses) = (plan.all_keys(), Witnesses::new(plan.keys));
+    let producer = |number| {
+        let share = plan.share(number).1.iter().inspect(|index| witnesses.before_add(**index));
+        in_batches(share.map(|index| &*keys[*index as usize]), |batch| queue.add_batch(batch));
+    };
+    let (elapsed, _, logs) = flow(plan, queue, producer, |index| witnesses.during_run(index));
+    Ok(throughput(elapsed, plan.order.len(), verify_adds(plan, &logs, &witnesses)?))
+}
+
+fn fair(plan: &Plan, queue: &impl Subject) -> Outcome {
+    let (keys, witnesses, waits) = (plan.all_keys(), Witnesses::new(plan.keys), Waits::new(plan));
+    let producer = |number| {
+        for index in plan.share(number).1 {
+            witnesses.before_add(*index);
+            waits.before_add(*index);
+            queue.add(&keys[*index as usize]);
+        }
+    };
+    let (elapsed, _, logs) = flow(plan, queue, producer, |index| {
+        witnesses.during_run(index);
+        waits.during_run(index);
+    });
+    let figures = throughput(elapsed, plan.order.len(), verify_adds(plan, &logs, &witnesses)?);
+    Ok([figures, waits.figures()?].concat())
+}
+
+/// A take must not wait here: after an add that coalesced, there may be no item for it.
+fn mixed(plan: &Plan, queue: &impl Subject) -> Outcome {
+    let (keys, witnesses) = (plan.all_keys(), Witnesses::new(plan.keys));
+    let new_log = |number| Log::with_room(plan.share(number).1.len() + 1);
+    let unused = Mutex::new((0..plan.producers).map(new_log).collect::<Vec<_>>());
+    let mut leftovers = Log::with_room(plan.keys);
+    let (began, mut logs) = produce(plan, |number| {
+        let mut log = unused.lock().unwrap().pop().expect("a log for each thread");
+        for index in plan.share(number).1 {
+            witnesses.before_add(*index);
+            queue.add(&keys[*index as usize]);
+            queue.try_take(|taken| witnesses.during_run(log.record(taken)));
+        }
+        log
+    });
+    queue.close();
+    queue.work(|taken| witnesses.during_run(leftovers.record(taken)));
+    let elapsed = began.elapsed();
+    logs.push(leftovers);
+    Ok(throughput(elapsed, plan.order.len(), verify_adds(plan, &logs, &witnesses)?))
+}
+
 fn events(plan: &Plan, queue: &impl Subject) -> Outcome {
-    let keys = keys(plan.keys);
+    let keys = plan.all_keys();
     let flags = |position: usize| (position % 4) as Flags;
     let producer = |number| {
         let (start, share) = plan.share(number);
-        for (position, index) in (start..).zip(share) {
-            queue.add_event(&keys[*index as usize], flags(position));
+        let events = (start..)
+            .zip(share)
+            .map(|(position, index)| (&*keys[*index as usize], flags(position)));
+        if plan.batched {
+            in_batches(events, |batch| queue.add_event_batch(batch));
+        } else {
+            events.for_each(|(key, flags)| queue.add_event(key, flags));
         }
     };
     let (elapsed, _, logs) = flow(plan, queue, producer, |_| ());
@@ -156,7 +239,7 @@ fn memory<S: Subject>(plan: &Plan, new: impl FnOnce() -> S) -> Outcome {
     let mut log = Log::with_room(plan.keys);
     let before = heap_bytes()?;
     let queue = new();
-    (0..plan.keys).for_each(|index| queue.add(&key(index)));
+    (0..plan.keys).for_each(|index| queue.add(&plan.shape.key(index)));
     queue.settle();
     let full = heap_bytes()? - before;
     queue.take(plan.keys, |taken| _ = log.record(taken));
@@ -170,7 +253,7 @@ fn memory<S: Subject>(plan: &Plan, new: impl FnOnce() -> S) -> Outcome {
 const TIMER_SAMPLE: usize = 16;
 
 fn timers(plan: &Plan, queue: &impl Subject) -> Outcome {
-    let (keys, mut log) = (keys(plan.keys), Log::with_room(plan.keys));
+    let (keys, mut log) = (plan.all_keys(), Log::with_room(plan.keys));
     let mut due = vec![Instant::now(); plan.keys.div_ceil(TIMER_SAMPLE)];
     let mut ran = due.clone();
     let (cpu_before, began) = (cpu_ns(), Instant::now());

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::hint::black_box;
 use std::time::Duration;
 
-use harness::{Subject, keys};
+use harness::Subject;
+use harness::keys::Shape;
 
 /// The operations in a batch.
 pub const KEYS: usize = 10_000;
@@ -39,7 +40,7 @@ impl Operation {
 
     /// Brings the queue to its steady state, and returns a function that runs one batch.
     pub fn prepare(self, queue: impl Subject) -> impl FnMut() {
-        let (keys, mut fresh, mut serial) = (keys::keys(KEYS), String::new(), 0u64);
+        let (keys, mut fresh, mut serial) = (Shape::Short.keys(KEYS), String::new(), 0u64);
         let mut batch = move || {
             for key in &keys {
                 match self {

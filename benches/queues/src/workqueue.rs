@@ -72,6 +72,13 @@ impl Subject for Keyq {
     fn close(&self) {
         self.queue.shutdown();
     }
+
+    #[inline]
+    fn try_take(&self, mut run: impl FnMut(Taken<'_>)) {
+        if let Some(work) = self.queue.try_get() {
+            finish(work, &mut run);
+        }
+    }
 }
 
 /// `wake` between two tasks of a multi-threaded runtime, as Go's is between two goroutines.

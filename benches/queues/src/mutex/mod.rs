@@ -2,6 +2,7 @@
 //!
 //! Keys are hashed before the lock is taken, copied only when new, and freed after it is released.
 //! Like keyq, it runs one item per resource at a time, and a resource's events in order.
+//! A batch takes the lock once for its adds, once for its takes and once for its finishes.
 
 mod lock;
 mod state;
@@ -10,9 +11,9 @@ pub use lock::{ParkingLot, Std};
 
 use std::time::{Duration, Instant};
 
-use harness::{Flags, Subject, Taken};
+use harness::{BATCH, Flags, Subject, Taken};
 use lock::Lock;
-use state::{Lookup, State};
+use state::{Item, Lookup, State};
 
 const DEPLOYMENT: u16 = 1;
 
@@ -38,27 +39,73 @@ impl<L: Lock> MutexQueue<L> {
         }
     }
 
-    /// Runs one item, or returns false when the queue is closed and empty.
     #[inline]
-    fn run_one(&self, run: &mut impl FnMut(Taken<'_>)) -> bool {
+    fn lookups<'a>(&self, keys: impl Iterator<Item = &'a str>) -> [Lookup<'a>; BATCH] {
+        let mut resources = [Lookup { hash: 0, key: "", gvk: DEPLOYMENT }; BATCH];
+        keys.enumerate().for_each(|(at, key)| resources[at] = self.lookup(key));
+        resources
+    }
+
+    /// A batch of changes under one lock. It wakes one worker, who can take them all.
+    #[inline]
+    fn change_each<T>(
+        &self,
+        batch: impl IntoIterator<Item = T>,
+        change: impl Fn(&mut State, T) -> bool,
+    ) {
+        self.change(|state| batch.into_iter().fold(false, |wake, one| wake | change(state, one)));
+    }
+
+    /// Waits for an item, and returns it with the lock. `None` when the queue is closed and empty.
+    #[inline]
+    fn next(&self) -> Option<(Item, L::Guard<'_>)> {
         let mut state = self.lock.lock();
-        let item = loop {
+        loop {
             match state.pop() {
-                Some(item) => break item,
-                None if state.closed => return false,
+                Some(item) => return Some((item, state)),
+                None if state.closed => return None,
                 None => {
                     state.sleepers += 1;
                     let until = state.next_timer();
                     state = self.lock.wait(state, until);
                 }
             }
-        };
+        }
+    }
+
+    /// Runs one item, or returns false when the queue is closed and empty.
+    #[inline]
+    fn run_one(&self, run: &mut impl FnMut(Taken<'_>)) -> bool {
+        let Some((item, state)) = self.next() else { return false };
         drop(state);
-        std::hint::black_box(item.event_id);
-        run(Taken { key: &item.handle.key, flags: item.flags });
+        run(taken(&item));
         self.change(|state| state.finish(&item.handle));
         true
     }
+
+    /// Runs up to `most` items, and returns how many. `None` when the queue is closed and empty.
+    #[inline]
+    fn run_batch(
+        &self,
+        items: &mut Vec<Item>,
+        most: usize,
+        run: &mut impl FnMut(Taken<'_>),
+    ) -> Option<usize> {
+        items.clear();
+        let (first, mut state) = self.next()?;
+        items.push(first);
+        items.extend(std::iter::from_fn(|| state.pop()).take(most - 1));
+        drop(state);
+        items.iter().map(taken).for_each(run);
+        self.change_each(items.iter(), |state, item| state.finish(&item.handle));
+        Some(items.len())
+    }
+}
+
+#[inline]
+fn taken(item: &Item) -> Taken<'_> {
+    std::hint::black_box(item.event_id);
+    Taken { key: &item.handle.key, flags: item.flags }
 }
 
 impl<L: Lock> Subject for MutexQueue<L> {
@@ -93,5 +140,38 @@ impl<L: Lock> Subject for MutexQueue<L> {
     fn close(&self) {
         self.lock.lock().closed = true;
         self.lock.notify_all();
+    }
+
+    #[inline]
+    fn try_take(&self, mut run: impl FnMut(Taken<'_>)) {
+        let item = self.lock.lock().pop();
+        if let Some(item) = item {
+            run(taken(&item));
+            self.change(|state| state.finish(&item.handle));
+        }
+    }
+
+    fn add_batch(&self, keys: &[&str]) {
+        let resources = self.lookups(keys.iter().copied());
+        self.change_each(&resources[..keys.len()], |state, resource| state.add(*resource));
+    }
+
+    fn add_event_batch(&self, events: &[(&str, Flags)]) {
+        let resources = self.lookups(events.iter().map(|(key, _)| *key));
+        self.change_each(resources.iter().zip(events), |state, (resource, (_, flags))| {
+            state.add_event(*resource, *flags)
+        });
+    }
+
+    fn take_batches(&self, mut count: usize, mut run: impl FnMut(Taken<'_>)) {
+        let mut items = Vec::with_capacity(BATCH);
+        while count > 0 {
+            count -= self.run_batch(&mut items, count.min(BATCH), &mut run).expect("it is open");
+        }
+    }
+
+    fn work_batches(&self, mut run: impl FnMut(Taken<'_>)) {
+        let mut items = Vec::with_capacity(BATCH);
+        while self.run_batch(&mut items, BATCH, &mut run).is_some() {}
     }
 }
