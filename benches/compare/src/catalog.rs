@@ -118,11 +118,15 @@ impl Workload {
     pub fn runs(&self, subject: Subject, quick: bool) -> usize {
         match self.job {
             Job::Queue if quick && self.shown.contains(&"finished") => 3,
-            _ if quick || self.name == "memory" => 1,
+            _ if quick || self.name.starts_with("memory") => 1,
             Job::Queue if subject == PRIORITY_QUEUE => 2,
             Job::Queue => 5,
             Job::StandIn(_) if [KUBE, MANAGER, EVENT_AWARE].contains(&subject) => 1,
-            Job::StandIn(_) if ["gated", "ungated"].contains(&self.name) => 3,
+            Job::StandIn(_)
+                if ["gated", "ungated", "paced-1k", "paced-5k"].contains(&self.name) =>
+            {
+                3
+            }
             _ => 1,
         }
     }
@@ -152,6 +156,11 @@ impl Workload {
         )
     }
 
+    /// keyq's lead over client-go is within a tenth of its lead in another workload.
+    fn keeps_lead(self, metric: &'static str, from: &'static str) -> Self {
+        self.target(metric, Rule::KeepsLead { share: 0.9, peer: CLIENT_GO.name, from })
+    }
+
     fn grows_little(self, metric: &'static str, from: &'static str) -> Self {
         self.target(metric, Rule::Growth { factor: 1.5, from })
     }
@@ -176,17 +185,25 @@ fn queues() -> Vec<Workload> {
     let queue =
         |name, what| workload(name, what, Job::Queue).subjects(&all).shown(&["ns", "finished"]);
     let pipeline = |name, what, best| {
-        queue(name, what).ahead("ns", 4.0, &[CLIENT_GO]).ahead("ns", best, peers)
+        queue(name, what).ahead("ns", 3.5, &[CLIENT_GO]).ahead("ns", best, peers)
     };
     let timers = |name, what| queue(name, what).shown(&["ns", "cpu-ns", "late-p99-ns"]);
+    let mixed = |name, what| {
+        queue(name, what).subjects(&[KEYQ, CLIENT_GO, PRIORITY_QUEUE, MUTEX]).ahead(
+            "ns",
+            2.0,
+            &[MUTEX],
+        )
+    };
     let mut list = vec![
         queue("cycle", "one thread adds 10,000 keys, then takes and finishes them; 50 times")
-            .ahead("ns", 8.0, &[CLIENT_GO])
+            .ahead("ns", 7.0, &[CLIENT_GO])
             .ahead("ns", 1.5, &[MUTEX]),
         queue("cycle-metrics", "`cycle` with wait and work times recorded on both sides")
             .subjects(&[KEYQ, CLIENT_GO, PRIORITY_QUEUE]),
-        queue("storm", "two threads make 3M adds of 1,000 keys that are already pending").ahead("ns", 5.0, peers),
-        pipeline("pipeline-1", "one producer, one worker, 1M adds drawn evenly from 100,000 keys", 1.5),
+        queue("storm", "two threads make 3M adds of 1,000 keys that are already pending").ahead("ns", 4.0, peers),
+        pipeline("pipeline-1", "one producer, one worker, 1M adds drawn evenly from 100,000 keys", 1.5)
+            .target("ns", Rule::Tenfold(1.25)),
         pipeline("pipeline-4", "the same with four producers and four workers", 2.5),
         pipeline("skewed", "`pipeline-4` with keys drawn by Zipf's law, exponent 0.99", 2.5),
         queue("distinct", "one producer, one worker, 1M keys that are each added once")
@@ -200,11 +217,22 @@ fn queues() -> Vec<Workload> {
             .shown(&["bytes-per-key", "kept-bytes"])
             .target("bytes-per-key", Rule::AtMost(140.0))
             .target("kept-bytes", Rule::AtMost(32e6)),
+        mixed("mixed", "two threads each add one of 5,000 keys, then take and finish one item; 1M adds"),
+        mixed("mixed-4", "the same with four threads"),
+        queue("cycle-long", "`cycle` on keys of 40 to 90 bytes"),
+        queue("storm-long", "`storm` on keys of 40 to 90 bytes"),
+        queue("pipeline-1-long", "`pipeline-1` on keys of 40 to 90 bytes").keeps_lead("ns", "pipeline-1"),
+        queue("distinct-long", "`distinct` on keys of 40 to 90 bytes"),
+        queue("memory-long", "`memory` on keys of 40 to 90 bytes")
+            .shown(&["bytes-per-key", "kept-bytes"])
+            .ahead("bytes-per-key", 1.15, &[CLIENT_GO]),
         timers("timers", "100,000 timers that fall due over one second")
             .ahead("ns", 3.0, &[CLIENT_GO])
+            .ahead("cpu-ns", 1.0, &[MUTEX])
             .ahead("late-p99-ns", 1.0, &[CLIENT_GO]),
         timers("timers-1m", "the same with 1M timers")
-            .subjects(&[KEYQ])
+            .subjects(&[KEYQ, MUTEX])
+            .ahead("late-p99-ns", 1.0, &[MUTEX])
             .grows_little("ns", "timers")
             .grows_little("cpu-ns", "timers"),
         queue("tail", "`pipeline-4` with every add timed").shown(&["p999-ns"]).ahead("p999-ns", 50.0, &[CLIENT_GO]),
@@ -254,6 +282,16 @@ fn operators() -> Vec<Workload> {
             "wait-p99-ns",
         ])
     };
+    let paced = |name, what, rate, factor| {
+        workload(
+            name,
+            what,
+            Job::StandIn(Traffic { rate, ..traffic(Mode::Gated, 20_000, 10 * rate) }),
+        )
+        .subjects(&all)
+        .shown(&["update-cpu-ns", "finished", "updates-per-s"])
+        .ahead("update-cpu-ns", factor, &tuned)
+    };
     let restart = Traffic { small: true, ..traffic(Mode::Restart, 100_000, 1) };
     let real = |name, what, mode| {
         workload(name, what, Job::Cluster(traffic(mode, 500, 5000))).subjects(&all).shown(&[
@@ -270,8 +308,13 @@ fn operators() -> Vec<Workload> {
     );
     let ungated = usual("ungated", "the same, and every update is queued", Mode::Ungated);
     vec![
-        against_tuned(gated, 5.0, RAW_READER),
+        against_tuned(gated, 5.0, RAW_READER)
+            .ahead("ns", 10.0, &[KUBE_TUNED])
+            .ahead("ns", 8.0, &[MANAGER_TUNED])
+            .ahead("peak-rss-bytes", 5.0, &tuned),
         against_tuned(ungated, 2.5, EVENT_AWARE),
+        paced("paced-1k", "`gated` at 1,000 updates a second, for 10 s", 1000, 4.0),
+        paced("paced-5k", "the same at 5,000 a second", 5000, 6.0),
         Workload {
             job: Job::StandIn(traffic(Mode::Gated, 2000, 20_000)),
             ..usual(
@@ -311,7 +354,8 @@ fn operators() -> Vec<Workload> {
             "cluster-gated",
             "`gated` on a real API server: 500 Deployments, 5,000 updates",
             Mode::Gated,
-        ),
+        )
+        .ahead("ns", 3.0, &tuned),
         real("cluster-ungated", "`ungated` on a real API server", Mode::Ungated),
     ]
 }

@@ -17,11 +17,18 @@ pub struct Figure {
     pub runs: usize,
     /// The multiple of the workload's usual size.
     pub size: f64,
+    /// The processor that it was taken on, and the versions of the compiler and the peers.
+    pub machine: String,
 }
 
 impl Figure {
     /// Sums up at least one sample.
-    pub fn new([workload, subject, metric]: [&str; 3], size: f64, mut samples: Vec<f64>) -> Self {
+    pub fn new(
+        [workload, subject, metric]: [&str; 3],
+        size: f64,
+        machine: &str,
+        mut samples: Vec<f64>,
+    ) -> Self {
         samples.sort_by(f64::total_cmp);
         let runs = samples.len();
         let round = |value: f64| (value * 100.0).round() / 100.0;
@@ -34,6 +41,7 @@ impl Figure {
             max: round(samples[runs - 1]),
             runs,
             size,
+            machine: machine.into(),
         }
     }
 }
@@ -47,6 +55,12 @@ pub fn find<'a>(
     figures.iter().find(|figure| {
         figure.workload == workload && figure.subject == subject && figure.metric == metric
     })
+}
+
+/// Sets the figures of ten times the size apart, if there are others to compare them with.
+pub fn split_tenfold(figures: &[Figure]) -> (Vec<Figure>, Vec<Figure>) {
+    let usual = figures.iter().any(|figure| figure.size == 1.0);
+    figures.iter().cloned().partition(|figure| !usual || figure.size != 10.0)
 }
 
 pub fn lines(figures: &[Figure]) -> String {
@@ -85,7 +99,7 @@ mod tests {
 
     #[test]
     fn a_figure_is_the_median_with_its_spread() {
-        let figure = Figure::new(["cycle", "keyq", "ns"], 1.0, vec![9.0, 1.0, 4.0, 2.0, 3.0]);
+        let figure = Figure::new(["cycle", "keyq", "ns"], 1.0, "", vec![9.0, 1.0, 4.0, 2.0, 3.0]);
         assert_eq!((figure.median, figure.min, figure.max, figure.runs), (3.0, 1.0, 9.0, 5));
     }
 

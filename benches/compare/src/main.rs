@@ -2,6 +2,7 @@
 
 mod catalog;
 mod figure;
+mod machine;
 mod options;
 mod report;
 mod run;

@@ -99,7 +99,7 @@ fn print_and_exit(text: &str) -> ! {
 fn list() -> String {
     let line = |workload: &Workload| {
         let subjects: Vec<_> = workload.subjects.iter().map(|subject| subject.name).collect();
-        format!("{:16} {}\n{:16}   {}", workload.name, workload.what, "", subjects.join(", "))
+        format!("{:17} {}\n{:17}   {}", workload.name, workload.what, "", subjects.join(", "))
     };
     catalog::workloads().iter().map(line).collect::<Vec<_>>().join("\n")
 }

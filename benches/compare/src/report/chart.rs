@@ -3,6 +3,7 @@
 use super::{headline, title};
 use crate::catalog::Workload;
 use crate::figure::{Figure, find, show};
+use crate::machine::Machines;
 
 const COLUMNS: usize = 2;
 const PANEL_WIDTH: usize = 470;
@@ -19,7 +20,11 @@ struct Panel<'a> {
     bars: Vec<&'a Figure>,
 }
 
-fn panels<'a>(workloads: &[Workload], figures: &'a [Figure]) -> Vec<Panel<'a>> {
+fn panels<'a>(
+    workloads: &[Workload],
+    figures: &'a [Figure],
+    machines: &Machines<'_>,
+) -> Vec<Panel<'a>> {
     let queues =
         ["cycle", "storm", "pipeline-1", "pipeline-4", "distinct", "events", "memory", "timers"];
     let wanted = queues.into_iter().chain(["gated", "ungated"]).map(|name| (name, None));
@@ -28,8 +33,9 @@ fn panels<'a>(workloads: &[Workload], figures: &'a [Figure]) -> Vec<Panel<'a>> {
         let metric = metric.unwrap_or(headline(workload));
         let bars: Vec<_> =
             workload.subjects.iter().filter_map(|s| find(figures, name, s.name, metric)).collect();
-        (!bars.is_empty())
-            .then(|| Panel { title: format!("{name}: {}", title(workload, metric)), bars })
+        let machine = machines.letter(bars.first()?);
+        let title = format!("{name}: {} (machine {machine})", title(workload, metric));
+        Some(Panel { title, bars })
     };
     wanted
         .chain([("gated", Some("peak-rss-bytes")), ("drop-in", Some("peak-rss-bytes"))])
@@ -60,9 +66,9 @@ fn draw_panel(panel: &Panel<'_>, left: usize, top: usize) -> String {
     svg + "</g>\n"
 }
 
-pub fn draw(workloads: &[Workload], figures: &[Figure]) -> String {
+pub fn draw(workloads: &[Workload], figures: &[Figure], machines: &Machines<'_>) -> String {
     let (mut body, mut top) = (String::new(), 2 * MARGIN);
-    for row in panels(workloads, figures).chunks(COLUMNS) {
+    for row in panels(workloads, figures, machines).chunks(COLUMNS) {
         body.extend(
             row.iter()
                 .enumerate()
@@ -70,11 +76,16 @@ pub fn draw(workloads: &[Workload], figures: &[Figure]) -> String {
         );
         top += (row.iter().map(|panel| panel.bars.len()).max().unwrap_or(0) + 2) * ROW;
     }
-    let (width, height) = (COLUMNS * PANEL_WIDTH + MARGIN, top + MARGIN);
+    let key =
+        "Shorter is better. A bar is the median, and its line runs from the best run to the worst.";
+    for line in std::iter::once(key.to_owned()).chain(machines.legend()) {
+        body += &format!("<text x=\"{MARGIN}\" y=\"{top}\">{line}</text>\n");
+        top += ROW;
+    }
+    let (width, height) = (COLUMNS * PANEL_WIDTH + MARGIN, top);
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
          viewBox=\"0 0 {width} {height}\" role=\"img\">\n<title>keyq and its peers</title>\n<style>{STYLE}</style>\n\
-         <rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{body}<text x=\"{MARGIN}\" y=\"{top}\">Shorter is \
-         better. A bar is the median, and its line runs from the best run to the worst.</text>\n</svg>\n"
+         <rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{body}</svg>\n"
     )
 }

@@ -7,27 +7,33 @@ mod table;
 pub use page::publish;
 
 use crate::catalog::{self, Workload};
-use crate::figure::{Figure, find, show};
-use crate::target::times;
+use crate::figure::{Figure, find, show, split_tenfold};
+use crate::machine::Machines;
+use crate::target::{Verdict, times};
 use table::Table;
 
 /// Everything, for a terminal: a row for each subject, then the targets.
 pub fn text(figures: &[Figure]) -> String {
-    let workloads = catalog::workloads();
+    let (machines, (figures, tenfold)) = (Machines::of(figures), split_tenfold(figures));
+    let mut workloads = catalog::workloads();
+    workloads.retain(|workload| machine(workload, &figures, &machines).is_some());
     let mut text = String::new();
-    for workload in workloads.iter().filter(|workload| measured(workload, figures)) {
+    for workload in &workloads {
         text += &format!(
             "{}: {}\n{}\n",
             workload.name,
             workload.what,
-            subjects(workload, figures).text()
+            subjects(workload, &figures).text()
         );
     }
-    text + &targets(&workloads, figures).text()
+    text += &targets(&workloads, &figures, &tenfold, &machines).text();
+    machines.legend().fold(text, |text, line| text + &line + "\n")
 }
 
-fn measured(workload: &Workload, figures: &[Figure]) -> bool {
-    figures.iter().any(|figure| figure.workload == workload.name)
+/// The letter of the machine that a workload ran on, if it ran. Its subjects all ran on the same.
+fn machine(workload: &Workload, figures: &[Figure], machines: &Machines<'_>) -> Option<String> {
+    let figure = figures.iter().find(|figure| figure.workload == workload.name)?;
+    Some(machines.letter(figure).to_string())
 }
 
 /// A metric in words.
@@ -124,27 +130,37 @@ fn subjects(workload: &Workload, figures: &[Figure]) -> Table {
     table
 }
 
-fn targets(workloads: &[Workload], figures: &[Figure]) -> Table {
-    let mut table = Table::new(
-        ["workload", "figure", "target", "measured", "result"].map(String::from).to_vec(),
-    );
+fn targets(
+    workloads: &[Workload],
+    figures: &[Figure],
+    tenfold: &[Figure],
+    machines: &Machines<'_>,
+) -> Table {
+    let header = ["workload", "figure", "target", "measured", "result", "machine"];
+    let mut table = Table::new(header.map(String::from).to_vec());
     for workload in workloads {
         for target in &workload.targets {
-            if let Some(verdict) = target.judge(workload, figures) {
-                let (name, figure) =
-                    (format!("`{}`", workload.name), title(workload, target.metric).into());
-                let result = if verdict.met { "met" } else { "**MISS**" };
-                table.push(vec![name, figure, verdict.wanted, verdict.measured, result.into()]);
-            }
+            let mut row =
+                vec![format!("`{}`", workload.name), title(workload, target.metric).into()];
+            row.extend(match target.judge(workload, figures, tenfold) {
+                Some(Verdict { against, measured, met }) => [
+                    target.wanted() + &against,
+                    measured,
+                    if met { "met" } else { "**MISS**" }.into(),
+                    machine(workload, figures, machines).unwrap_or_default(),
+                ],
+                None => [target.wanted(), String::new(), "not measured".into(), String::new()],
+            });
+            table.push(row);
         }
     }
     table
 }
 
 /// Every cost for which some peer's median is below keyq's.
-fn losses(workloads: &[Workload], figures: &[Figure]) -> Table {
-    let mut table =
-        Table::new(["workload", "figure", "best peer", "keyq needs"].map(String::from).to_vec());
+fn losses(workloads: &[Workload], figures: &[Figure], machines: &Machines<'_>) -> Table {
+    let header = ["workload", "figure", "best peer", "keyq needs", "machine"];
+    let mut table = Table::new(header.map(String::from).to_vec());
     for workload in workloads {
         let shown = workload
             .shown
@@ -165,6 +181,7 @@ fn losses(workloads: &[Workload], figures: &[Figure]) -> Table {
                     title(workload, metric).into(),
                     peer.name.into(),
                     needs,
+                    machine(workload, figures, machines).unwrap_or_default(),
                 ]);
             }
         }
@@ -173,25 +190,41 @@ fn losses(workloads: &[Workload], figures: &[Figure]) -> Table {
 }
 
 /// keyq's cost for one item at the usual size, and at a larger one, where client-go shows how much
-/// of the growth is the machine's.
-fn growth(workloads: &[Workload], usual: &[Figure], larger: &[Figure]) -> Table {
-    let header = ["workload", "figure", "usual size", "ten times", "growth", "client-go's growth"];
+/// of the growth is the machine's. Sizes that ran on different machines are not compared.
+fn growth(
+    workloads: &[Workload],
+    usual: &[Figure],
+    larger: &[Figure],
+    machines: &Machines<'_>,
+) -> Table {
+    let header = [
+        "workload",
+        "figure",
+        "usual size",
+        "ten times",
+        "growth",
+        "client-go's growth",
+        "machine",
+    ];
     let mut table = Table::new(header.map(String::from).to_vec());
     for workload in workloads {
         for metric in ["ns", "bytes-per-key", "object-bytes"] {
             let medians = |subject| {
-                let median = |figures| Some(find(figures, workload.name, subject, metric)?.median);
-                median(usual).zip(median(larger))
+                let [usual, larger] =
+                    [usual, larger].map(|figures| find(figures, workload.name, subject, metric));
+                let (usual, larger) = usual.zip(larger)?;
+                (usual.machine == larger.machine).then_some((usual.median, larger.median))
             };
             let factor = |(usual, larger): (f64, f64)| format!("{:.2}×", larger / usual);
-            if let Some((usual, larger)) = medians(workload.ours()) {
+            if let Some(ours) = medians(workload.ours()) {
                 table.push(vec![
                     format!("`{}`", workload.name),
                     title(workload, metric).into(),
-                    show(metric, usual),
-                    show(metric, larger),
-                    factor((usual, larger)),
+                    show(metric, ours.0),
+                    show(metric, ours.1),
+                    factor(ours),
                     medians(catalog::CLIENT_GO.name).map(factor).unwrap_or_default(),
+                    machine(workload, usual, machines).unwrap_or_default(),
                 ]);
             }
         }

@@ -27,7 +27,8 @@ type Sample = BTreeMap<String, f64>;
 const LAST_RUN: &str = "target/last-run.jsonl";
 
 pub fn all(options: &Options) -> Result<Vec<Figure>> {
-    let mut runner = Runner { size: options.size, cluster: None, done: Vec::new() };
+    let machine = crate::machine::describe();
+    let mut runner = Runner { size: options.size, machine, cluster: None, done: Vec::new() };
     let mut figures = Vec::new();
     for workload in &options.workloads {
         let began = Instant::now();
@@ -47,6 +48,7 @@ pub fn all(options: &Options) -> Result<Vec<Figure>> {
 
 struct Runner {
     size: f64,
+    machine: String,
     cluster: Option<Cluster>,
     /// A plain operator has no gate, so several workloads are the same run for it. It runs once.
     done: Vec<((Subject, Traffic, usize), Sample)>,
@@ -74,7 +76,12 @@ impl Runner {
                 samples[variant].iter().filter_map(|sample| sample.get(metric).copied()).collect()
             };
             let figure = |metric| {
-                Figure::new([workload.name, subject.name, metric], self.size, values(metric))
+                Figure::new(
+                    [workload.name, subject.name, metric],
+                    self.size,
+                    &self.machine,
+                    values(metric),
+                )
             };
             samples[variant][0].keys().map(|metric| figure(metric.as_str())).collect()
         };
