@@ -10,6 +10,9 @@ mod operator;
 mod pages;
 mod process;
 mod rbac;
+mod release;
+#[path = "../common/releases.rs"]
+mod releases;
 mod replicas;
 mod scrape;
 mod seeing;

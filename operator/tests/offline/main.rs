@@ -10,5 +10,8 @@ mod fuzzed;
 mod gates;
 mod pages;
 mod reconcile;
+mod release;
+#[path = "../common/releases.rs"]
+mod releases;
 mod support;
 mod watches;
