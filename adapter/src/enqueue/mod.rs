@@ -1,76 +1,121 @@
-//! The way in. It alone knows both where an event came from and the configuration, and so picks the identity.
+//! The second layer. It alone knows both where an event came from and the configuration, and so picks the identity.
 //!
 //! ```text
-//! primary ───┐
-//!            ├─► namespace filter ─► effective box ─► enqueue gate ─► behaviour ─► identity ─► queue
-//! secondary ─┘   (this file)                                          (pressure.rs)
+//! primary.rs ─┐
+//!             ├─► namespace filter ─► effective box ─► enqueue gate ─► identity ─► queue
+//! watched.rs ─┘   (this file)
 //! ```
 
-mod pressure;
+mod namespaces;
 mod primary;
+mod resync;
 pub mod secondary;
 pub mod sentinel;
+mod settings;
 pub mod target;
 mod watched;
 
-use keyq::Added;
+use std::sync::Arc;
 
-use crate::{
-    Cause,
-    engine::{Arrival, Engine, Marks, Passage, Payload, Uid},
-    object::Object,
-    outcome::Why,
-    target::EffectiveBox,
+use namespaces::Namespaces;
+use target::{Boxes, EffectiveBox};
+use watched::Secondary;
+pub(crate) use {
+    resync::resync,
+    settings::{Checked, Settings},
 };
 
-/// What became of a change that was handed to a [`Pipeline`](crate::Pipeline).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Intake {
-    /// It is queued, or has had its outcome.
-    Taken,
-    /// No watch asks for it, or it leads to no key. It is counted, and has no outcome.
-    Ignored,
-    /// The queue is full and set to wait. The event is kept, and goes in when an item is handed out. Feed nothing more
-    /// from this watch until then.
-    Paused,
+use crate::{
+    count::Count,
+    gate::Shut,
+    informer::{Source, object::Object},
+    queue::{Arrival, Intake, Marks, Passage, Queue, Subject},
+};
+
+#[cfg(test)]
+mod tests;
+
+/// Why an event was kept out of the queue.
+#[derive(Clone, Copy)]
+pub(crate) enum Filter<'a> {
+    WatchGate { kind: &'a str, watched: &'a str, shut: Shut<'a> },
+    NamespaceRestricted(&'a str),
+    NamespaceNotAllowed(&'a str),
+    NotOwned,
+    NoPrimary,
+    Gate(Shut<'a>),
+    ShuttingDown,
 }
 
-impl Engine {
+type Report = dyn Fn(Subject<'_>, Filter<'_>) + Send + Sync;
+
+/// Turns changes into items. All of it is synchronous, and runs on the watches' tasks.
+pub(crate) struct Enqueue {
+    pub source: Source,
+    pub queue: Arc<Queue>,
+    /// Whether any event can have sentinels. If none can, coalescing items need no payload.
+    pub has_sentinels: bool,
+    /// Secondary changes that led to no event.
+    pub ignored: Count,
+    namespaces: Namespaces,
+    boxes: Arc<Boxes>,
+    secondaries: Vec<Secondary>,
+    report: Box<Report>,
+}
+
+/// Where an event's primary came from.
+#[derive(Clone, Copy)]
+enum Origin<'a> {
+    /// Its own watch, with the version before an update.
+    Watch { old: Option<&'a Object> },
+    /// The cache, in which its watch may replace it at any moment.
+    Cache,
+}
+
+impl Enqueue {
+    pub fn new(
+        source: Source,
+        checked: Checked,
+        queue: Arc<Queue>,
+        report: impl Fn(Subject<'_>, Filter<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        let Checked { namespaces, boxes, secondaries } = checked;
+        let has_sentinels = boxes.all().iter().any(|one| !one.sentinels.is_empty())
+            || secondaries.iter().any(|one| !one.sentinels.is_empty());
+        let (ignored, report) = (Count::default(), Box::new(report));
+        Self { source, queue, has_sentinels, ignored, namespaces, boxes, secondaries, report }
+    }
+
     /// Whether this replica takes work for the key now.
     #[inline]
-    fn check_open(&self, key: &str) -> Result<(), Why<'static>> {
-        if self.is_stopping() {
-            Err(Why::ShuttingDown)
-        } else if self.owns(key) {
+    fn check_open(&self, key: &str) -> Result<(), Filter<'static>> {
+        if self.queue.is_stopping() {
+            Err(Filter::ShuttingDown)
+        } else if self.queue.owns(key) {
             Ok(())
         } else {
-            Err(Why::NotOwned)
+            Err(Filter::NotOwned)
         }
     }
 
-    /// The common path of creates, updates and secondary events. `cached` says that `primary` was read from the
-    /// store, and so may be overtaken by its watch.
+    /// The common path of creates, updates and secondary events.
     #[inline]
     fn admit(
         &self,
         primary: &Object,
         effective: &EffectiveBox,
-        mut arrival: Arrival<'_>,
-        cached: bool,
+        mut arrival: Arrival,
+        origin: Origin<'_>,
     ) -> Intake {
         let key = primary.key();
         if let Err(why) = self.namespaces.check(primary) {
-            self.report(arrival.subject(key), why);
-            return Intake::Taken;
+            return self.filter(key, &arrival, why);
         }
-        let facts = self.facts(primary, &arrival.sentinels);
-        match self.take_gate(&effective.enqueue_gate, &facts, &mut arrival.marks, cached) {
+        let facts = self.queue.evaluator().facts(primary, &arrival.sentinels);
+        let cached = matches!(origin, Origin::Cache);
+        match self.queue.take_gate(&effective.enqueue_gate, &facts, &mut arrival.marks, cached) {
             Passage::Open => {}
-            Passage::Shut(shut) => {
-                self.report(arrival.subject(key), Why::EnqueueGate(shut));
-                return Intake::Taken;
-            }
+            Passage::Shut(shut) => return self.filter(key, &arrival, Filter::Gate(shut)),
             Passage::Stale => return self.admit_cached(key, arrival),
         }
         if effective.can_mask
@@ -79,67 +124,27 @@ impl Engine {
         {
             arrival.marks |= Marks::WOULD_PASS;
         }
+        if let Origin::Watch { old: Some(old) } = origin {
+            arrival.respects_backoff = !self.queue.settings().any_event_ends_backoff
+                && primary::only_status_differs(old, primary);
+        }
         arrival.event = effective.event_aware && !arrival.changeless;
         arrival.forced |= primary.is_deleting();
-        self.submit(primary, arrival)
+        self.queue.submit(primary, arrival)
     }
 
     /// The common path, for an event that knows only its primary's key.
-    fn admit_cached(&self, key: &str, arrival: Arrival<'_>) -> Intake {
-        let found = self.check_open(key).and_then(|()| self.store.get(key).ok_or(Why::NoPrimary));
-        match found {
-            Ok(primary) => self.admit(&primary, self.boxes.of(&primary), arrival, true),
-            Err(why) => {
-                self.report(arrival.subject(key), why);
-                Intake::Taken
-            }
+    fn admit_cached(&self, key: &str, arrival: Arrival) -> Intake {
+        let cached = || self.queue.store().get(key).ok_or(Filter::NoPrimary);
+        match self.check_open(key).and_then(|()| cached()) {
+            Ok(primary) => self.admit(&primary, self.boxes.of(&primary), arrival, Origin::Cache),
+            Err(why) => self.filter(key, &arrival, why),
         }
     }
 
-    /// Gives the queue an arrival, and reports its outcome if it made no item. False if `judge` turned it away.
     #[inline]
-    fn offer(
-        &self,
-        primary: &Object,
-        arrival: &Arrival<'_>,
-        mut judge: impl FnMut(keyq::Pressure) -> bool,
-    ) -> bool {
-        let key = primary.key();
-        let mut offer =
-            self.queue.offer((key, self.gvk)).marks(arrival.marks.0).priority(arrival.lane);
-        // Without sentinels of its own, owed work leaves those of the item that it joins.
-        let replaces = arrival.cause == Cause::Update && self.has_sentinels;
-        if arrival.event || replaces || !arrival.sentinels.is_empty() {
-            let sentinels = arrival.sentinels.clone();
-            offer =
-                offer.payload(Payload { sentinels, uid: Uid::of(primary), cause: arrival.cause });
-        }
-        if arrival.event {
-            offer = offer.event();
-        }
-        if arrival.forced {
-            offer = offer.force();
-        }
-        if arrival.respects_backoff {
-            offer = offer.respect_backoff();
-        } else if self.is_news_to_a_run(arrival.cause) {
-            offer = offer.skip_backoff();
-        }
-        match offer.admit(&mut judge).add() {
-            Added::Refused(_) => return false,
-            Added::Coalesced => self.report(arrival.subject(key), Why::Joined),
-            Added::ShutDown(_) => self.report(arrival.subject(key), Why::ShuttingDown),
-            _ if arrival.forced => {}
-            _ => self.pressure.stuck.grow(key),
-        }
-        true
-    }
-
-    /// Whether a run that is under way may be failing for want of this event. A secondary one is more often that
-    /// run's own doing, and would let it retry itself without a pause.
-    #[inline]
-    fn is_news_to_a_run(&self, cause: Cause) -> bool {
-        self.rules.any_event_ends_backoff
-            || matches!(cause, Cause::Create | Cause::Update | Cause::Delete | Cause::CatchUp)
+    fn filter(&self, key: &str, arrival: &Arrival, why: Filter<'_>) -> Intake {
+        (self.report)(arrival.subject(key), why);
+        Intake::Taken
     }
 }

@@ -2,94 +2,75 @@
 
 use std::sync::LazyLock;
 
-use keyq::Priority;
+use keyq::{Priority, Sentinels};
 
-use super::{Arrival, Intake};
+use super::{Enqueue, Origin};
 use crate::{
-    Cause, Sentinels,
-    engine::{Engine, GraveState, Subject, Uid},
-    informer::Change,
-    object::{Json, Meta, Object, Path},
+    informer::{
+        Change,
+        object::{Json, Meta, Object, Path},
+    },
+    queue::{Arrival, Cause, Intake},
 };
 
-impl Engine {
+impl Enqueue {
     #[inline]
-    pub(crate) fn primary(&self, change: &Change) -> Intake {
+    pub fn primary(&self, change: &Change) -> Intake {
         let (object, cause) = match change {
             Change::Create { new, .. } => (new, Cause::Create),
             Change::Update { new, .. } => (new, Cause::Update),
             Change::Delete { last } => return self.deleted(last),
         };
         if let Err(why) = self.check_open(object.key()) {
-            self.report(Subject::event(object.key(), cause, &Sentinels::new()), why);
-            return Intake::Taken;
+            return self.filter(object.key(), &Arrival::new(cause, Sentinels::new()), why);
         }
         let effective = self.boxes.of(object);
-        let arrival = match change {
-            Change::Update { old, new, initial } => Arrival {
+        let (arrival, old) = match change {
+            Change::Update { old, new, initial } => {
+                let arrival = Arrival::new(cause, effective.sentinels.compute(old, new));
                 // No worker frees a slot before the first list has ended.
-                forced: *initial,
-                status_only_since: (!self.rules.any_event_ends_backoff).then_some(old),
-                ..Arrival::new(cause, effective.sentinels.compute(old, new))
-            },
-            Change::Create { initial: true, .. } => in_bulk(cause, object),
-            _ => Arrival::new(cause, Sentinels::new()),
+                (Arrival { forced: *initial, replaces: self.has_sentinels, ..arrival }, Some(old))
+            }
+            Change::Create { initial: true, .. } => (in_bulk(cause, object), None),
+            _ => (Arrival::new(cause, Sentinels::new()), None),
         };
-        self.admit(object, effective, arrival, false)
-    }
-
-    /// Keeps an object that the cache is about to lose, so that its events still find it.
-    pub(crate) fn leaving(&self, last: &Object) {
-        if self.rules.reconcile_gone {
-            self.graves.bury(last, GraveState::Leaving);
-        }
+        self.admit(object, effective, arrival, Origin::Watch { old })
     }
 
     fn deleted(&self, last: &Object) -> Intake {
-        let key = last.key();
-        let mut arrival = Arrival { forced: true, ..Arrival::new(Cause::Delete, Sentinels::new()) };
-        self.forget(key);
-        if let Err(why) = self.check_open(key).and_then(|()| self.namespaces.check(last)) {
-            // The events that a shutdown still runs need the object.
-            let has_work = |state: keyq::KeyState| state.pending != 0 || state.running;
-            if !(self.is_stopping() && has_work(self.queue.state((key, self.gvk)))) {
-                self.graves.close(key, Uid::of(last), GraveState::Leaving, false);
+        let event = self.boxes.of(last).event_aware;
+        let arrival =
+            Arrival { forced: true, event, ..Arrival::new(Cause::Delete, Sentinels::new()) };
+        self.queue.forget(last.key());
+        match self.check_open(last.key()).and_then(|()| self.namespaces.check(last)) {
+            Ok(()) => self.queue.submit_delete(last, arrival),
+            Err(why) => {
+                self.queue.skip_delete(last);
+                self.filter(last.key(), &arrival, why)
             }
-            self.report(arrival.subject(key), why);
-            return Intake::Taken;
         }
-        arrival.event = self.boxes.of(last).event_aware;
-        if self.rules.reconcile_gone {
-            let state = if arrival.event { GraveState::Event } else { GraveState::Coalescing };
-            self.graves.bury(last, state);
-        }
-        if !arrival.event {
-            // The next uid starts with no backoff. An event ahead in the queue keeps its own until it ends.
-            self.queue.forget((key, self.gvk));
-        }
-        self.submit(last, arrival)
     }
 
     /// Queues a cached object as its first list would have.
-    pub(crate) fn adopt(&self, key: &str, cause: Cause) {
-        if let Some(object) = self.store.get(key) {
+    pub fn adopt(&self, key: &str, cause: Cause) {
+        if let Some(object) = self.queue.store().get(key) {
             self.admit_cached(key, in_bulk(cause, &object));
         }
     }
 
-    /// A resync or a catch-up: coalescing, past the enqueue gate, and for this replica's own objects only.
-    pub(crate) fn revisit(&self, key: &str, cause: Cause, respects_backoff: bool) {
+    /// A resync is coalescing, goes past the enqueue gate, and is for this replica's own objects only.
+    pub(super) fn resync(&self, key: &str) {
         let ours =
             |object: &Object| self.check_open(key).is_ok() && self.namespaces.check(object).is_ok();
-        let Some(object) = self.store.get(key).filter(ours) else { return };
-        let arrival = Arrival { respects_backoff, ..in_bulk(cause, &object) };
-        let lane = if cause == Cause::Resync { arrival.lane } else { Priority::Low };
-        self.submit(&object, Arrival { lane, ..arrival });
+        if let Some(object) = self.queue.store().get(key).filter(ours) {
+            let arrival = Arrival { respects_backoff: true, ..in_bulk(Cause::Resync, &object) };
+            self.queue.submit(&object, arrival);
+        }
     }
 }
 
 /// One of many at once. It waits in the low lane, unless somebody is plainly waiting for it.
-fn in_bulk(cause: Cause, object: &Object) -> Arrival<'static> {
+fn in_bulk(cause: Cause, object: &Object) -> Arrival {
     let lane = if object.is_deleting() || lags(object) { Priority::Normal } else { Priority::Low };
     Arrival { lane, forced: true, ..Arrival::new(cause, Sentinels::new()) }
 }

@@ -12,10 +12,11 @@
 
 use std::{borrow::Cow, sync::Arc, time::Duration};
 
+use super::sentinel::{Sentinel, SentinelSet};
 use crate::{
-    BuildError, Gate, Requeue,
-    object::Object,
-    sentinel::{Sentinel, SentinelSet},
+    error::BuildError,
+    gate::{Gate, requeue::Requeue},
+    informer::object::Object,
 };
 
 /// The annotations that name an object's target. The first that is set counts.

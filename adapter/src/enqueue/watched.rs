@@ -1,27 +1,58 @@
 //! Changes to watched objects, on their way to the common path.
 
-use keyq::Priority;
+use std::sync::Mutex;
 
-use super::Intake;
+use keyq::{Priority, Sentinels};
+
+use super::{
+    Enqueue, Filter,
+    secondary::{Keys, Watch},
+    sentinel::{Builtin, Sentinel, SentinelSet},
+    target::Boxes,
+};
 use crate::{
-    Cause, Condition, Sentinels,
-    engine::{Arrival, Engine, Secondary},
-    gate::Reading,
+    error::BuildError,
     guard::lock,
     informer::Change,
-    outcome::{Extra, Why},
-    secondary::Keys,
+    queue::{Arrival, Cause, Intake},
 };
 
-impl Engine {
-    pub(crate) fn secondary(&self, index: usize, change: &Change) -> Intake {
+/// A [`Watch`] with the sentinels that its gate names.
+pub(crate) struct Secondary {
+    pub watch: Watch,
+    pub sentinels: SentinelSet,
+    /// Only this watch's task takes it.
+    keys: Mutex<Keys>,
+}
+
+impl Secondary {
+    pub(super) fn new(watch: Watch, boxes: &Boxes) -> Result<Self, BuildError> {
+        let mut named = Vec::<Sentinel>::new();
+        for name in watch.gate.mentioned() {
+            if named.iter().all(|earlier| earlier.name() != name) {
+                let declared = boxes.all().iter().find_map(|one| one.sentinels.get(name)).cloned();
+                let found = declared.or_else(|| Builtin::from_name(name).map(Into::into));
+                named.push(found.ok_or_else(|| BuildError::undeclared(name))?);
+            }
+        }
+        Ok(Self { watch, sentinels: SentinelSet::new(named)?, keys: Mutex::default() })
+    }
+}
+
+impl Enqueue {
+    /// The number of secondary watches.
+    pub fn watches(&self) -> usize {
+        self.secondaries.len()
+    }
+
+    pub fn secondary(&self, index: usize, change: &Change) -> Intake {
         // Nothing runs before every list is in, and then every primary does: a listed object is no news.
-        // A stream, though, need not yield every primary.
-        let news = !change.is_initial() || self.store.is_foreign();
+        // A store that somebody else keeps, though, need not tell of every primary.
+        let news = !change.is_initial() || self.queue.store().is_foreign();
         let intake = match self.secondaries.get(index) {
             Some(secondary) if news && secondary.watch.wants(change) => {
                 let mut keys = std::mem::take(&mut *lock(&secondary.keys));
-                keys.resolve(&secondary.watch, change, &self.source, &self.store);
+                keys.resolve(&secondary.watch, change, &self.source, self.queue.store());
                 let intake = self.fan_out(secondary, change, &keys);
                 *lock(&secondary.keys) = keys;
                 intake
@@ -29,13 +60,13 @@ impl Engine {
             _ => Intake::Ignored,
         };
         if intake == Intake::Ignored {
-            self.tally.bump(Extra::Ignored);
+            self.ignored.bump();
         }
         intake
     }
 
     /// A secondary event without sentinels, from outside any watch.
-    pub(crate) fn trigger(&self, key: &str) -> Intake {
+    pub fn trigger(&self, key: &str) -> Intake {
         self.admit_cached(key, Arrival::new(Cause::Watch, Sentinels::new()))
     }
 
@@ -48,13 +79,12 @@ impl Engine {
             Change::Update { old, new, .. } => secondary.sentinels.compute(old, new),
             _ => Sentinels::new(),
         };
-        let errors =
-            |test: &dyn Condition, error| self.condition_failed(watched.key(), test, error);
         let gate = if deleted || watched.is_deleting() {
             Ok(())
         } else {
-            let reading = Reading::gate(sentinels.is_empty(), &errors);
-            secondary.watch.gate.check(&self.facts(watched, &sentinels), reading)
+            let evaluator = self.queue.evaluator();
+            let facts = evaluator.facts(watched, &sentinels);
+            secondary.watch.gate.check(&facts, evaluator.reading(sentinels.is_empty()))
         };
         let (mut intake, listed) = (Intake::Taken, change.is_initial());
         for key in keys.iter() {
@@ -66,7 +96,7 @@ impl Engine {
             };
             if let Err(shut) = gate {
                 let (kind, watched) = (secondary.watch.source.kind_name(), watched.key());
-                self.report(arrival.subject(key), Why::WatchGate { kind, watched, shut });
+                self.filter(key, &arrival, Filter::WatchGate { kind, watched, shut });
             } else if self.admit_cached(key, arrival) == Intake::Paused {
                 intake = Intake::Paused;
             }

@@ -2,7 +2,9 @@
 
 use std::{fmt, sync::OnceLock, time::SystemTime};
 
-use crate::{BoxError, Sentinels, object::Object};
+use keyq::Sentinels;
+
+use crate::{error::BoxError, informer::object::Object};
 
 /// One test in a [`Gate`](super::Gate), in queue behaviour or in a requeue. Any `Fn(&Facts) -> bool` is one.
 ///

@@ -2,8 +2,8 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{Condition, Facts, Shut};
-use crate::{BoxError, guard::guarded};
+use super::{Condition, Facts, Reading, Shut};
+use crate::guard::guarded;
 
 /// What becomes of work when a condition fails to evaluate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,27 +23,6 @@ pub struct Conditions {
     when: Vec<Arc<dyn Condition>>,
     or: Vec<Arc<dyn Condition>>,
     fail_policy: FailPolicy,
-}
-
-/// Hears of each condition that fails to evaluate.
-pub(crate) type Errors<'a> = &'a dyn Fn(&dyn Condition, BoxError);
-
-/// How one evaluation reads conditions.
-#[derive(Clone, Copy)]
-pub(crate) struct Reading<'a> {
-    /// Whether sentinel tests are waived.
-    pub owed: bool,
-    /// The answer that lets work through: true in a gate, false where conditions shed work.
-    pub permits: bool,
-    /// Whether tests on the object and the clock are waived.
-    pub sentinels_only: bool,
-    pub errors: Errors<'a>,
-}
-
-impl<'a> Reading<'a> {
-    pub fn gate(owed: bool, errors: Errors<'a>) -> Self {
-        Self { owed, permits: true, sentinels_only: false, errors }
-    }
 }
 
 impl Conditions {
@@ -111,7 +90,7 @@ impl Conditions {
         match guarded(|| test.holds(facts)).unwrap_or_else(|panic| Err(panic.into())) {
             Ok(holds) => Some(holds),
             Err(error) => {
-                (reading.errors)(test, error);
+                reading.evaluator.inspect(|evaluator| evaluator.failed(facts, test, &error));
                 (reading.permits == (self.fail_policy == FailPolicy::Open)).then_some(true)
             }
         }

@@ -14,12 +14,15 @@
 
 mod condition;
 mod conditions;
+mod evaluator;
+pub(crate) mod requeue;
 
 use std::{fmt, sync::Arc};
 
 pub use condition::{Condition, Facts, sentinel_test};
+use conditions::Described;
 pub use conditions::{Conditions, FailPolicy};
-pub(crate) use conditions::{Described, Errors, Reading};
+pub(crate) use evaluator::{Evaluator, Reading};
 
 /// Passes when its list of sentinels is absent or has a true one, and its conditions hold.
 ///
@@ -66,7 +69,7 @@ impl Gate {
 
     /// Whether it lets this work through. A condition that fails to evaluate is logged.
     pub fn passes(&self, facts: &Facts<'_>, owed: bool) -> bool {
-        self.check(facts, Reading::gate(owed, &log_error)).is_ok()
+        self.check(facts, Evaluator::default().reading(owed)).is_ok()
     }
 
     #[inline]
@@ -81,7 +84,7 @@ impl Gate {
 
     /// Whether these sentinels would get through, whatever the object and the clock say.
     pub(crate) fn sentinels_pass(&self, facts: &Facts<'_>) -> bool {
-        let reading = Reading { sentinels_only: true, ..Reading::gate(false, &|_, _| {}) };
+        let reading = Reading { owed: false, permits: true, sentinels_only: true, evaluator: None };
         self.check(facts, reading).is_ok()
     }
 
@@ -93,10 +96,6 @@ impl Gate {
     pub(crate) fn mentioned(&self) -> impl Iterator<Item = &str> {
         self.sentinels.iter().map(String::as_str).chain(self.conditions.mentioned())
     }
-}
-
-fn log_error(condition: &dyn Condition, error: crate::BoxError) {
-    tracing::warn!(condition = %Described(condition), %error, "a condition failed to evaluate");
 }
 
 /// The test that shut a gate. It is put into words only if somebody reads it.

@@ -4,36 +4,53 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use tokio::sync::watch;
 
+use super::Pipeline;
 use crate::{
-    Intake,
-    engine::Engine,
-    informer::{Change, Flow, Subscriber},
-    object::Object,
+    enqueue::Enqueue,
+    informer::{Change, Flow, Subscriber, object::Object},
+    queue::Intake,
+    reconcile::Health,
 };
 
 /// The subscriber for one source: 0 is the primary, and the secondary watches follow.
 pub(super) struct Feed {
-    pub engine: Arc<Engine>,
-    pub source: usize,
-    pub unsynced: watch::Sender<BTreeSet<usize>>,
+    enqueue: Arc<Enqueue>,
+    health: Arc<Health>,
+    source: usize,
+    unsynced: watch::Sender<BTreeSet<usize>>,
+}
+
+impl Pipeline {
+    pub(super) fn feed(&self, source: usize) -> Feed {
+        let (enqueue, health) = (self.0.enqueue.clone(), self.0.runner.health.clone());
+        Feed { enqueue, health, source, unsynced: self.0.unsynced.clone() }
+    }
+}
+
+#[inline]
+pub(super) fn primary(enqueue: &Enqueue, health: &Health, change: &Change) -> Intake {
+    if let Change::Delete { last } = change {
+        health.retain(|failing| failing != last.key());
+    }
+    enqueue.primary(change)
 }
 
 impl Subscriber for Feed {
     fn change(&self, change: &Change) -> Flow {
         let intake = match self.source {
-            0 => self.engine.primary(change),
-            source => self.engine.secondary(source - 1, change),
+            0 => primary(&self.enqueue, &self.health, change),
+            source => self.enqueue.secondary(source - 1, change),
         };
         if intake != Intake::Paused {
             return Flow::Continue;
         }
-        let engine = self.engine.clone();
-        Flow::Wait(Box::pin(async move { engine.pressure.room().await }))
+        let queue = self.enqueue.queue.clone();
+        Flow::Wait(Box::pin(async move { queue.room().await }))
     }
 
     fn leaving(&self, last: &Object) {
         if self.source == 0 {
-            self.engine.leaving(last);
+            self.enqueue.queue.leaving(last);
         }
     }
 

@@ -3,6 +3,7 @@
 mod assemble;
 mod builder;
 mod feed;
+pub mod outcome;
 mod run;
 
 use std::{
@@ -13,15 +14,15 @@ use std::{
 };
 
 pub use builder::PipelineBuilder;
+use outcome::{Counters, Outcomes};
 pub use run::Stopped;
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
-    Action, Cause, Counters, Failure, Intake, Request,
-    clock::TokioClock,
-    engine::Engine,
+    enqueue::Enqueue,
     informer::{Change, Informer, Source, Store, Subscriber, Subscription},
-    workers::Running,
+    queue::{Cause, Intake, Queue},
+    reconcile::{Action, Failure, Request, Runner},
 };
 
 /// One controller, from its watches to its reconciler. A clone is another handle to the same one.
@@ -53,13 +54,12 @@ use crate::{
 #[derive(Clone)]
 pub struct Pipeline(Arc<Shared>);
 
-/// Watches and workers hold only the engine, so that dropping the last handle ends the subscriptions.
+/// Watches and workers hold only their own stages, so that dropping the last handle ends the subscriptions.
 struct Shared {
-    engine: Arc<Engine>,
-    running: Arc<Running>,
-    clock: TokioClock,
-    workers: Option<usize>,
-    interval: Option<Duration>,
+    enqueue: Arc<Enqueue>,
+    queue: Arc<Queue>,
+    runner: Arc<Runner>,
+    outcomes: Arc<Outcomes>,
     resync: Option<Duration>,
     informers: Vec<Informer>,
     subscriptions: Mutex<Vec<Subscription>>,
@@ -81,36 +81,33 @@ impl Pipeline {
     /// While workers run on other threads, feed it through its [handlers](Self::handlers) instead, with
     /// [`Subscriber::leaving`] hooked to the cache.
     pub fn primary(&self, change: &Change) -> Intake {
-        self.0.engine.primary(change)
+        feed::primary(&self.0.enqueue, &self.0.runner.health, change)
     }
 
     /// Takes a change seen by a secondary watch. They are numbered from 0, in the order in which they were added.
     pub fn secondary(&self, watch: usize, change: &Change) -> Intake {
-        self.0.engine.secondary(watch, change)
+        self.0.enqueue.secondary(watch, change)
     }
 
     /// Takes a secondary event, without sentinels, for the primary with this key: news from outside the cluster.
     pub fn trigger(&self, key: &str) -> Intake {
-        self.0.engine.trigger(key)
+        self.0.enqueue.trigger(key)
     }
 
     /// A [trigger](Self::trigger) that is part of a first list, and so is never shed.
     pub(crate) fn trigger_listed(&self, key: &str) {
-        self.0.engine.adopt(key, Cause::Watch);
+        self.0.enqueue.adopt(key, Cause::Watch);
     }
 
     /// Ends when no event is [paused](Intake::Paused).
     pub(crate) async fn room(&self) {
-        self.0.engine.pressure.room().await;
+        self.0.queue.room().await;
     }
 
     /// One subscriber for each of its [sources](PipelineBuilder::sources). [`run`](Self::run) starts no reconcile
     /// before each has been told that it is synced.
     pub fn handlers(&self) -> Vec<Arc<dyn Subscriber>> {
-        let Shared { engine, unsynced, .. } = &*self.0;
-        let feed =
-            |source| feed::Feed { engine: engine.clone(), source, unsynced: unsynced.clone() };
-        (0..=engine.secondaries.len()).map(|source| Arc::new(feed(source)) as _).collect()
+        (0..=self.0.enqueue.watches()).map(|source| Arc::new(self.feed(source)) as _).collect()
     }
 
     /// Works off one ready item on this thread, and says whether there was one.
@@ -118,8 +115,8 @@ impl Pipeline {
     /// Every rule applies but those that need a runtime: the wait for the first lists, the timeout, the pace and the
     /// resync.
     pub fn step(&self, reconcile: impl FnMut(&Request) -> Result<Action, Failure>) -> bool {
-        self.0.clock.ring();
-        self.0.engine.step(reconcile)
+        self.0.queue.clock().ring();
+        self.0.runner.step(reconcile)
     }
 }
 
@@ -127,23 +124,22 @@ impl Pipeline {
 impl Pipeline {
     /// Queues each cached object among `keys`, as a first list would. Call it once they are owned.
     pub fn adopt(&self, keys: impl Fn(&str) -> bool) {
-        let mut cached = self.0.engine.store.keys();
+        let mut cached = self.cache().keys();
         cached.retain(|key| keys(key));
         cached.sort_unstable();
-        cached.iter().for_each(|key| self.0.engine.adopt(key, Cause::Create));
+        cached.iter().for_each(|key| self.0.enqueue.adopt(key, Cause::Create));
     }
 
     /// Ends when none of `keys` is being reconciled, and drops their timers and debts. Call it once they are no longer
     /// owned: then none can start either. Their pending items are filtered as they come up.
     pub async fn released(&self, keys: impl Fn(&str) -> bool) {
-        let engine = &self.0.engine;
-        let cached = engine.store.keys();
-        let lost: Vec<_> = cached.into_iter().filter(|key| keys(key)).collect();
-        self.0.running.none_of(keys).await;
-        engine.health.retain(|key| engine.owns(key));
+        let Shared { queue, runner, .. } = &*self.0;
+        let lost: Vec<_> = queue.store().keys().into_iter().filter(|key| keys(key)).collect();
+        runner.running.none_of(keys).await;
+        runner.health.retain(|key| queue.owns(key));
         for key in lost {
-            if !engine.owns(&key) {
-                engine.forget(&key);
+            if !queue.owns(&key) {
+                queue.forget(&key);
             }
             tokio::task::coop::consume_budget().await;
         }
@@ -151,7 +147,7 @@ impl Pipeline {
 
     /// Cancels the running reconciles of `keys`, each at its next `.await`. They count as failed.
     pub fn abort(&self, keys: impl Fn(&str) -> bool) {
-        self.0.running.abort(keys);
+        self.0.runner.running.abort(keys);
     }
 }
 
@@ -159,17 +155,17 @@ impl Pipeline {
 impl Pipeline {
     /// The controller's name.
     pub fn name(&self) -> &str {
-        &self.0.engine.name
+        &self.0.outcomes.controller
     }
 
     /// How many reconciles may run at once. `None` is no bound.
     pub fn workers(&self) -> Option<usize> {
-        self.0.workers
+        self.0.runner.settings.workers
     }
 
     /// The cached primaries.
     pub fn cache(&self) -> &Store {
-        &self.0.engine.store
+        self.0.queue.store()
     }
 
     /// Its watches, the primary's first. A pipeline that is fed by hand has none.
@@ -190,99 +186,49 @@ impl Pipeline {
     /// False from the [failure threshold](PipelineBuilder::failure_threshold) until the next success, or until
     /// failing objects are deleted or pass to another replica.
     pub fn is_healthy(&self) -> bool {
-        self.0.engine.health.is_good()
+        self.0.runner.health.is_good()
     }
 
     /// Whether any box or watch declares a sentinel.
     pub(crate) fn has_sentinels(&self) -> bool {
-        self.0.engine.has_sentinels
+        self.0.enqueue.has_sentinels
     }
 
     /// Its outcomes so far, and more.
     pub fn counters(&self) -> Counters {
-        self.0.engine.tally.read()
+        let Shared { enqueue, queue, runner, outcomes, .. } = &*self.0;
+        let mut counters = outcomes.tally.read();
+        counters.ignored = enqueue.ignored.get();
+        counters.over_limit = queue.counts.over_limit.get();
+        counters.spared = queue.counts.spared.get();
+        counters.waited = queue.counts.waited.get();
+        counters.catch_ups = queue.counts.catch_ups.get();
+        counters.masked = queue.counts.masked.get();
+        counters.condition_errors = queue.evaluator().errors.get();
+        counters.panics = runner.counts.panics.get();
+        counters.timeouts = runner.counts.timeouts.get();
+        counters.given_up = runner.counts.given_up.get();
+        counters
     }
 
     /// Its queue's sizes and counts.
     pub fn queue_stats(&self) -> keyq::Stats {
-        self.0.engine.queue.stats()
+        self.0.queue.stats()
     }
 
     /// Its queue's waits, if it was built with [timing](PipelineBuilder::timing).
     pub fn queue_timing(&self) -> Option<keyq::Timing> {
-        self.0.engine.queue.timing()
+        self.0.queue.timing()
     }
 
     /// Where one resource stands in the queue.
     pub fn key_state(&self, key: &str) -> keyq::KeyState {
-        self.0.engine.queue.state((key, self.0.engine.gvk))
+        self.0.queue.state(key)
     }
 }
 
 impl fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Pipeline({}, {})", self.name(), self.0.engine.source)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Facts, Gate, PreReconcile, informer::Cache, object::Object};
-
-    #[test]
-    fn a_deleted_object_leaves_no_debt_at_either_gate() {
-        for side in [PreReconcile::enqueue_gate, PreReconcile::reconcile_gate] {
-            let shut = side(PreReconcile::new(), Gate::new().when(|_: &Facts| false));
-            let builder = Pipeline::builder("web", Source::kind("v1", "Pod")).pre_reconcile(shut);
-            let mut cache = Cache::new();
-            let pipeline = builder.build(cache.store()).unwrap();
-            let web = Object::parse(br#"{"metadata":{"name":"web"}}"#).unwrap();
-            for (write, owed) in [(Cache::put as fn(&mut _, _) -> _, true), (Cache::remove, false)]
-            {
-                write(&mut cache, web.clone()).for_each(|change| _ = pipeline.primary(&change));
-                while pipeline.step(|_| Ok(Action::done())) {}
-                assert_eq!(!pipeline.0.engine.debts.is_empty(), owed);
-            }
-        }
-    }
-
-    #[tokio::test]
-    async fn an_object_without_work_that_is_deleted_after_a_shutdown_is_not_kept() {
-        let builder = Pipeline::builder("web", Source::kind("v1", "Pod")).reconcile_gone(true);
-        let pipeline = builder.build(Cache::new().store()).unwrap();
-        pipeline.shutdown(Duration::ZERO);
-        let last = Object::parse(br#"{"metadata":{"name":"web"}}"#).unwrap();
-        pipeline.0.engine.leaving(&last);
-        assert!(!pipeline.0.engine.graves.is_empty());
-        _ = pipeline.primary(&Change::Delete { last });
-        assert!(pipeline.0.engine.graves.is_empty());
-    }
-
-    #[test]
-    fn a_store_that_tells_of_no_deletions_is_left_no_debts() {
-        struct Always(Object);
-
-        impl crate::informer::Foreign for Always {
-            fn get(&self, _: &str) -> Option<Object> {
-                Some(self.0.clone())
-            }
-
-            fn list(&self) -> Vec<Object> {
-                vec![self.0.clone()]
-            }
-
-            fn len(&self) -> usize {
-                1
-            }
-        }
-
-        let shut = PreReconcile::new().enqueue_gate(Gate::new().when(|_: &Facts| false));
-        let builder = Pipeline::builder("web", Source::kind("v1", "Pod")).pre_reconcile(shut);
-        let web = Object::parse(br#"{"metadata":{"name":"web"}}"#).unwrap();
-        let pipeline = builder.build(Store::foreign(Always(web))).unwrap();
-        pipeline.trigger("web");
-        assert_eq!(pipeline.counters().total(crate::OutcomeKind::Filtered), 1);
-        assert!(pipeline.0.engine.debts.is_empty());
+        write!(f, "Pipeline({}, {})", self.name(), self.0.enqueue.source)
     }
 }

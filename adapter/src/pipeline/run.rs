@@ -1,15 +1,15 @@
 //! A pipeline's life on tokio, and its end.
 
-use std::{future::pending, sync::atomic::Ordering::SeqCst, time::Duration};
+use std::{future::pending, time::Duration};
 
 use tokio::{task::JoinSet, time::Instant};
 
 use super::{Pipeline, Shared};
 use crate::{
-    Reconciler,
+    enqueue::resync,
     guard::lock,
     informer::Informer,
-    workers::{Pool, resync},
+    reconcile::{Pool, Reconciler},
 };
 
 /// A deadline further off than this is none.
@@ -37,10 +37,10 @@ impl Pipeline {
     }
 
     async fn work(&self, reconciler: impl Reconciler) -> Stopped {
-        let Shared { engine, running, clock, workers, interval, .. } = &*self.0;
+        let Shared { enqueue, queue, runner, .. } = &*self.0;
         self.informers().iter().for_each(Informer::start);
         let mut chores = JoinSet::new();
-        chores.spawn(clock.clone().drive());
+        chores.spawn(queue.clock().clone().drive());
 
         let mut deadline = self.0.deadline.subscribe();
         tokio::select! {
@@ -49,15 +49,14 @@ impl Pipeline {
             _ = deadline.wait_for(Option::is_some) => return self.cut_short(),
         }
         tracing::info!(
-            controller = engine.name,
-            objects = engine.store.len(),
+            controller = self.name(),
+            objects = self.cache().len(),
             "watches are synced"
         );
         if let Some(period) = self.0.resync {
-            chores.spawn(resync(engine.clone(), period));
+            chores.spawn(resync(enqueue.clone(), period));
         }
-        let mut pool =
-            Pool::start(engine.clone(), running.clone(), reconciler, *workers, *interval);
+        let mut pool = Pool::start(runner.clone(), reconciler);
         loop {
             let current = *deadline.borrow_and_update();
             let overdue = async {
@@ -82,13 +81,9 @@ impl Pipeline {
     ///
     /// Another call can only bring the deadline nearer, so one with no grace stops at once.
     pub fn shutdown(&self, grace: Duration) {
-        let engine = &self.0.engine;
-        engine.stopping.store(true, SeqCst);
+        self.0.queue.shutdown();
         // The primary's stays, to keep the last state of an object that is deleted while its events wait.
         lock(&self.0.subscriptions).truncate(1);
-        // An event that paused its watch was observed, so it runs too.
-        engine.relieve();
-        engine.queue.shutdown();
         let new = Instant::now() + grace.min(FAR);
         self.0
             .deadline

@@ -13,8 +13,8 @@
 //! ```
 
 use crate::{
-    BuildError,
-    gate::{Conditions, Errors, Facts, Reading},
+    error::BuildError,
+    gate::{Conditions, Facts, Reading},
 };
 
 /// Two tiers of depth, each with its own [`Shed`]. An event is dropped if either says so.
@@ -145,10 +145,9 @@ impl Behaviour {
         depth: usize,
         max_depth: usize,
         facts: &Facts<'_>,
-        owed: bool,
-        errors: Errors<'_>,
+        reading: Reading<'_>,
     ) -> Verdict {
-        let reading = Reading { permits: false, ..Reading::gate(owed, errors) };
+        let reading = Reading { permits: false, ..reading };
         let mut verdict = Verdict::Admit;
         for (start, percent, shed) in self.tiers(max_depth) {
             if depth >= start && shed.conditions.check(facts, reading).is_ok() {

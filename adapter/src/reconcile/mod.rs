@@ -1,179 +1,19 @@
-//! The last layer: what a reconciler is asked, and what it answers.
+//! The last layer: what a reconciler is asked, what it answers, and the workers that call it.
 
-mod schedule;
+mod health;
+mod pace;
+mod request;
+mod runner;
+mod running;
+#[cfg(test)]
+mod tests;
+mod workers;
 
-use std::{fmt, sync::Arc, time::Duration};
+pub use request::{Action, Failure, Reconciler, Request};
+pub(crate) use {
+    health::Health,
+    runner::{Runner, Settings, Verdict},
+    workers::Pool,
+};
 
-pub use schedule::{Backoff, Requeue};
-
-use crate::{BoxError, Cause, Sentinels, informer::Store, object::Object};
-
-/// Brings the world in line with one object. Any `Fn(Request) -> impl Future` with the right output is one.
-///
-/// One resource is never reconciled twice at once. An error, a panic or a timeout fails that one item, which is
-/// logged, counted and retried.
-pub trait Reconciler: Send + Sync + 'static {
-    /// Does the work.
-    fn reconcile(&self, request: Request) -> impl Future<Output = Result<Action, Failure>> + Send;
-}
-
-impl<F, Fut> Reconciler for F
-where
-    F: Fn(Request) -> Fut + Send + Sync + 'static,
-    Fut: Future<Output = Result<Action, Failure>> + Send,
-{
-    #[inline]
-    fn reconcile(&self, request: Request) -> impl Future<Output = Result<Action, Failure>> + Send {
-        self(request)
-    }
-}
-
-/// One run's input. It is the same whether or not the work is event-aware.
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub(crate) object: Object,
-    pub(crate) gone: bool,
-    pub(crate) target: Option<Arc<str>>,
-    pub(crate) sentinels: Sentinels,
-    pub(crate) cause: Cause,
-    pub(crate) event_id: u64,
-    pub(crate) attempts: u32,
-    pub(crate) watched: Option<Arc<[Store]>>,
-}
-
-impl Request {
-    /// The object as it is cached now, or its last state if it [is gone](Self::is_gone). It is never an earlier
-    /// version: what an event changed is in the [sentinels](Self::sentinels).
-    pub fn object(&self) -> &Object {
-        &self.object
-    }
-
-    /// `namespace/name`, or `name` for an object of cluster scope.
-    pub fn key(&self) -> &str {
-        self.object.key()
-    }
-
-    /// Whether the object has been deleted. Only a controller that asks for such objects gets them.
-    pub fn is_gone(&self) -> bool {
-        self.gone
-    }
-
-    /// The declared target that the object names. `None` is the base.
-    pub fn target(&self) -> Option<&str> {
-        self.target.as_deref()
-    }
-
-    /// The event's sentinels or, for coalesced work, those of the last event that had any.
-    pub fn sentinels(&self) -> &Sentinels {
-        &self.sentinels
-    }
-
-    /// Why it runs.
-    pub fn cause(&self) -> Cause {
-        self.cause
-    }
-
-    /// The event's own number, which a retry keeps, or 0 for coalescing work.
-    pub fn event_id(&self) -> u64 {
-        self.event_id
-    }
-
-    /// Failures since the resource last succeeded.
-    pub fn attempts(&self) -> u32 {
-        self.attempts
-    }
-
-    /// The cache of a secondary watch, by the order in which they were added. A pipeline that is fed by hand has none.
-    pub fn watched(&self, watch: usize) -> Option<&Store> {
-        self.watched.as_ref()?.get(watch)
-    }
-}
-
-/// What follows a success.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use]
-pub struct Action {
-    requeue: Option<Duration>,
-}
-
-impl Action {
-    /// Nothing, until the next event.
-    pub fn done() -> Self {
-        Self { requeue: None }
-    }
-
-    /// Another run after `delay`. A resource has one timer, and the earliest time wins.
-    pub fn requeue(delay: Duration) -> Self {
-        Self { requeue: Some(delay) }
-    }
-
-    /// The delay, if it is a requeue.
-    pub fn requeue_after(&self) -> Option<Duration> {
-        self.requeue
-    }
-}
-
-/// Why a reconcile failed. Any error or text converts into it, so `?` works.
-///
-/// The item is retried after its backoff, with its EventID and sentinels, and later events wait behind it.
-pub struct Failure {
-    error: BoxError,
-    pub(crate) retry: Retry,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Retry {
-    Backoff,
-    After(Duration),
-    Never,
-    /// The object could not be used. What is owed is left to its next event, unless that has come already.
-    NextEvent,
-}
-
-impl Failure {
-    /// Retries after `delay` in place of the backoff.
-    #[must_use]
-    pub fn retry_after(self, delay: Duration) -> Self {
-        Self { retry: Retry::After(delay), ..self }
-    }
-
-    /// Gives this item up.
-    #[must_use]
-    pub fn no_retry(self) -> Self {
-        Self { retry: Retry::Never, ..self }
-    }
-
-    /// The error that it was made from.
-    pub fn error(&self) -> &(dyn std::error::Error + Send + Sync + 'static) {
-        &*self.error
-    }
-}
-
-impl<E> From<E> for Failure
-where
-    BoxError: From<E>,
-{
-    fn from(error: E) -> Self {
-        Self { error: error.into(), retry: Retry::Backoff }
-    }
-}
-
-/// The error, then each of its sources that it has not already quoted.
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = self.error.to_string();
-        for source in std::iter::successors(self.error.source(), |error| error.source()) {
-            let source = source.to_string();
-            if !text.contains(&source) {
-                text.extend([": ", &source]);
-            }
-        }
-        f.write_str(&text)
-    }
-}
-
-impl fmt::Debug for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Failure").field("error", &self.error).field("retry", &self.retry).finish()
-    }
-}
+pub use crate::{gate::requeue::Requeue, queue::Backoff};

@@ -2,5 +2,6 @@
 
 mod drop_in;
 mod informer;
+mod layers;
 mod object;
 mod pipeline;

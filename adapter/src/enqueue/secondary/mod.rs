@@ -18,7 +18,7 @@ pub use events::{EventMatch, Reference};
 pub(crate) use keys::Keys;
 
 use crate::{
-    Gate,
+    gate::Gate,
     informer::{Change, Index, Source},
     object::Object,
 };

@@ -1,9 +1,9 @@
 //! The sentinels that one box or one watch declares.
 
-use keyq::SentinelNames;
+use keyq::{SentinelNames, Sentinels};
 
 use super::{Sentinel, text};
-use crate::{BuildError, Sentinels, object::Object};
+use crate::{error::BuildError, informer::object::Object};
 
 const MOST: usize = SentinelNames::MAX;
 

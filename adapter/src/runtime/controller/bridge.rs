@@ -18,7 +18,7 @@ use super::{Action, Error, stores::View};
 use crate::{
     Failure, Reconciler, Request,
     guard::{Panic, guarded},
-    reconcile::Retry,
+    queue::Retry,
 };
 
 tokio::task_local! {

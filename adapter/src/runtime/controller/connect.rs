@@ -133,7 +133,6 @@ where
         let (dyntype, cache) = (self.dyntype.clone(), self.cache.clone());
         let mut builder = Pipeline::builder(K::plural(&self.dyntype), self.source.clone())
             .pre_reconcile(self.pre_reconcile.clone())
-            .with_kube_timing()
             .observer(move |outcome| {
                 // kube hears nothing of a primary's deletion, and reports any other trigger for an object that is gone.
                 if outcome.stage == Stage::Cache
@@ -145,6 +144,7 @@ where
                     report(&jobs, Error::ObjectNotFound(Box::new(gone.erase())));
                 }
             });
+        (builder.queue.runs_replace_timers, builder.queue.any_event_ends_backoff) = (true, true);
         builder = match self.config.concurrency {
             0 => builder.unbounded(),
             workers => builder.workers(workers.into()),

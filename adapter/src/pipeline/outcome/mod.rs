@@ -6,11 +6,12 @@ mod reason;
 use std::time::Duration;
 
 pub use counters::Counters;
-pub(crate) use counters::{Extra, Tally};
+use keyq::Sentinels;
 pub use reason::Reason;
-pub(crate) use reason::Why;
+pub(super) use {counters::Tally, reason::Why};
 
-use crate::Sentinels;
+pub use crate::queue::Cause;
+use crate::{guard::guarded, named::named, queue::Subject, reconcile::Verdict};
 
 /// The end of one event or one run. An observer borrows it, so nothing is copied or put into words unasked.
 #[derive(Clone, Copy, Debug)]
@@ -40,35 +41,6 @@ pub struct Outcome<'a> {
     pub requeued: bool,
 }
 
-macro_rules! named {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident $text:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
-        #[non_exhaustive]
-        pub enum $name {
-            $($(#[$variant_doc])* #[serde(rename = $text)] $variant,)*
-        }
-
-        impl $name {
-            /// Every one of them, in order.
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
-            /// Its name in output, logs and metrics.
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)*
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-    };
-}
-
 named! {
     /// The six ends of an event.
     OutcomeKind {
@@ -84,28 +56,6 @@ named! {
         Reconciled "reconciled",
         /// The reconciler returned an error, panicked or was cut off.
         Failed "failed",
-    }
-}
-
-named! {
-    /// What brought work about. Coalesced work that is owed reports the first owed cause in this order.
-    Cause {
-        /// The primary is new, or was in the first list.
-        Create "create",
-        /// The primary changed.
-        Update "update",
-        /// The primary is gone.
-        Delete "delete",
-        /// A secondary watch led to it.
-        Watch "watch",
-        /// An earlier run failed.
-        Retry "retry",
-        /// Its timer fell due.
-        Requeue "requeue",
-        /// The periodic run of every object.
-        Resync "resync",
-        /// It lost events to queue behaviour.
-        CatchUp "catchUp",
     }
 }
 
@@ -132,5 +82,38 @@ named! {
         ReconcileGate "reconcileGate",
         /// The reconciler.
         Reconcile "reconcile",
+    }
+}
+
+pub(super) type Observer = dyn Fn(&Outcome<'_>) + Send + Sync;
+
+/// Hears how each stage ends an event, counts it, and tells the observers.
+pub(super) struct Outcomes {
+    pub controller: String,
+    pub tally: Tally,
+    pub observers: Vec<Box<Observer>>,
+}
+
+impl Outcomes {
+    #[inline]
+    pub fn report(&self, subject: Subject<'_>, why: Why<'_>) {
+        let (stage, kind) = why.place();
+        self.tally.outcome(stage, kind);
+        for observer in &self.observers {
+            let Subject { key, cause, sentinels, event_id, attempts } = subject;
+            let (controller, reason) = (&*self.controller, Reason(why));
+            let (duration, requeued) = match why {
+                Why::Ran(Verdict::Reconciled { requeued }, took) => (took, requeued),
+                Why::Ran(_, took) => (took, false),
+                _ => (None, false),
+            };
+            #[rustfmt::skip]
+            let outcome = Outcome {
+                kind, stage, controller, key, event_id, cause, sentinels, reason, duration, attempts, requeued,
+            };
+            if let Err(panic) = guarded(|| observer(&outcome)) {
+                tracing::error!(controller, %panic, "an observer of outcomes failed");
+            }
+        }
     }
 }

@@ -1,12 +1,4 @@
-//! The way out: from the queue, through the reconcile gate, to the reconciler and back.
-//!
-//! `job` and `settle` are synchronous, and hold every rule. This file only gives them tasks, time limits and a pace.
-
-mod job;
-mod pace;
-mod resync;
-mod running;
-mod settle;
+//! The workers: they give runs their tasks, time limits and a pace.
 
 use std::{
     future::{pending, poll_fn},
@@ -16,24 +8,14 @@ use std::{
         Arc, Mutex, Weak,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
-    time::Duration,
 };
 
 use futures::{FutureExt, StreamExt};
-use job::Job;
-use pace::Pace;
-pub(crate) use resync::resync;
-use running::Entered;
-pub(crate) use running::Running;
-use tokio::{sync::mpsc, task::JoinSet, time::Instant};
+use tokio::{sync::mpsc, task::JoinSet};
 use tracing::Instrument;
 
-use crate::{
-    Action, Failure, Reconciler, Request,
-    engine::Engine,
-    guard::{Panic, guarded, lock},
-    outcome::Extra,
-};
+use super::{Action, Failure, Reconciler, Runner, pace::Pace, runner::Run, running::Entered};
+use crate::{guard::lock, queue::Job};
 
 /// The tasks of one `run`. Dropping it aborts them.
 pub(crate) struct Pool {
@@ -43,9 +25,8 @@ pub(crate) struct Pool {
 }
 
 /// What the workers share.
-struct Crew<R> {
-    engine: Arc<Engine>,
-    running: Arc<Running>,
+struct Workers<R> {
+    runner: Arc<Runner>,
     reconciler: R,
     pace: Option<Pace>,
     /// Without a bound on concurrency.
@@ -62,22 +43,16 @@ struct Elastic {
 }
 
 impl Pool {
-    /// Starts `workers` of them, or as many as the work needs. `interval` is the least time between two starts.
-    pub fn start(
-        engine: Arc<Engine>,
-        running: Arc<Running>,
-        reconciler: impl Reconciler,
-        workers: Option<usize>,
-        interval: Option<Duration>,
-    ) -> Self {
+    /// Starts the runner's number of workers, or as many as the work needs.
+    pub fn start(runner: Arc<Runner>, reconciler: impl Reconciler) -> Self {
+        let (workers, interval) = (runner.settings.workers, runner.settings.interval());
         let (tasks, (_alive, alive)) = (Arc::default(), mpsc::channel(1));
         let count =
             workers.unwrap_or_else(|| tokio::runtime::Handle::current().metrics().num_workers());
         let elastic = workers.is_none().then(|| Elastic { free: count.into(), kept: count });
         let (pace, weak) = (interval.map(Pace::new), Arc::downgrade(&tasks));
-        let crew =
-            Arc::new(Crew { engine, running, reconciler, pace, elastic, tasks: weak, _alive });
-        (0..count).for_each(|_| crew.hire());
+        let all = Arc::new(Workers { runner, reconciler, pace, elastic, tasks: weak, _alive });
+        (0..count).for_each(|_| all.add_one());
         Self { tasks, alive }
     }
 
@@ -94,8 +69,8 @@ impl Pool {
     }
 }
 
-impl<R: Reconciler> Crew<R> {
-    fn hire(self: &Arc<Self>) {
+impl<R: Reconciler> Workers<R> {
+    fn add_one(self: &Arc<Self>) {
         if let Some(tasks) = self.tasks.upgrade() {
             let mut tasks = lock(&tasks);
             while tasks.try_join_next().is_some() {}
@@ -107,14 +82,13 @@ impl<R: Reconciler> Crew<R> {
     #[expect(clippy::manual_async_fn)]
     fn work(self: Arc<Self>) -> impl Future<Output = ()> + Send {
         async move {
-            let mut items = self.engine.queue.stream();
-            while let Some(work) = items.next().await {
+            let mut jobs = pin!(self.runner.queue.jobs());
+            while let Some(mut job) = jobs.next().await {
                 if let Some(elastic) = &self.elastic {
                     elastic.free.fetch_sub(1, SeqCst);
                 }
-                let mut next = Some(self.engine.job(work));
-                while let Some(job) = next {
-                    next = self.run(job).await;
+                while job.is_open() {
+                    self.run(&mut job).await;
                 }
                 if let Some(Elastic { free, kept }) = &self.elastic {
                     let rejoin = |free| (free < *kept).then_some(free + 1);
@@ -128,22 +102,20 @@ impl<R: Reconciler> Crew<R> {
         }
     }
 
-    async fn run(self: &Arc<Self>, job: Job) -> Option<Job> {
-        let engine = &*self.engine;
-        let start = || {
-            let entered = engine.ownership.is_some().then(|| self.running.enter(job.key()));
-            Some((engine.start(job)?, entered))
+    async fn run(self: &Arc<Self>, job: &mut Job<'_>) {
+        let runner = &*self.runner;
+        let mut start = || {
+            let entered = runner.queue.is_shared().then(|| runner.running.enter(job.key()));
+            Some((runner.start(job)?, entered))
         };
-        let (run, entered) = match &self.pace {
-            Some(pace) => pace.turn(start).await?,
-            None => start()?,
+        let started = match &self.pace {
+            Some(pace) => pace.turn(start).await,
+            None => start(),
         };
-        let began = engine.stopwatch();
+        let Some((run, entered)) = started else { return };
         let result = {
-            let attempt =
-                self.attempt(run.request.clone(), run.effective.timeout, entered.as_ref());
-            let attempt = AssertUnwindSafe(attempt).catch_unwind();
-            let mut attempt = pin!(attempt.instrument(engine.span(&run.request)));
+            let attempt = AssertUnwindSafe(self.attempt(&run, entered.as_ref())).catch_unwind();
+            let mut attempt = pin!(attempt.instrument(runner.span(&run.request)));
             let mut elastic = self.elastic.as_ref();
             poll_fn(|context| {
                 let poll = attempt.poll_unpin(context);
@@ -151,30 +123,29 @@ impl<R: Reconciler> Crew<R> {
                     && let Some(elastic) = elastic.take()
                     && elastic.free.compare_exchange(0, 1, SeqCst, SeqCst).is_ok()
                 {
-                    self.hire();
+                    self.add_one();
                 }
                 poll
             })
             .await
         };
-        let result = result.unwrap_or_else(|panic| Err(engine.panicked(panic.into())));
-        engine.settle(run, result, began.map(|began| began.elapsed()))
+        runner.settle(job, &run, result.map_err(Into::into));
     }
 
     async fn attempt(
         &self,
-        request: Request,
-        timeout: Option<Duration>,
+        run: &Run<'_>,
         entered: Option<&Entered<'_>>,
     ) -> Result<Action, Failure> {
-        let reconcile = self.reconciler.reconcile(request);
+        let (reconcile, timeout) =
+            (self.reconciler.reconcile(run.request.clone()), run.effective.timeout);
         if timeout.is_none() && entered.is_none() {
             return reconcile.await;
         }
         let overrun = async {
             let Some(limit) = timeout else { return pending().await };
             tokio::time::sleep(limit).await;
-            self.engine.tally.bump(Extra::Timeout);
+            self.runner.counts.timeouts.bump();
             format!("it overran its timeout of {limit:?}")
         };
         let aborted = async {
@@ -187,45 +158,5 @@ impl<R: Reconciler> Crew<R> {
             result = reconcile => result,
             cause = overrun => Err(cause.into()),
         }
-    }
-}
-
-impl Engine {
-    /// Runs one ready item on this thread. False if there is none.
-    pub(crate) fn step(
-        &self,
-        mut reconcile: impl FnMut(&Request) -> Result<Action, Failure>,
-    ) -> bool {
-        let Some(work) = self.queue.try_get() else { return false };
-        let mut next = Some(self.job(work));
-        while let Some(run) = next.and_then(|job| self.start(job)) {
-            let began = self.stopwatch();
-            let result = guarded(|| self.span(&run.request).in_scope(|| reconcile(&run.request)));
-            let result = result.unwrap_or_else(|panic| Err(self.panicked(panic)));
-            next = self.settle(run, result, began.map(|began| began.elapsed()));
-        }
-        true
-    }
-
-    /// The clock is read only for observers.
-    #[inline]
-    fn stopwatch(&self) -> Option<Instant> {
-        (!self.observers.is_empty()).then(Instant::now)
-    }
-
-    #[inline]
-    fn span(&self, request: &Request) -> tracing::Span {
-        tracing::info_span!(
-            "reconcile",
-            controller = self.name,
-            key = request.key(),
-            event_id = request.event_id,
-            cause = request.cause.as_str(),
-        )
-    }
-
-    fn panicked(&self, panic: Panic) -> Failure {
-        self.tally.bump(Extra::Panic);
-        panic.into()
     }
 }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use tokio::sync::Notify;
 
-use crate::engine::Ledger;
+use crate::ledger::Ledger;
 
 /// The keys being reconciled, each with the means to cut its run off.
 ///
 /// A worker enters its key *before* it asks who owns it. So whoever gives a key up and then finds it absent here knows
 /// that no run of it can start.
+#[derive(Default)]
 pub(crate) struct Running {
     runs: Ledger<Vec<Arc<Notify>>>,
     ended: Notify,
@@ -23,10 +24,6 @@ pub(crate) struct Entered<'a> {
 }
 
 impl Running {
-    pub fn new() -> Self {
-        Self { runs: Ledger::new(), ended: Notify::new() }
-    }
-
     pub fn enter(&self, key: &str) -> Entered<'_> {
         let abort = Arc::new(Notify::new());
         self.runs.edit(key, |runs| runs.push(abort.clone()));

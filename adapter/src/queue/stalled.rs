@@ -5,21 +5,18 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use super::Ledger;
+use crate::ledger::Ledger;
 
 /// Fewer failures in a row than this may be bad luck, and must not cost a busy queue its limit.
 pub(crate) const FAILURES: u32 = 3;
 
-pub(crate) struct Stuck {
+#[derive(Default)]
+pub(super) struct Stuck {
     by_key: Ledger<Option<usize>>,
     total: AtomicUsize,
 }
 
 impl Stuck {
-    pub fn new() -> Self {
-        Self { by_key: Ledger::new(), total: AtomicUsize::new(0) }
-    }
-
     pub fn slots(&self) -> usize {
         self.total.load(SeqCst)
     }

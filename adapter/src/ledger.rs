@@ -1,4 +1,4 @@
-//! What is remembered about a few keys, beside the queue.
+//! What a stage remembers about a few keys.
 
 use std::{
     collections::HashMap,
@@ -18,6 +18,7 @@ const SHARDS: usize = 32;
 const KEPT_ROOM: usize = 64;
 
 /// A map that is nearly always empty, and then costs one load to consult. A default value is an absent one.
+#[derive(Default)]
 pub(crate) struct Ledger<V> {
     len: AtomicUsize,
     hasher: RandomState,
@@ -42,10 +43,6 @@ impl<T> Entry for Vec<T> {
 }
 
 impl<V: Entry> Ledger<V> {
-    pub fn new() -> Self {
-        Self { len: AtomicUsize::new(0), hasher: RandomState::new(), shards: Default::default() }
-    }
-
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len.load(SeqCst) == 0
@@ -53,7 +50,13 @@ impl<V: Entry> Ledger<V> {
 
     #[inline]
     pub fn take(&self, key: &str) -> V {
-        if self.is_empty() { V::default() } else { self.edit(key, std::mem::take) }
+        self.visit(key, std::mem::take)
+    }
+
+    /// An edit that has nothing to do if the key is absent.
+    #[inline]
+    pub fn visit<T: Default>(&self, key: &str, edit: impl FnOnce(&mut V) -> T) -> T {
+        if self.is_empty() { T::default() } else { self.edit(key, edit) }
     }
 
     pub fn edit<T>(&self, key: &str, edit: impl FnOnce(&mut V) -> T) -> T {

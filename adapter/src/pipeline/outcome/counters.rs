@@ -65,26 +65,10 @@ impl Counters {
     }
 }
 
-/// What is counted beside outcomes.
-#[derive(Clone, Copy)]
-pub(crate) enum Extra {
-    Ignored,
-    OverLimit,
-    Spared,
-    Waited,
-    CatchUp,
-    ConditionError,
-    Masked,
-    Panic,
-    Timeout,
-    GivenUp,
-}
-
 /// The live counts. Watches and workers write different ones, so each outcome has a cache line of its own.
 #[derive(Default)]
 pub(crate) struct Tally {
     outcomes: [CachePadded<AtomicU64>; PLACES.len()],
-    extras: [AtomicU64; Extra::GivenUp as usize + 1],
 }
 
 impl Tally {
@@ -95,26 +79,9 @@ impl Tally {
         self.outcomes[index].fetch_add(1, Relaxed);
     }
 
-    /// Returns the new count.
-    #[inline]
-    pub fn bump(&self, extra: Extra) -> u64 {
-        self.extras[extra as usize].fetch_add(1, Relaxed) + 1
-    }
-
+    /// The outcomes alone. The stages keep the other counts.
     pub fn read(&self) -> Counters {
-        let read = |extra: Extra| self.extras[extra as usize].load(Relaxed);
-        Counters {
-            outcomes: self.outcomes.each_ref().map(|count| count.load(Relaxed)),
-            ignored: read(Extra::Ignored),
-            over_limit: read(Extra::OverLimit),
-            spared: read(Extra::Spared),
-            waited: read(Extra::Waited),
-            catch_ups: read(Extra::CatchUp),
-            condition_errors: read(Extra::ConditionError),
-            masked: read(Extra::Masked),
-            panics: read(Extra::Panic),
-            timeouts: read(Extra::Timeout),
-            given_up: read(Extra::GivenUp),
-        }
+        let outcomes = self.outcomes.each_ref().map(|count| count.load(Relaxed));
+        Counters { outcomes, ..Counters::default() }
     }
 }

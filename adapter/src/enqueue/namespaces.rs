@@ -2,7 +2,8 @@
 
 use wildmatch::WildMatch;
 
-use crate::{object::Object, outcome::Why};
+use super::Filter;
+use crate::informer::object::Object;
 
 /// Globs with `*` and `?`. A restriction wins, and objects of cluster scope always pass.
 #[derive(Clone, Debug, Default)]
@@ -13,15 +14,15 @@ pub(crate) struct Namespaces {
 
 impl Namespaces {
     #[inline]
-    pub fn check<'a>(&self, primary: &'a Object) -> Result<(), Why<'a>> {
+    pub fn check<'a>(&self, primary: &'a Object) -> Result<(), Filter<'a>> {
         let Some(namespace) = primary.namespace() else { return Ok(()) };
         let any = |globs: &[WildMatch]| globs.iter().any(|glob| glob.matches(namespace));
         if any(&self.restricted) {
-            Err(Why::NamespaceRestricted(namespace))
+            Err(Filter::NamespaceRestricted(namespace))
         } else if self.allowed.is_empty() || any(&self.allowed) {
             Ok(())
         } else {
-            Err(Why::NamespaceNotAllowed(namespace))
+            Err(Filter::NamespaceNotAllowed(namespace))
         }
     }
 }

@@ -1,0 +1,150 @@
+//! The way in: queue behaviour, then the core.
+
+use keyq::{Added, Pressure};
+
+use super::{
+    Arrival, Cause, End, Marks, Queue,
+    behaviour::Verdict,
+    graves::State,
+    item::{Payload, Uid},
+};
+use crate::informer::object::Object;
+
+/// What became of a change that was handed to a [`Pipeline`](crate::Pipeline).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Intake {
+    /// It is queued, or has had its outcome.
+    Taken,
+    /// No watch asks for it, or it leads to no key. It is counted, and has no outcome.
+    Ignored,
+    /// The queue is full and set to wait. The event is kept, and goes in when an item is handed out. Feed nothing more
+    /// from this watch until then.
+    Paused,
+}
+
+impl Queue {
+    #[inline]
+    pub fn submit(&self, primary: &Object, mut arrival: Arrival) -> Intake {
+        let (key, mut debt, max_depth) = (primary.key(), arrival.marks.owed(), self.depth.max);
+        // A coalescing add does all that a catch-up would. Taking the debt first means that a later drop is never lost.
+        let lost = if arrival.event { None } else { self.depth.lost.take(key) };
+        if let Some(lost) = lost {
+            arrival.marks |= Marks::of(Cause::CatchUp);
+            arrival.respects_backoff &= lost.respects_backoff;
+        }
+        let mut judged = None;
+        let accepted = self.offer(primary, &arrival, |Pressure { depth, .. }| {
+            let facts = self.evaluator.facts(primary, &arrival.sentinels);
+            let reading = self.evaluator.reading(debt.is_owed());
+            let verdict = match self.depth.behaviour.judge(depth, max_depth, &facts, reading) {
+                Verdict::Wait if !self.depth.is_full(depth) => Verdict::Admit,
+                verdict => verdict,
+            };
+            judged = Some((verdict, depth));
+            matches!(verdict, Verdict::Admit | Verdict::Spare)
+        });
+        match judged {
+            Some((verdict, depth)) if accepted => self.admitted_deep(verdict, depth),
+            Some((Verdict::Drop(percent), depth)) => {
+                let catch_up = self.depth.catch_up_below.is_some();
+                (self.report)(
+                    arrival.subject(key),
+                    End::Shed { depth, max_depth, percent, catch_up },
+                );
+                if catch_up {
+                    self.depth.lose(key, lost, arrival.respects_backoff);
+                    self.relieve();
+                } else if debt.is_owed() {
+                    self.leave_debt(primary, &mut debt, false);
+                }
+            }
+            _ if accepted => {}
+            _ => return self.hold(primary, arrival),
+        }
+        Intake::Taken
+    }
+
+    fn admitted_deep(&self, verdict: Verdict, depth: usize) {
+        let (controller, max_depth) = (&self.evaluator.controller, self.depth.max);
+        if verdict == Verdict::Spare {
+            self.counts.spared.bump();
+        }
+        if depth >= max_depth
+            && let times = self.counts.over_limit.bump()
+            && times.is_power_of_two()
+        {
+            tracing::warn!(
+                controller,
+                depth,
+                max_depth,
+                times,
+                "the queue is past maxDepth, and grows"
+            );
+        }
+    }
+
+    /// Gives the core an arrival, and reports its outcome if it made no item. False if `judge` turned it away.
+    #[inline]
+    pub(super) fn offer(
+        &self,
+        primary: &Object,
+        arrival: &Arrival,
+        mut judge: impl FnMut(Pressure) -> bool,
+    ) -> bool {
+        let key = primary.key();
+        let mut offer =
+            self.core.offer((key, self.gvk)).marks(arrival.marks.0).priority(arrival.lane);
+        // Without sentinels of its own, owed work leaves those of the item that it joins.
+        if arrival.event || arrival.replaces || !arrival.sentinels.is_empty() {
+            offer = offer.payload(Payload::new(primary, arrival));
+        }
+        if arrival.event {
+            offer = offer.event();
+        }
+        if arrival.forced {
+            offer = offer.force();
+        }
+        // A run that is under way may be failing for want of this event. A secondary one is more often that run's own
+        // doing, and would let it retry itself without a pause.
+        if arrival.respects_backoff {
+            offer = offer.respect_backoff();
+        } else if arrival.cause != Cause::Watch || self.settings.any_event_ends_backoff {
+            offer = offer.skip_backoff();
+        }
+        match offer.admit(&mut judge).add() {
+            Added::Refused(_) => return false,
+            Added::Coalesced => (self.report)(arrival.subject(key), End::Joined),
+            Added::ShutDown(_) => (self.report)(arrival.subject(key), End::ShuttingDown),
+            _ if arrival.forced => {}
+            _ => self.depth.stuck.grow(key),
+        }
+        true
+    }
+
+    /// Keeps an object that the cache is about to lose, so that its events still find it. One of the next two follows.
+    pub fn leaving(&self, last: &Object) {
+        if self.settings.keep_gone {
+            self.graves.bury(last, State::Leaving);
+        }
+    }
+
+    pub fn submit_delete(&self, last: &Object, arrival: Arrival) -> Intake {
+        if self.settings.keep_gone {
+            self.graves.bury(last, if arrival.event { State::Event } else { State::Coalescing });
+        }
+        if !arrival.event {
+            // The next uid starts with no backoff. An event ahead in the queue keeps its own until it ends.
+            self.core.forget((last.key(), self.gvk));
+        }
+        self.submit(last, arrival)
+    }
+
+    /// Lets go of an object whose delete is filtered, unless the events that a shutdown still runs need it.
+    pub fn skip_delete(&self, last: &Object) {
+        let has_work = |state: keyq::KeyState| state.pending != 0 || state.running;
+        if !(self.is_stopping() && has_work(self.state(last.key()))) {
+            self.graves.close(last.key(), Uid::of(last), State::Leaving, false);
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! The way out: from an item to the runs that it stands for. Nothing past this file asks what identity an item has.
+
+use keyq::Sentinels;
+
+use super::{
+    Cause, End, Marks, Passage, Queue, Subject, Work,
+    graves::State,
+    item::{Payload, Uid},
+};
+use crate::{gate::Gate, informer::object::Object};
+
+/// An item that a worker holds. An event is one run. Coalesced work is one for each deleted uid, then one for the live
+/// object. If it is dropped while it [is open](Self::is_open), it goes back to the queue as owed work.
+pub(crate) struct Job<'a> {
+    pub(super) queue: &'a Queue,
+    /// Until its verdict.
+    pub(super) work: Option<Work>,
+    /// What a coalescing item is owed for. An event has its own marks.
+    pub(super) marks: Marks,
+    pub(super) attempts: u32,
+    /// Whether it has had an outcome already.
+    pub(super) has_run: bool,
+}
+
+/// A run that has passed the reconcile gate.
+#[derive(Clone, Debug)]
+pub(crate) struct Due {
+    pub object: Object,
+    pub gone: bool,
+    pub attempts: u32,
+    pub first: Event,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Event {
+    pub event_id: u64,
+    pub cause: Cause,
+    pub sentinels: Sentinels,
+}
+
+impl Event {
+    #[inline]
+    pub fn subject<'a>(&'a self, key: &'a str, attempts: u32) -> Subject<'a> {
+        let Self { event_id, cause, ref sentinels } = *self;
+        Subject { key, cause, sentinels, event_id, attempts }
+    }
+}
+
+/// What became of one look at a job.
+enum Look {
+    Due(Due),
+    Again,
+    Over,
+}
+
+impl<'a> Job<'a> {
+    #[inline]
+    pub(super) fn new(queue: &'a Queue, work: Work) -> Self {
+        let (marks, attempts) = (Marks(work.marks()), work.attempts());
+        let job = Self { queue, work: Some(work), marks, attempts, has_run: false };
+        queue.relieve();
+        job
+    }
+
+    /// Whether it may have another run.
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.work.is_some()
+    }
+
+    #[inline]
+    pub(super) fn work(&self) -> &Work {
+        self.work.as_ref().expect("only an open job is used")
+    }
+
+    #[inline]
+    pub fn key(&self) -> &str {
+        self.work().key().key()
+    }
+
+    /// Its events that have had no outcome, with their EventIDs.
+    #[inline]
+    pub(super) fn events(&self) -> impl Iterator<Item = (u64, &Payload)> {
+        let items = std::iter::once((self.work().event_id(), self.work().payload()));
+        items.filter_map(|(id, event)| Some((id, event.filter(|it| id != 0 && !it.has_ended())?)))
+    }
+
+    #[inline]
+    pub(super) fn is_coalescing(&self) -> bool {
+        self.work().event_id() == 0
+    }
+
+    /// Its next run, through the gate that `gate_of` gives for the object. Without one, the job is over and has had
+    /// its outcome.
+    #[inline]
+    pub fn next<'g>(&mut self, gate_of: impl Fn(&Object) -> &'g Gate) -> Option<Due> {
+        let queue = self.queue;
+        loop {
+            let owned = queue.owns(self.key());
+            if !owned {
+                queue.forget(self.key());
+                queue.graves.sweep(self.key(), State::Coalescing);
+            }
+            let look = match self.is_coalescing() {
+                true => self.next_coalesced(owned, &gate_of),
+                false => self.next_event(owned, &gate_of),
+            };
+            match look {
+                // A gate takes time, and a Lease runs out by the clock.
+                Look::Due(due) if queue.owns(self.key()) => {
+                    if queue.settings.runs_replace_timers {
+                        queue.core.cancel_timer((self.key(), queue.gvk));
+                    }
+                    return Some(due);
+                }
+                Look::Due(_) | Look::Again => {}
+                Look::Over => break,
+            }
+        }
+        self.finish(Work::done);
+        None
+    }
+
+    #[inline]
+    fn next_event<'g>(&self, owned: bool, gate_of: impl Fn(&Object) -> &'g Gate) -> Look {
+        let Some((event_id, own)) = self.events().next() else { return Look::Over };
+        let event =
+            Event { event_id, cause: own.cause_as_event(), sentinels: own.sentinels.clone() };
+        let found = if owned { self.object_of_event(own) } else { Err(End::NotOwned) };
+        let end = match found {
+            Err(end) => end,
+            Ok((object, gone)) => {
+                let mut marks = own.marks();
+                let passage =
+                    self.pass(gate_of(&object), (&object, gone), &event.sentinels, &mut marks);
+                own.mark(marks);
+                match passage {
+                    Passage::Open => {
+                        return Look::Due(Due {
+                            object,
+                            gone,
+                            attempts: self.attempts,
+                            first: event,
+                        });
+                    }
+                    Passage::Stale => return Look::Again,
+                    Passage::Shut(shut) => End::Gated { shut, masked: false },
+                }
+            }
+        };
+        self.end_event(own);
+        (self.queue.report)(event.subject(self.key(), self.attempts), end);
+        Look::Again
+    }
+
+    /// An event's object, and whether it is gone. The store comes first: an object is in its grave before the store
+    /// loses it.
+    #[inline]
+    fn object_of_event(&self, event: &Payload) -> Result<(Object, bool), End<'static>> {
+        let own = |live: &Object| event.cause != Cause::Delete && Uid::of(live) == event.uid;
+        let live = self.queue.store.get(self.key()).filter(own).map(|live| (live, false));
+        let gone = || Some((self.queue.graves.find(self.key(), event.uid)?, true));
+        live.or_else(gone).ok_or(self.nothing())
+    }
+
+    #[inline]
+    fn next_coalesced<'g>(&mut self, owned: bool, gate_of: impl Fn(&Object) -> &'g Gate) -> Look {
+        let (queue, attempts) = (self.queue, self.attempts);
+        let (object, gone) =
+            match if owned { self.object_of_coalesced() } else { Err(End::NotOwned) } {
+                Ok(found) => found,
+                Err(_) if self.has_run => return Look::Over,
+                Err(end) => {
+                    let sentinels =
+                        self.work().payload().map(|it| it.sentinels.clone()).unwrap_or_default();
+                    let event = Event { event_id: 0, cause: self.cause(self.marks), sentinels };
+                    (queue.report)(event.subject(self.key(), attempts), end);
+                    return Look::Over;
+                }
+            };
+        // Sentinels belong to the uid whose change they describe.
+        let own = self.work().payload().filter(|payload| payload.uid == Uid::of(&object));
+        let sentinels = own.map(|payload| payload.sentinels.clone()).unwrap_or_default();
+        let (gate, mut marks) = (gate_of(&object), self.marks);
+        let passage = self.pass(gate, (&object, gone), &sentinels, &mut marks);
+        self.marks = marks;
+        let cause = match gone {
+            false => self.cause(marks.without(Cause::Delete)),
+            // The item's create, if it has one, is another uid's.
+            true if self.has_run || queue.store.contains(self.key()) => Cause::Delete,
+            true => self.cause(marks),
+        };
+        let first = Event { event_id: 0, cause, sentinels };
+        match passage {
+            Passage::Open => Look::Due(Due { object, gone, attempts, first }),
+            Passage::Stale => Look::Again,
+            Passage::Shut(shut) => {
+                let masked = marks.would_pass()
+                    && !marks.is_owed()
+                    && !gate.sentinels_pass(&queue.evaluator.facts(&object, &first.sentinels));
+                if masked {
+                    queue.counts.masked.bump();
+                }
+                (queue.report)(first.subject(self.key(), attempts), End::Gated { shut, masked });
+                Look::Over
+            }
+        }
+    }
+
+    #[inline]
+    fn object_of_coalesced(&self) -> Result<(Object, bool), End<'static>> {
+        let (queue, deletes) = (self.queue, self.marks.has(Cause::Delete));
+        // No first list brings a deleted object back, so even a shutdown runs these.
+        if deletes && let Some(last) = queue.graves.oldest(self.key(), State::Coalescing) {
+            return Ok((last, true));
+        }
+        let is_asked_for = |live: &Object| {
+            !deletes
+                || self.marks.without(Cause::Delete).without(Cause::Retry).is_owed()
+                || self.work().payload().is_some_and(|payload| payload.uid == Uid::of(live))
+        };
+        match queue.store.get(self.key()).filter(is_asked_for) {
+            Some(_) if queue.is_stopping() => Err(End::ShuttingDown),
+            // It was replaced after this item was handed out. The next item has the delete, and then the create.
+            Some(live) if queue.graves.precede(&live) => Err(End::Covered),
+            Some(live) => Ok((live, false)),
+            None => Err(self.nothing()),
+        }
+    }
+
+    /// Coalesced work reports the first of `marks` that is owed.
+    #[inline]
+    fn cause(&self, marks: Marks) -> Cause {
+        marks.first_owed().or(self.work().payload().map(|it| it.cause)).unwrap_or(Cause::Update)
+    }
+
+    #[inline]
+    fn nothing(&self) -> End<'static> {
+        if self.queue.settings.keep_gone { End::Covered } else { End::Gone }
+    }
+
+    #[inline]
+    fn pass<'g>(
+        &self,
+        gate: &'g Gate,
+        (object, gone): (&Object, bool),
+        sentinels: &Sentinels,
+        marks: &mut Marks,
+    ) -> Passage<'g> {
+        let facts = self.queue.evaluator.facts(object, sentinels);
+        if gone { Passage::Open } else { self.queue.take_gate(gate, &facts, marks, true) }
+    }
+}

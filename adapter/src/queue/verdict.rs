@@ -1,0 +1,140 @@
+//! After a run: the timer, the retry, or the job's next run.
+
+use std::{sync::atomic::Ordering::SeqCst, time::Duration};
+
+use super::{
+    Cause, Due, Job, Marks, Retry, Work,
+    graves::State,
+    item::{Payload, Uid},
+    stalled::FAILURES,
+};
+use crate::informer::object::Object;
+
+impl Job<'_> {
+    /// The run's object as it is cached now, unless it is gone.
+    pub fn still_cached(&self, due: &Due) -> Option<Object> {
+        self.queue.store.get(self.key()).filter(|now| !due.gone && now.uid() == due.object.uid())
+    }
+
+    /// Sets the resource's timer, and says whether the queue took it.
+    pub fn requeue(&self, delay: Duration) -> bool {
+        let timer = self.queue.core.offer((self.key(), self.queue.gvk));
+        let timer = timer.marks(Marks::of(Cause::Requeue).0).priority(self.work().priority());
+        timer.add_after(delay).is_accepted()
+    }
+
+    #[inline]
+    pub fn succeeded(&mut self, due: &Due) {
+        self.move_on(due, Work::done);
+    }
+
+    /// Whether a run that has failed is not to be retried.
+    pub fn gives_up(&mut self, due: &Due, retry: Retry) -> bool {
+        self.mark(due, Marks::of(Cause::Retry));
+        let refused = match retry {
+            Retry::NextEvent if self.still_cached(due).is_some() => {
+                let mut marks = self.events().next().map_or(self.marks, |(_, it)| it.marks());
+                let left = self.queue.leave_debt(&due.object, &mut marks, true);
+                self.mark(due, marks);
+                left
+            }
+            retry => matches!(retry, Retry::Never | Retry::NextEvent),
+        };
+        let cap = self.queue.settings.backoff.max_attempts;
+        refused || self.queue.is_stopping() || cap != 0 && self.attempts.saturating_add(1) >= cap
+    }
+
+    /// Whether the run's object went meanwhile, so that its delete takes over.
+    pub fn is_overtaken(&self, due: &Due) -> bool {
+        self.is_coalescing() && !due.gone && self.still_cached(due).is_none()
+    }
+
+    /// Ends a failed run. Without `retry`, it is given up.
+    pub fn failed(&mut self, due: &Due, retry: Option<Retry>) {
+        match retry {
+            // The next uid must not inherit a backoff.
+            _ if self.is_overtaken(due) => self.finish(Work::done),
+            None => self.move_on(due, |work| _ = work.fail()),
+            Some(retry) => {
+                self.discount_if_stuck();
+                self.put_back(|work| match retry {
+                    Retry::After(delay) => work.retry_after(delay),
+                    Retry::NextEvent => work.retry_after(Duration::ZERO),
+                    _ => work.retry(),
+                });
+            }
+        }
+    }
+
+    /// Notes a failure that is to be retried, and lets in what a stuck resource's slots have kept out.
+    fn discount_if_stuck(&self) {
+        let (key, depth) = (self.key(), &self.queue.depth);
+        if !depth.behaviour.waits() || self.attempts.saturating_add(1) < FAILURES {
+            return;
+        }
+        // Counting a long line of events is slow, so it is only done again if an error in the count could matter.
+        if self.is_coalescing() || depth.holding.load(SeqCst) || !depth.stuck.contains(key) {
+            depth.stuck.set(key, self.queue.state(key).pending);
+        }
+        self.queue.relieve();
+    }
+
+    /// Adds to what a run is owed for.
+    fn mark(&mut self, _: &Due, marks: Marks) {
+        self.marks |= marks;
+        self.events().for_each(|(_, event)| event.mark(marks));
+    }
+
+    /// Leaves a run behind for good. If it was the job's last, the core gets `verdict`.
+    #[inline]
+    fn move_on(&mut self, due: &Due, verdict: impl FnOnce(Work)) {
+        let (queue, key) = (self.queue, self.key());
+        self.events().for_each(|(_, event)| self.end_event(event));
+        if !self.is_coalescing() || !due.gone {
+            return self.finish(verdict);
+        }
+        let events_wait = queue.settings.has_events && queue.state(key).pending > 0;
+        queue.graves.close(key, Uid::of(&due.object), State::Coalescing, events_wait);
+        queue.core.forget((key, queue.gvk));
+        (self.attempts, self.has_run) = (0, true);
+    }
+
+    #[inline]
+    pub(super) fn end_event(&self, event: &Payload) {
+        event.end();
+        if event.cause == Cause::Delete {
+            self.queue.graves.close(self.key(), event.uid, State::Event, false);
+        }
+    }
+
+    /// Lets go of what was kept for the job, and gives the core its last word.
+    #[inline]
+    pub(super) fn finish(&mut self, verdict: impl FnOnce(Work)) {
+        let (queue, key) = (self.queue, self.key());
+        queue.depth.stuck.clear(key);
+        if queue.graves.oldest(key, State::Spent).is_some() && queue.state(key).pending == 0 {
+            queue.graves.sweep(key, State::Spent);
+        }
+        if let Some(work) = self.work.take() {
+            verdict(work);
+        }
+    }
+
+    fn put_back(&mut self, verdict: impl FnOnce(Work)) {
+        if let Some(mut work) = self.work.take() {
+            work.mark(self.marks.0);
+            verdict(work);
+        }
+    }
+}
+
+impl Drop for Job<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.is_open() {
+            self.marks |= Marks::of(Cause::Retry);
+            self.events().for_each(|(_, event)| event.mark(Marks::of(Cause::Retry)));
+            self.put_back(Work::retry);
+        }
+    }
+}
