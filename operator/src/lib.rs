@@ -10,18 +10,14 @@
 #![warn(clippy::exhaustive_enums, clippy::exhaustive_structs, unnameable_types)]
 
 // Each group of modules imports only from those above it.
-mod hash;
 mod text;
 
-mod lease;
 mod yaml;
 
 mod expr;
-mod observe;
 
 mod config;
 mod inspect;
-pub mod serve;
 
 mod reconcile;
 
@@ -36,6 +32,7 @@ mod cli;
 pub use config::{Config, ConfigError};
 #[cfg(feature = "unstable-fuzzing")]
 pub use expr::probe_expressions;
+pub use keyq_serve as serve;
 pub use reconcile::{Context, Operator};
 pub use replay::{Replay, ReplayError, Summary};
 pub use yaml::diagnostic::Diagnostic;

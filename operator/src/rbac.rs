@@ -73,14 +73,14 @@ impl Roles {
     pub(crate) fn allow_leases(&mut self, options: &LeaseOptions) {
         let Some(lease) = &options.lease else { return };
         let mut allow = |names: &[&str], verbs| {
-            self.allow(Some(&lease.namespace), "coordination.k8s.io", "leases", names, verbs);
+            self.allow(Some(lease.namespace()), "coordination.k8s.io", "leases", names, verbs);
         };
         // RBAC cannot tie `create` to a name, and the replicas' own Leases have random ones.
         if options.shards.is_some() {
             allow(&[], &["create", "delete", "get", "list", "update"]);
         } else {
             allow(&[], &["create"]);
-            allow(&[&lease.name], &["get", "update"]);
+            allow(&[lease.name()], &["get", "update"]);
         }
     }
 

@@ -1,9 +1,9 @@
 //! Text on its way in from files, and on its way out to terminals.
 
-use std::fmt::{self, Write};
 use std::io::{self, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+pub(crate) use keyq_serve::internal::Escaped;
 
 /// Reads UTF-8 or UTF-16, with or without a byte-order mark, as UTF-8.
 ///
@@ -28,25 +28,6 @@ pub(crate) fn utf8_reader(mut input: impl Read) -> io::Result<impl Read> {
         .utf8_passthru(true)
         .strip_bom(true)
         .build(Cursor::new(head).chain(input)))
-}
-
-/// Prints text from a user on one line, with nothing in it that a terminal would obey.
-pub(crate) struct Escaped<'a>(pub(crate) &'a str);
-
-impl fmt::Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| {
-            let unseen = matches!(
-                c,
-                '\u{a0}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
-                    | '\u{2066}'..='\u{2069}' | '\u{feff}'
-            );
-            match c.is_control() || unseen {
-                true => write!(f, "{}", c.escape_default()),
-                false => f.write_char(c),
-            }
-        })
-    }
 }
 
 /// The start of `text`, short enough to quote in a message.

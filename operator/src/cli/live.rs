@@ -12,11 +12,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use keyq_kube::Outcome;
+use keyq_serve::internal::stop_requested;
 use tokio_util::sync::CancellationToken;
 
 use super::print::{Format, Printer};
 use crate::replay::Record;
-use crate::serve::signals;
 
 const BACKLOG: usize = 4096;
 /// How long a run that is ending waits for its reader.
@@ -32,7 +32,7 @@ impl Live {
     pub(super) fn start(format: Format) -> io::Result<Self> {
         let (sender, records) = mpsc::sync_channel(BACKLOG);
         let (done, printed) = mpsc::channel();
-        let ending = signals::stop_requested()?;
+        let ending = stop_requested()?;
         let on_exit = ending.clone().drop_guard();
         thread::Builder::new().name("keyq-print".into()).spawn(move || {
             let _on_exit = on_exit;

@@ -30,7 +30,8 @@ pub(super) struct Arguments {
 pub(super) fn rbac(arguments: Arguments) -> Result<(), Failure> {
     let config = load(&arguments.config)?;
     arguments.leases.check().map_err(Failure::message)?;
-    let account = arguments.service_account.map(|account| (account.namespace, account.name));
+    let account = arguments.service_account;
+    let account = account.map(|one| (one.namespace().to_owned(), one.name().to_owned()));
     let name = arguments.name.or_else(|| Some(account.as_ref()?.1.clone()));
     let mut roles = Roles::new(name.unwrap_or_else(|| "keyq".into()), account);
     roles.allow_config(&config);

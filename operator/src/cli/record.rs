@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use keyq_serve::LogFormat;
+use keyq_serve::internal::{install_logs, stop_requested};
+
 use super::run::{block_on, connect};
 use super::{Failure, load};
 use crate::compile;
-use crate::observe::logs::{self, LogFormat};
-use crate::serve::signals;
 
 const EXAMPLES: &str = "\
 Example:
@@ -25,8 +26,8 @@ pub(super) fn record(arguments: &Arguments) -> Result<(), Failure> {
     let config = load(&arguments.config)?;
     let builders: Vec<_> = config.controllers().map(compile::builder).collect();
     let sources = builders.iter().flat_map(|builder| builder.sources()).cloned().collect();
-    let _logs = logs::install(LogFormat::Text);
-    let stop = signals::stop_requested()?;
+    let _logs = install_logs(LogFormat::Text);
+    let stop = stop_requested()?;
     block_on(async {
         Ok(crate::record::record(connect().await?, sources, stop.cancelled()).await?)
     })?;

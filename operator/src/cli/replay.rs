@@ -7,11 +7,12 @@ use std::time::SystemTime;
 
 use clap::CommandFactory;
 use clap::error::ErrorKind;
+use keyq_serve::LogFormat;
+use keyq_serve::internal::install_logs;
 
 use super::print::{Format, Printer};
 use super::progress::Progress;
 use super::{Failure, is_stdin, load, tell};
-use crate::observe::logs::{self, LogFormat};
 use crate::replay::{Audience, Record};
 use crate::text::Escaped;
 use crate::{Replay, Summary};
@@ -54,7 +55,7 @@ pub(super) fn replay(arguments: &Arguments) -> Result<(), Failure> {
         super::Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
     let config = load(config)?;
-    let _logs = logs::install(LogFormat::Text);
+    let _logs = install_logs(LogFormat::Text);
     let mut replay = Replay::new(&config);
     if let Some(now) = now {
         replay = replay.now(*now);

@@ -5,7 +5,6 @@
 
 mod calendar;
 mod condition;
-mod duration;
 mod field;
 mod notes;
 #[cfg(feature = "unstable-fuzzing")]
@@ -20,10 +19,10 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use keyq_kube::Facts;
 use keyq_kube::object::Json;
+pub(crate) use keyq_serve::internal::{format_duration, parse_duration};
 
 use self::calendar::Calendar;
 pub(crate) use self::condition::{CONDITION, Condition};
-pub(crate) use self::duration::{format_duration, parse_duration};
 pub(crate) use self::notes::{NOTES, Notes};
 #[cfg(feature = "unstable-fuzzing")]
 pub use self::probe::probe_expressions;

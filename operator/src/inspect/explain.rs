@@ -1,7 +1,8 @@
 //! `keyq explain`: why was this object reconciled, or not?
 
+use keyq_serve::internal::report::{EXPLAIN, Explanation, Seen};
+
 use super::{Remote, age, table};
-use crate::observe::report::{EXPLAIN, Explanation, Seen};
 use crate::text::Escaped;
 
 #[derive(Debug, clap::Args)]

@@ -3,8 +3,9 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
+use keyq_serve::internal::report::{Activity, Overview, TOP};
+
 use super::{Remote, age, table};
-use crate::observe::report::{Activity, Overview, TOP};
 use crate::text::Escaped;
 
 const INTERVAL: Duration = Duration::from_secs(1);

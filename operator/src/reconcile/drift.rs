@@ -7,10 +7,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use keyq_kube::object::{Json as Live, Kind, Meta, Object};
+use keyq_serve::internal::digest;
 use serde_json::Value as Json;
 
 use super::recent::Recent;
-use crate::hash::digest;
 
 #[derive(Default)]
 pub(super) struct Drift {

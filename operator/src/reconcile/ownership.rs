@@ -5,13 +5,13 @@
 //! is not mistaken for a child.
 
 use keyq_kube::object::Object;
+use keyq_serve::internal::digest;
 use serde_json::{Value as Json, json};
 
 use super::api::Address;
 use super::{Fault, drift};
 use crate::config::names;
 use crate::config::siblings::Siblings;
-use crate::hash::digest;
 
 /// The label with the owner's uid. Only children with it are watched.
 pub(super) const OWNER_UID: &str = "keyq.dev/owner-uid";

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use k8s_openapi::ByteString;
 use keyq_kube::object::Object;
+use keyq_serve::internal::digest;
 use serde_json::{Map, Value as Json, json};
 
 use super::fill::Fill;
@@ -13,7 +14,6 @@ use crate::config::conditions::Conditions;
 use crate::config::kinds::Kind;
 use crate::config::names;
 use crate::expr::{Condition, Input, Scope, Template, Uses};
-use crate::hash::digest;
 use crate::yaml::diagnostic::Place;
 use crate::yaml::{Block, Entry};
 

@@ -31,7 +31,7 @@ pub enum LogFormat {
 }
 
 /// Writes the last summary when it is dropped.
-pub(crate) struct Logs(Floods);
+pub struct Logs(Floods);
 
 impl Drop for Logs {
     fn drop(&mut self) {
@@ -40,7 +40,7 @@ impl Drop for Logs {
 }
 
 /// Sets up logging, unless the program already has.
-pub(crate) fn install(format: LogFormat) -> Logs {
+pub fn install(format: LogFormat) -> Logs {
     let wanted = std::env::var("RUST_LOG").unwrap_or_default();
     // kube's client logs each failed request as an error, and so would repeat what keyq says.
     let usual =

@@ -1,10 +1,4 @@
-//! One replica of an operator in production: Leases, signals, HTTP and logs around its pipelines.
-//!
-//! This is what `keyq run` runs. Use it directly for an operator that is written in Rust.
-
-mod options;
-mod owner;
-pub(crate) mod signals;
+//! One replica of an operator: Leases, signals, HTTP and logs around its pipelines.
 
 use std::sync::Arc;
 
@@ -19,29 +13,20 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{info, warn};
 
-pub use self::options::{LeaseOptions, Options};
-use self::owner::{Controllers, Owner};
-pub use crate::lease::NamespacedName;
+use crate::error::Error;
 use crate::lease::{Coordinator, Holdings, Pace};
-pub use crate::observe::logs::LogFormat;
 use crate::observe::logs::{self, Logs};
 use crate::observe::{Probe, Recorder, Role, Routes, http};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/operating.md")]
-struct Manual;
-
-/// Why a replica could not start, or had to stop.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
+use crate::options::Options;
+use crate::owner::{Controllers, Owner};
+use crate::signals;
 
 /// One process's controllers, run together until a signal.
 ///
 /// ```no_run
 /// use k8s_openapi::api::core::v1::ConfigMap;
 /// use keyq_kube::{Action, Pipeline, Request, informer::Source};
-/// use keyq_operator::serve::{Options, Replica};
+/// use keyq_serve::{Options, Replica};
 ///
 /// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
 /// let mut options = Options::default();

@@ -21,7 +21,7 @@ const UNITS: [(&str, u128); 8] = [
 const LONGEST: u128 = i64::MAX as u128;
 
 /// Reads a duration such as `90s`, `1h30m`, `1.5d` or `0`.
-pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let bad = |why: &str| format!("{text:?} is not a duration: {why}");
     let mut rest = text.trim();
     rest = rest.strip_prefix('+').unwrap_or(rest);
@@ -64,7 +64,7 @@ fn digits(text: &str) -> u128 {
 }
 
 /// Writes a duration in the form that [`parse_duration`] reads.
-pub(crate) fn format_duration(duration: Duration) -> String {
+pub fn format_duration(duration: Duration) -> String {
     let mut left = duration.as_nanos();
     let mut text = String::new();
     for (unit, scale) in UNITS {

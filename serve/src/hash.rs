@@ -6,7 +6,7 @@ fn fnv1a(bytes: &[u8]) -> u64 {
 }
 
 /// FNV-1a as 16 hexadecimal digits.
-pub(crate) fn digest(text: &str) -> String {
+pub fn digest(text: &str) -> String {
     format!("{:016x}", fnv1a(text.as_bytes()))
 }
 

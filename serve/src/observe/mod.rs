@@ -5,7 +5,8 @@ pub(crate) mod logs;
 mod metrics;
 mod probe;
 mod recent;
-pub(crate) mod report;
+#[allow(missing_docs, clippy::exhaustive_structs)]
+pub mod report;
 mod role;
 mod routes;
 

@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 /// Cancelled by the first signal. They are awaited on a thread of their own, so that the second
 /// works even when reconcilers have blocked every thread of the runtime.
-pub(crate) fn stop_requested() -> io::Result<CancellationToken> {
+pub fn stop_requested() -> io::Result<CancellationToken> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let mut next = {
         let _context = runtime.enter();

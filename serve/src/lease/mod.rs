@@ -33,6 +33,18 @@ pub struct NamespacedName {
     pub(crate) name: String,
 }
 
+impl NamespacedName {
+    /// The part before the slash.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// The part after the slash.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
 impl FromStr for NamespacedName {
     type Err = String;
 

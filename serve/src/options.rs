@@ -3,9 +3,10 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::{Error, LogFormat, NamespacedName};
-use crate::expr::parse_duration;
-use crate::lease::Pace;
+use crate::duration::parse_duration;
+use crate::error::Error;
+use crate::lease::{NamespacedName, Pace};
+use crate::observe::logs::LogFormat;
 
 const MOST_SHARDS: u16 = 256;
 /// The Leases of a sharded operator carry its name in a label.
@@ -72,7 +73,8 @@ impl Options {
 }
 
 impl LeaseOptions {
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    /// Checks that the fields fit together, as [`Replica::new`](crate::Replica::new) does.
+    pub fn check(&self) -> Result<(), Error> {
         let fault = match (&self.lease, self.shards) {
             (_, None) => return Ok(()),
             (None, _) => "sharding needs a Lease name".into(),
