@@ -6,11 +6,12 @@ use std::fmt::{Display, Write};
 use anstyle::Style;
 
 use crate::config::conditions::Conditions;
-use crate::config::controller::{Controller, Selection};
+use crate::config::controller::Controller;
 use crate::config::gates::{Declared, Gate, PreReconcile};
 use crate::config::operator_box::{After, OperatorBox};
 use crate::config::plan::{Child, Model, Plan, Stage};
 use crate::config::queue::{Response, Shed, Tuning};
+use crate::config::selection::Selection;
 use crate::config::watches::{KeyFrom, Watch};
 use crate::expr::{Enrich, format_duration as time};
 use crate::reconcile;

@@ -12,9 +12,10 @@ use keyq_kube::{
 use kube::Client;
 
 use crate::config::Config;
-use crate::config::controller::{Controller, Selection};
+use crate::config::controller::Controller;
 use crate::config::operator_box::{self, After, OperatorBox};
 use crate::config::queue::{self, Response, Tuning};
+use crate::config::selection::Selection;
 use crate::expr::{Input, parse_duration};
 use crate::reconcile::{self, Mux, Operator};
 

@@ -1,29 +1,22 @@
 //! One entry of `spec.crds`: which objects it takes, its box, and its targets.
 
-use super::gates::{Declared, PreReconcile};
-use super::katalog::Shared;
-use super::kinds::{self, API_TYPES, Kind};
-use super::operator_box::{BASE_BOX, BoxBlocks, OperatorBox, TARGET_BOX};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::blocks::{BoxBlocks, Shared};
+use super::gates::{self, Declared, PreReconcile};
+use super::kinds::API_TYPES;
+use super::names;
+use super::operator_box::{
+    self, ALLOWED, BASE_BOX, LIFECYCLE, OperatorBox, RESTRICTED, TARGET_BOX,
+};
 use super::plan::{self, Child, Namespace, Plan};
 use super::queue::Tuning;
+use super::selection::{self, Selection};
 use super::siblings::Siblings;
 use super::watches::{self, Watch};
-use super::{advice, names, placement};
 use crate::expr::{Condition, Scope};
-use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
-
-const GLOBS: Type = Type::List(&Type::Text);
-pub(super) const ALLOWED: Field =
-    field("allowedNamespaces", GLOBS, "Only namespaces that match one of these globs.");
-pub(super) const RESTRICTED: Field = field(
-    "restrictedNamespaces",
-    GLOBS,
-    "No object or child in a namespace that matches one of these globs.",
-);
-pub(super) const LIFECYCLE: Field = refused(
-    "deletionProtection removeFinalizers ignoreStatusPatch ignoreObservedGeneration",
-    "keyq cannot switch that; a constructor's reconciler has full control",
-);
+use crate::yaml::{Block, Entry, Shape, Type, field, ignored, refused};
 
 pub(super) static CONTROLLER: Shape = Shape::new(
     "controller",
@@ -105,27 +98,6 @@ pub(crate) struct Controller {
     pub(crate) siblings: Siblings,
 }
 
-/// The objects that the API server is asked for.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Selection {
-    pub(crate) kind: Kind,
-    pub(crate) namespace: Option<String>,
-    pub(crate) labels: Vec<(String, String)>,
-    pub(crate) fields: Vec<(String, String)>,
-}
-
-impl Selection {
-    /// Whether no object of their kind can be in both at once.
-    pub(super) fn excludes(&self, other: &Self) -> bool {
-        let differ = |ours: &[(String, String)], theirs: &[(String, String)]| {
-            ours.iter().any(|(key, value)| theirs.iter().any(|(k, v)| k == key && v != value))
-        };
-        self.namespace.as_ref().zip(other.namespace.as_ref()).is_some_and(|(a, b)| a != b)
-            || differ(&self.labels, &other.labels)
-            || differ(&self.fields, &other.fields)
-    }
-}
-
 impl Controller {
     /// The base box, then each target's.
     pub(crate) fn boxes(&self) -> impl Iterator<Item = &OperatorBox> {
@@ -188,7 +160,7 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     if let Some(force) = block.get("forceConflict").filter(|force| force.boolean() == Some(false)) {
         force.error("`forceConflict: false` is not supported").help("keyq always repairs drift");
     }
-    let blocks = BoxBlocks::base(&block, shared);
+    let blocks = operator_box::base_blocks(&block, shared);
     let scope = Scope::new(&shared.notes);
     let base = OperatorBox::read(&blocks, None, &scope);
     let targets: Vec<_> = target_boxes(&block)
@@ -204,7 +176,7 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     let mut controller = Controller {
         name: entry.name().to_owned(),
         enabled: block.get("enabled").and_then(Entry::boolean).unwrap_or(true),
-        selection: selection(&block, shared),
+        selection: selection::read(&block, shared.folder),
         allowed_namespaces: globs("allowedNamespaces"),
         restricted_namespaces: globs("restrictedNamespaces"),
         tuning: Tuning::default(),
@@ -216,11 +188,7 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     // The queue is shared by all targets, so its conditions may name any of their sentinels.
     let declared: Vec<_> = controller.boxes().flat_map(OperatorBox::sentinels).cloned().collect();
     if let Some(reconciler) = &blocks.reconciler {
-        controller.tuning = Tuning::read(reconciler, &super::gates::scope_with(&scope, &declared));
-    }
-    placement::check(&controller, entry.report());
-    if controller.enabled {
-        advice::give(&controller, entry.report());
+        controller.tuning = Tuning::read(reconciler, &gates::scope_with(&scope, &declared));
     }
     Some(controller)
 }
@@ -229,51 +197,38 @@ fn target_boxes<'a>(controller: &Block<'a>) -> impl Iterator<Item = (&'a str, Bo
     let targets = controller.block("serve", &SERVE).and_then(|serve| serve.get("target"));
     // A lone name is Orkestra's way to name the base box.
     let targets = targets.filter(|targets| !targets.is_scalar()).map(Entry::entries);
-    let blocks =
-        |target: Entry<'a>| Some((target.name(), BoxBlocks::target(&target.block(&TARGET)?)));
+    let blocks = |target: Entry<'a>| {
+        Some((target.name(), operator_box::target_blocks(&target.block(&TARGET)?)))
+    };
     targets.into_iter().flatten().filter_map(blocks)
 }
 
-fn selection(block: &Block<'_>, shared: &Shared<'_>) -> Selection {
-    let mut kind = kinds::primary(block, shared.folder).unwrap_or_default();
-    kind.cluster_scoped |= block.get("namespaced").and_then(Entry::boolean) == Some(false);
-    type Check = fn(&str) -> Result<String, String>;
-    let selector = |name, key: Check, value: Check| {
-        let pair = |entry: Entry<'_>| {
-            let key = key(entry.name()).map_err(|why| entry.error(why)).ok();
-            let value = if entry.is_null() { Some(String::new()) } else { entry.parse(value) };
-            key.zip(value)
+/// Tells the enabled controllers of each kind about each other.
+pub(super) fn introduce_siblings(controllers: &mut [Controller]) {
+    let mut by_kind: HashMap<_, Vec<_>> = HashMap::new();
+    for controller in controllers.iter_mut().filter(|controller| controller.enabled) {
+        let kind = &controller.selection.kind;
+        by_kind.entry((kind.group.clone(), kind.name.clone())).or_default().push(controller);
+    }
+    for all in by_kind.into_values() {
+        let names: Arc<HashSet<_>> = Arc::new(all.iter().map(|one| one.name.clone()).collect());
+        let shares = |one: &Controller| {
+            let ours = held(one);
+            !ours.is_empty()
+                && all.iter().any(|other| {
+                    other.name != one.name
+                        && held(other).iter().any(|finalizer| ours.contains(finalizer))
+                        && !one.selection.excludes(&other.selection)
+                })
         };
-        let Some(map) = block.get(name) else { return Vec::new() };
-        if !map.is_map() {
-            return map.mismatch("a map such as `{app: web}`").unwrap_or_default();
+        let sharing: Vec<_> = all.iter().map(|one| shares(one)).collect();
+        for (one, share_a_finalizer) in all.into_iter().zip(sharing) {
+            one.siblings = Siblings { names: names.clone(), share_a_finalizer };
         }
-        // Kubernetes' own spelling of the same thing.
-        let nested = map.child("matchLabels").filter(|nested| nested.is_map());
-        let flat = map
-            .entries()
-            .into_iter()
-            .filter(|entry| nested.is_none() || entry.name() != "matchLabels");
-        let mut pairs: Vec<_> =
-            flat.chain(nested.into_iter().flat_map(Entry::entries)).filter_map(pair).collect();
-        // Equal selectors share a watch, whatever their order.
-        pairs.sort();
-        pairs
-    };
-    Selection {
-        namespace: namespace(block, &kind),
-        labels: selector("labelSelector", names::label_key, names::label_value),
-        fields: selector("fieldSelector", names::field_key, |text| Ok(text.to_owned())),
-        kind,
     }
 }
 
-/// The `namespace` of a controller or a watch. An empty one means all.
-pub(super) fn namespace(block: &Block<'_>, kind: &Kind) -> Option<String> {
-    let entry = block.get("namespace").filter(|entry| entry.scalar() != Some(""))?;
-    if kind.cluster_scoped {
-        entry.warn(format_args!("`namespace` is ignored: {kind} is cluster-scoped"));
-        return None;
-    }
-    entry.parse(names::namespace)
+/// The declared finalizers that keyq holds for it. They are the same under every target.
+fn held(controller: &Controller) -> &[String] {
+    controller.templated().next().map_or(&[], |plan| &plan.finalizers)
 }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::blocks::Shared;
 use super::controller::{self, CONTROLLER, Controller};
-use super::siblings;
+use super::{advice, placement};
 use crate::expr::{NOTES, Notes};
 use crate::yaml::diagnostic::{Place, Report};
 use crate::yaml::{Document, Entry, Shape, Type, field, ignored, refused};
@@ -51,13 +52,6 @@ static SPEC: Shape = Shape::new(
     ],
 );
 
-/// What every controller in the file shares.
-pub(super) struct Shared<'a> {
-    pub(super) notes: Notes,
-    pub(super) folder: &'a Path,
-    pub(super) finalizers: Option<Entry<'a>>,
-}
-
 pub(super) fn read(
     documents: &[Document],
     folder: &Path,
@@ -101,7 +95,13 @@ pub(super) fn read(
     let shared = Shared { notes, folder, finalizers: spec.get("finalizers") };
     let mut read: Vec<_> =
         entries.iter().filter_map(|&entry| controller::read(entry, &shared)).collect();
-    siblings::introduce(&mut read);
+    for controller in &read {
+        placement::check(controller, report);
+        if controller.enabled {
+            advice::give(controller, report);
+        }
+    }
+    controller::introduce_siblings(&mut read);
     if !read.is_empty() && read.len() == entries.len() && !read.iter().any(|one| one.enabled) {
         crds.warn("every controller is disabled, so nothing will run");
     }

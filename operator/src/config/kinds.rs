@@ -296,3 +296,13 @@ static BUILT_IN: &[BuiltIn] = &[
     built_in::<storage::StorageClass>(),
     built_in::<CustomResourceDefinition>(),
 ];
+
+/// Whether the API server itself serves this group. A CRD's group always has a dot.
+pub(crate) fn is_built_in_group(group: &str) -> bool {
+    const OWN: &str = "admissionregistration apiextensions apiregistration authentication \
+        authorization certificates coordination discovery events flowcontrol.apiserver \
+        internal.apiserver networking node rbac.authorization resource scheduling storage \
+        storagemigration";
+    let own = |prefix| OWN.split_whitespace().any(|known| known == prefix);
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(own)
+}

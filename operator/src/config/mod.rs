@@ -3,19 +3,29 @@
 //! Each block of the file has a module, which holds its table of fields, the checked value that
 //! it becomes, and the function from one to the other. [`crate::compile`] takes over from there.
 
-mod advice;
+// Each group of modules imports only from those above it.
+mod blocks;
 pub(crate) mod conditions;
-pub(crate) mod controller;
-pub(crate) mod gates;
-mod katalog;
-pub(crate) mod kinds;
 pub(crate) mod names;
-pub(crate) mod operator_box;
-pub(crate) mod placement;
-pub(crate) mod plan;
-pub(crate) mod queue;
 pub(crate) mod siblings;
+
+pub(crate) mod gates;
+pub(crate) mod kinds;
+pub(crate) mod queue;
+
+pub(crate) mod plan;
+pub(crate) mod selection;
+
 pub(crate) mod watches;
+
+pub(crate) mod operator_box;
+
+pub(crate) mod controller;
+
+mod advice;
+pub(crate) mod placement;
+
+mod katalog;
 
 use std::fmt;
 use std::fs::File;

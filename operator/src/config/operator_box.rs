@@ -3,16 +3,27 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::blocks::{BoxBlocks, Shared};
 use super::conditions::{self, Conditions};
-use super::controller::{ALLOWED, LIFECYCLE, RESTRICTED};
 use super::gates::{self, Declared, PRE_RECONCILE, PreReconcile};
-use super::katalog::Shared;
 use super::plan::{self, Plan};
 use super::queue::{QUEUE, period};
 use super::watches::{OBSERVE, WATCH};
 use crate::expr::{Scope, Template, Uses, parse_duration};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, refused};
 
+const GLOBS: Type = Type::List(&Type::Text);
+pub(super) const ALLOWED: Field =
+    field("allowedNamespaces", GLOBS, "Only namespaces that match one of these globs.");
+pub(super) const RESTRICTED: Field = field(
+    "restrictedNamespaces",
+    GLOBS,
+    "No object or child in a namespace that matches one of these globs.",
+);
+pub(super) const LIFECYCLE: Field = refused(
+    "deletionProtection removeFinalizers ignoreStatusPatch ignoreObservedGeneration",
+    "keyq cannot switch that; a constructor's reconciler has full control",
+);
 const PRE: Field = field("preReconcile", Type::Block(&PRE_RECONCILE), "Sentinels and gates.");
 const ON_CREATE: Field =
     field("onCreate", Type::Block(&plan::CHILDREN), "Children to create when they are absent.");
@@ -135,54 +146,25 @@ static REQUEUE: Shape = Shape::new(
     ],
 );
 
-/// A box's blocks, found wherever one of Orkestra's layouts puts them.
-#[derive(Default)]
-pub(crate) struct BoxBlocks<'a> {
-    pub(super) top: Option<Block<'a>>,
-    pub(super) reconciler: Option<Block<'a>>,
-    pub(super) runtime: Option<Block<'a>>,
-    emit: Option<Block<'a>>,
-    /// What applies unless the box says otherwise.
-    outer: Vec<(&'static str, Entry<'a>)>,
+pub(super) fn base_blocks<'a>(controller: &Block<'a>, shared: &Shared<'a>) -> BoxBlocks<'a> {
+    let mut blocks = blocks_within(controller.block("operatorBox", &BASE_BOX), &RECONCILER);
+    blocks.outer.extend(shared.finalizers.map(|entry| ("finalizers", entry)));
+    blocks.outer.extend(controller.get("enrich").map(|entry| ("enrich", entry)));
+    blocks
 }
 
-impl<'a> BoxBlocks<'a> {
-    pub(super) fn base(controller: &Block<'a>, shared: &Shared<'a>) -> Self {
-        let mut blocks = Self::within(controller.block("operatorBox", &BASE_BOX), &RECONCILER);
-        blocks.outer.extend(shared.finalizers.map(|entry| ("finalizers", entry)));
-        blocks.outer.extend(controller.get("enrich").map(|entry| ("enrich", entry)));
-        blocks
-    }
+pub(super) fn target_blocks<'a>(target: &Block<'a>) -> BoxBlocks<'a> {
+    blocks_within(target.block("operatorBox", &TARGET_BOX), &TARGET_RECONCILER)
+}
 
-    pub(super) fn target(target: &Block<'a>) -> Self {
-        Self::within(target.block("operatorBox", &TARGET_BOX), &TARGET_RECONCILER)
-    }
-
-    fn within(top: Option<Block<'a>>, reconciler: &'static Shape) -> Self {
-        let inner = |name, shape| top.as_ref()?.block(name, shape);
-        Self {
-            reconciler: inner("reconciler", reconciler),
-            runtime: inner("runtime", &RUNTIME),
-            emit: inner("emit", &EMIT),
-            outer: Vec::new(),
-            top,
-        }
-    }
-
-    /// The block called `name`. Giving it in two places is an error.
-    pub(crate) fn get(&self, name: &str) -> Option<Entry<'a>> {
-        let places = [&self.top, &self.reconciler, &self.runtime, &self.emit];
-        let mut found = places.into_iter().flatten().filter_map(|block| block.get(name));
-        let Some(first) = found.next() else {
-            return self.outer.iter().find(|(outer, _)| *outer == name).map(|(_, entry)| *entry);
-        };
-        for again in found {
-            let line = first.place().line;
-            again
-                .error(format_args!("`{name}` is also given on line {line}"))
-                .help("keep one of the two");
-        }
-        Some(first)
+fn blocks_within<'a>(top: Option<Block<'a>>, reconciler: &'static Shape) -> BoxBlocks<'a> {
+    let inner = |name, shape| top.as_ref()?.block(name, shape);
+    BoxBlocks {
+        reconciler: inner("reconciler", reconciler),
+        runtime: inner("runtime", &RUNTIME),
+        emit: inner("emit", &EMIT),
+        outer: Vec::new(),
+        top,
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::controller::{self, Selection};
+use super::blocks::BoxBlocks;
 use super::gates::{Declared, ENQUEUE_GATE, Gate};
 use super::kinds::Kind;
 use super::names;
-use super::operator_box::BoxBlocks;
+use super::selection::{self, Selection};
 use crate::expr::{Condition, Scope};
 use crate::text::excerpt;
 use crate::yaml::diagnostic::Place;
@@ -143,7 +143,7 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
 
 fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> Watch {
     let on = block.get("on").map(Entry::list).unwrap_or_default();
-    let namespace = controller::namespace(block, &kind);
+    let namespace = selection::namespace(block, &kind);
     // The server does the selecting, so the other objects of that kind never arrive.
     let name = filled(block, "name").and_then(|name| name.parse(names::object));
     let fields = name.into_iter().map(|name| ("metadata.name".to_owned(), name)).collect();

@@ -1,8 +1,8 @@
 //! The permissions that reconciling needs.
 
 use crate::config::controller::Controller;
-use crate::config::kinds::{Kind, guess_plural};
-use crate::config::plan::{Stage, is_built_in};
+use crate::config::kinds::{Kind, guess_plural, is_built_in_group};
+use crate::config::plan::Stage;
 use crate::expr::Enrich;
 
 /// One permission.
@@ -29,7 +29,7 @@ pub(crate) fn access(controller: &Controller) -> Vec<Access> {
     let (primary, home) = (&controller.selection.kind, &controller.selection.namespace);
     let (pods, events) = (Kind::new("", "v1", "Pod"), Kind::new("", "v1", "Event"));
     for plan in controller.templated() {
-        let custom = !is_built_in(&primary.group);
+        let custom = !is_built_in_group(&primary.group);
         // A CRD may keep its status in the object itself.
         let patches = custom || !plan.finalizers.is_empty() || plan.children().next().is_some();
         need(primary, "", if patches { &["get", "patch"] } else { &["get"] }, home.clone());

@@ -22,9 +22,9 @@ use super::status::{self, Ready};
 use super::{Fault, ownership, watches};
 use crate::Config;
 use crate::config::controller::Controller;
-use crate::config::kinds::Kind;
+use crate::config::kinds::{Kind, is_built_in_group};
 use crate::config::placement::Restricted;
-use crate::config::plan::{Model, Plan, is_built_in};
+use crate::config::plan::{Model, Plan};
 use crate::config::siblings::Siblings;
 
 /// How soon a status is written again after others kept changing the object.
@@ -272,7 +272,7 @@ impl Mux {
     }
 
     fn has_ready(&self, plan: &Plan) -> bool {
-        !plan.status.without_ready && !is_built_in(&self.shared.kind.group)
+        !plan.status.without_ready && !is_built_in_group(&self.shared.kind.group)
     }
 
     /// Puts a fault where the object's users look. A retry that fails the same way adds nothing.

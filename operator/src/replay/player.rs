@@ -12,7 +12,7 @@ use super::reader::Event;
 use super::server::Watched;
 use super::{Cause, Record, Replay, ReplayError, Stop, Summary};
 use crate::compile;
-use crate::config::controller::Selection;
+use crate::config::selection::Selection;
 
 pub(super) struct Player<'a, F> {
     controllers: Vec<Playing>,

@@ -4,7 +4,7 @@ use keyq_kube::informer::{Cache, Changes};
 use keyq_kube::object::{Object, Path};
 
 use super::reader::Event;
-use crate::config::controller::Selection;
+use crate::config::selection::Selection;
 
 pub(super) struct Watched {
     selection: Selection,

@@ -9,7 +9,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::fill::Fill;
 use super::groups::{self, CHILDREN, Group};
-use super::holds;
+use super::holds::holds;
 use crate::config::conditions::Conditions;
 use crate::config::kinds::Kind;
 use crate::config::names;

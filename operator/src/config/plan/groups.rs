@@ -2,7 +2,7 @@
 
 use super::fill::{Cast, Fill};
 use crate::config::conditions::{OR, WHEN};
-use crate::config::kinds::Kind;
+use crate::config::kinds::{Kind, is_built_in_group};
 use crate::expr::Scope;
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
 
@@ -220,7 +220,7 @@ fn custom(block: &Block, scope: &Scope) -> Option<(Kind, Fill)> {
         kind.cluster_scoped =
             hint.filter(|hint| !hint.is_null()).and_then(Entry::boolean) == Some(false);
     }
-    let built_in = kind.as_ref().is_some_and(|kind| super::is_built_in(&kind.group));
+    let built_in = kind.as_ref().is_some_and(|kind| is_built_in_group(&kind.group));
     let is_own = |key| {
         let own = ["apiVersion", "kind", "reconcile", "when", "or", "anyOf", "hasStatus"];
         own.contains(&key) || key.starts_with("x-")

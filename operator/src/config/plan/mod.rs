@@ -3,6 +3,7 @@
 mod child;
 mod fill;
 mod groups;
+mod holds;
 mod status;
 
 use std::sync::Arc;
@@ -14,9 +15,9 @@ pub(crate) use self::groups::CHILDREN;
 pub(crate) use self::groups::Group;
 pub(crate) use self::status::STATUS;
 pub(crate) use self::status::Status;
+use crate::config::blocks::BoxBlocks;
 use crate::config::conditions::Conditions;
 use crate::config::names;
-use crate::config::operator_box::BoxBlocks;
 use crate::config::siblings::Siblings;
 use crate::expr::{Condition, Enrich, Input, Scope};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
@@ -219,32 +220,4 @@ fn finalizer(name: &str) -> Result<String, String> {
             crate::text::excerpt(name)
         )
     })
-}
-
-/// Unlike in a gate, a failure here is the resource's: guessing could delete a child.
-fn holds(conditions: &Conditions, input: &Input) -> Result<bool, String> {
-    let test = |condition: &Condition| {
-        condition.evaluate(input).map_err(|why| format!("{condition}: {why}"))
-    };
-    for condition in &conditions.all {
-        if !test(condition)? {
-            return Ok(false);
-        }
-    }
-    for condition in &conditions.any {
-        if test(condition)? {
-            return Ok(true);
-        }
-    }
-    Ok(conditions.any.is_empty())
-}
-
-/// Whether the API server itself serves this group. A CRD's group always has a dot.
-pub(crate) fn is_built_in(group: &str) -> bool {
-    const OWN: &str = "admissionregistration apiextensions apiregistration authentication \
-        authorization certificates coordination discovery events flowcontrol.apiserver \
-        internal.apiserver networking node rbac.authorization resource scheduling storage \
-        storagemigration";
-    let own = |prefix| OWN.split_whitespace().any(|known| known == prefix);
-    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(own)
 }

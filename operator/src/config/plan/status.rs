@@ -3,7 +3,7 @@
 use keyq_kube::object::Path;
 use serde_json::Value as Json;
 
-use super::holds;
+use super::holds::holds;
 use crate::config::conditions::{Conditions, OR, WHEN};
 use crate::expr::{Input, Scope, Template, Uses};
 use crate::yaml::{Entry, Shape, Type, field};
