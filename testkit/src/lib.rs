@@ -19,11 +19,13 @@
 mod cluster;
 mod manual;
 mod objects;
+mod proxy;
 mod server;
 mod wait;
 
 pub use cluster::Cluster;
 pub use manual::code_blocks;
 pub use objects::{Objects, custom_resource, unique};
+pub use proxy::{Call, Proxy, Rule, Test, refusal};
 pub use server::skip;
 pub use wait::{PATIENCE, wait_for, wait_until};

@@ -3,7 +3,6 @@
 mod chaos;
 mod election;
 mod logs;
-mod proxy;
 mod replica;
 mod sharding;
 mod shutdown;

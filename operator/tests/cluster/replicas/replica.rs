@@ -12,12 +12,11 @@ use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use keyq_kube::informer::Source;
 use keyq_kube::{Action, Failure, Pipeline, PreReconcile, Request};
 use keyq_operator::serve::{self, Options};
-use keyq_testkit::{Cluster, Objects, wait_for};
+use keyq_testkit::{Cluster, Objects, Proxy, wait_for};
 use kube::api::{Api, ApiResource, DynamicObject, Patch};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::proxy::Proxy;
 use crate::process::{Process, json_line};
 
 const CHILD: &str = "KEYQ_TEST_REPLICA";
@@ -88,10 +87,11 @@ impl Fleet {
 
     /// Starts a replica with `flags`, and waits until it competes for the Lease.
     pub async fn replica(&self, flags: &str) -> Replica {
-        let proxy = Proxy::new(&self.cluster).await;
+        let proxy = Proxy::new(&self.cluster);
         let (namespace, resource) = (self.namespace.clone(), self.resource.clone());
         let flags = format!("--lease {namespace}/{LEASE} --listen 127.0.0.1:0 {flags}");
-        let setup = Setup { url: proxy.url.clone(), namespace, resource, flags };
+        let setup =
+            Setup { url: proxy.config().cluster_url.to_string(), namespace, resource, flags };
         let process = Process::spawn(
             self.cluster
                 .command(std::env::current_exe().unwrap())
