@@ -33,10 +33,6 @@ impl<'a> Entry<'a> {
         self.place
     }
 
-    pub(crate) fn report(self) -> &'a Report {
-        self.report
-    }
-
     pub(crate) fn error(self, message: impl Display) -> Hint<'a> {
         self.report.error(self.place, message)
     }

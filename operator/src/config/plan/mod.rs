@@ -16,10 +16,9 @@ pub(crate) use self::groups::Group;
 pub(crate) use self::status::STATUS;
 pub(crate) use self::status::Status;
 use crate::config::blocks::BoxBlocks;
-use crate::config::conditions::Conditions;
 use crate::config::names;
 use crate::config::siblings::Siblings;
-use crate::expr::{Condition, Enrich, Input, Scope};
+use crate::expr::{Enrich, Scope};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
 
 const ARGS: Field = field("args", Type::Map(&Type::Any), "Handed to the Rust code as written.");
