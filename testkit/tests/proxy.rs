@@ -15,7 +15,8 @@ async fn a_proxy_holds_lags_rewrites_answers_hangs_and_cuts() {
     let (namespace, proxy) = (cluster.namespace().await, Proxy::new(&cluster));
     let direct = cluster.api(&namespace, &ApiResource::erase::<ConfigMap>(&()));
     let proxied = Api::<ConfigMap>::namespaced(proxy.client(), &namespace);
-    let mut watch = proxied.watch(&Default::default(), "0").await.unwrap().boxed();
+    let now = proxied.list(&Default::default()).await.unwrap().metadata.resource_version.unwrap();
+    let mut watch = proxied.watch(&Default::default(), &now).await.unwrap().boxed();
 
     let held = proxy.hold(Call::is_watch);
     direct.put("a", json!({"data": {"k": "plain"}})).await;
