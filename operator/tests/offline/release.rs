@@ -83,7 +83,9 @@ fn every_released_field_is_still_in_its_places_and_no_block_needs_more() {
 #[test]
 fn every_released_configuration_loads() {
     for folder in releases().iter().flat_map(|release| folders(&release.join("configs"))) {
-        run(command().arg("check").arg(folder.join("config.yaml"))).ok();
+        let ran = run(command().arg("check").arg(folder.join("config.yaml")));
+        let errors: Vec<_> = ran.stderr.lines().filter(|line| !line.contains("warning:")).collect();
+        assert_eq!(ran.status, 0, "{}", errors.join("\n"));
     }
 }
 
