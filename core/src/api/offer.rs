@@ -72,7 +72,7 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
 
     /// Lets a backoff of this key run its course.
     pub fn respect_backoff(mut self) -> Self {
-        self.options.patient = true;
+        self.options.respects_backoff = true;
         self
     }
 
@@ -81,14 +81,14 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
     ///
     /// It does nothing for a timer, or where the offer or the queue respects backoff.
     pub fn skip_backoff(mut self) -> Self {
-        self.options.urgent = true;
+        self.options.skips_backoff = true;
         self
     }
 
     /// If the key has nothing pending, spends a token of [`Builder::retry_rate`](crate::Builder::retry_rate)
     /// and holds the item back until that token is due. Otherwise it spends nothing.
     pub fn rate_limited(mut self) -> Self {
-        self.options.metered = true;
+        self.options.rate_limited = true;
         self
     }
 

@@ -84,7 +84,7 @@ pub struct Leftover<K, P = ()> {
 impl<K, P> Queue<K, P> {
     /// Reads the rises first, so that a level is never overstated: it stays within the capacity.
     fn level(&self, rises: &[Count], falls: &[Count]) -> usize {
-        let seats = &self.core().seats;
+        let seats = &self.core().collector;
         seats.sum(rises).saturating_sub(seats.sum(falls)) as usize
     }
 
@@ -105,7 +105,7 @@ impl<K, P> Queue<K, P> {
 
     /// A snapshot of the counters. Its cost does not depend on what is pending.
     pub fn stats(&self) -> Stats {
-        let total = |count| self.core().seats.sum(&[count]);
+        let total = |count| self.core().collector.sum(&[count]);
         let in_lane =
             |lane| self.level(&[Count::MADE[lane as usize]], &[Count::GONE[lane as usize]]);
         Stats {

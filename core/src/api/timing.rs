@@ -67,12 +67,12 @@ pub(crate) struct Stopwatch {
 }
 
 impl Stopwatch {
-    pub(crate) fn waited(&self, nanos: u64, seat: usize) {
-        self.wait[seat % STRIPES].record(nanos);
+    pub(crate) fn waited(&self, nanos: u64, participant: usize) {
+        self.wait[participant % STRIPES].record(nanos);
     }
 
-    pub(crate) fn worked(&self, nanos: u64, seat: usize) {
-        self.work[seat % STRIPES].record(nanos);
+    pub(crate) fn worked(&self, nanos: u64, participant: usize) {
+        self.work[participant % STRIPES].record(nanos);
     }
 }
 

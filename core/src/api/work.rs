@@ -16,7 +16,7 @@ use crate::raw::{Core, Running};
 #[must_use = "dropping work without a verdict retries it"]
 pub struct Work<K, P = ()> {
     running: Running<K, P>,
-    /// The work keeps it alive until [`Core::let_go`].
+    /// The work keeps it alive until [`Core::release_work`].
     core: NonNull<Core<K, P>>,
 }
 
@@ -42,12 +42,12 @@ impl<K, P> Work<K, P> {
     /// `self` is not used again.
     #[inline(always)]
     unsafe fn end<R>(&self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> R {
-        let seat = self.running.seat();
+        let participant = self.running.participant();
         // No verdict unwinds, since each contains the user's panics. One that did would only leak the core.
         // SAFETY: the caller's promise, so this is the work's one verdict.
         unsafe {
             let outcome = verdict(self.core.as_ref(), ptr::read(&self.running));
-            Core::let_go(self.core, seat);
+            Core::release_work(self.core, participant);
             outcome
         }
     }

@@ -7,9 +7,9 @@
 //! An alarm has one owner at its end, chosen by a CAS. If it is cancelled first, the wheel frees it.
 //! If it rings first, the cancel fails, and whoever set it frees it when told of the ringing.
 
+use super::epoch::Guard;
 use super::ptr::{ADDRESS, Ptr};
-use super::seats::Pin;
-use super::slab::{Shelf, Slab, Slotted};
+use super::slab::{Slab, SlabKind, Slotted};
 use super::wheel::{Position, Wheel};
 use crate::sync::{AcqRel, Acquire, AtomicU32, AtomicU64, Cell, Relaxed, UnsafeCell, size};
 
@@ -47,7 +47,7 @@ pub(crate) struct Alarm<T> {
 }
 
 impl<T> Slotted for Alarm<T> {
-    const SHELF: Shelf = Shelf::Alarms;
+    const KIND: SlabKind = SlabKind::Alarms;
 
     fn slot(&self) -> u8 {
         self.slot
@@ -99,11 +99,11 @@ impl<T> Alarms<T> {
         owner: T,
         deadline: u64,
         tend: &mut bool,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Ptr<Alarm<T>> {
         let (state, below, position) = (AtomicU32::new(SENT), Cell::new(None), Position::default());
         let alarm =
-            self.slab.store(pin, |slot| Alarm { deadline, owner, state, below, position, slot });
+            self.slab.store(guard, |slot| Alarm { deadline, owner, state, below, position, slot });
         *tend |= self.send(alarm);
         // Read after the push. A thread that makes it later empties the inbox once more after that.
         *tend |= deadline < self.earliest();
@@ -123,9 +123,9 @@ impl<T> Alarms<T> {
 
     /// # Safety
     /// The caller set `alarm`, has been told of its ringing, and keeps no pointer to it.
-    pub(crate) unsafe fn free_rung(&self, alarm: Ptr<Alarm<T>>, pin: &Pin<'_>) {
+    pub(crate) unsafe fn free_rung(&self, alarm: Ptr<Alarm<T>>, guard: &Guard<'_>) {
         // SAFETY: the caller's promise.
-        unsafe { self.slab.free(alarm, pin) };
+        unsafe { self.slab.free(alarm, guard) };
     }
 
     /// Returns whether the inbox is long.
@@ -140,7 +140,7 @@ impl<T> Alarms<T> {
 
     /// Empties the inbox into the wheel and, with `look`, rings what is due; or leaves both to the
     /// thread that is at it already.
-    pub(crate) fn tend(&self, look: bool, bell: &impl Bell<T>, pin: &Pin<'_>)
+    pub(crate) fn tend(&self, look: bool, bell: &impl Bell<T>, guard: &Guard<'_>)
     where
         T: Copy,
     {
@@ -154,7 +154,7 @@ impl<T> Alarms<T> {
         loop {
             let before = self.earliest();
             // SAFETY: this thread set `TENDED`.
-            self.tended.with_mut(|tended| self.round(unsafe { &mut *tended }, inbox, bell, pin));
+            self.tended.with_mut(|tended| self.round(unsafe { &mut *tended }, inbox, bell, guard));
             // An alarm that came in during the round may count on the wake-up that has just been used.
             let leave = |inbox| (inbox & AGAIN == 0).then_some(inbox & !TENDED);
             if self.earliest() <= before && self.inbox.fetch_update(AcqRel, Acquire, leave).is_ok()
@@ -169,11 +169,11 @@ impl<T> Alarms<T> {
         }
     }
 
-    fn round(&self, tended: &mut Tended<T>, inbox: u64, bell: &impl Bell<T>, pin: &Pin<'_>)
+    fn round(&self, tended: &mut Tended<T>, inbox: u64, bell: &impl Bell<T>, guard: &Guard<'_>)
     where
         T: Copy,
     {
-        self.absorb(tended, inbox, pin);
+        self.absorb(tended, inbox, guard);
         let closed = bell.closed();
         let mut asked = self.asked.load(Relaxed);
         if closed || inbox & LOOK != 0 {
@@ -197,7 +197,7 @@ impl<T> Alarms<T> {
         }
     }
 
-    fn absorb(&self, tended: &mut Tended<T>, inbox: u64, pin: &Pin<'_>) {
+    fn absorb(&self, tended: &mut Tended<T>, inbox: u64, guard: &Guard<'_>) {
         // SAFETY: an alarm in the inbox is freed only here.
         let mut next = unsafe { Ptr::<Alarm<T>>::from_bits(inbox) };
         while let Some(alarm) = next {
@@ -211,7 +211,7 @@ impl<T> Alarms<T> {
             } else {
                 tended.wheel.remove(alarm);
                 // SAFETY: it is cancelled, so its setter has forgotten it.
-                unsafe { self.slab.free(alarm, pin) };
+                unsafe { self.slab.free(alarm, guard) };
             }
         }
     }
@@ -220,14 +220,14 @@ impl<T> Alarms<T> {
     ///
     /// # Safety
     /// The alarms that have rung are freed, and no thread uses `self` again.
-    pub(crate) unsafe fn release(&self, pin: &Pin<'_>) {
+    pub(crate) unsafe fn release(&self, guard: &Guard<'_>) {
         // SAFETY: nobody else is left, and the setters don't free alarms that never rang.
         self.tended.with_mut(|tended| unsafe {
             let tended = &mut *tended;
-            self.absorb(tended, self.inbox.load(Acquire), pin);
+            self.absorb(tended, self.inbox.load(Acquire), guard);
             tended.wheel.expire(NEVER, &mut tended.due);
-            tended.due.drain(..).for_each(|alarm| self.slab.free(alarm, pin));
-            self.slab.release(pin);
+            tended.due.drain(..).for_each(|alarm| self.slab.free(alarm, guard));
+            self.slab.release(guard);
         });
     }
 }

@@ -1,18 +1,18 @@
-//! Counters that only rise, one set to a seat, so that counting shares no cache line.
+//! Counters that only rise, one set to a participant, so that counting shares no cache line.
 //!
 //! A level, such as the number of pending items, is the difference of two sums. Summing the falls
 //! before the rises can only overstate it, and the other order can only understate it.
 
 use crate::sync::{Acquire, AtomicU64, Relaxed, Release, SeqCst, fence_after_rmw};
 
-/// Marks in the word of [`Count::Finished`]: see `raw::holding`.
+/// Marks in the word of [`Count::Finished`]: see `raw::lifetime`.
 pub(crate) const ORPHANED: u64 = 1 << 63;
 pub(crate) const WATCHED: u64 = 1 << 62;
 
 /// What is counted. The three lanes of `Made` and `Gone` follow each other, lowest first.
 #[derive(Clone, Copy)]
 pub(crate) enum Count {
-    /// Work that ended. The only counter written by threads that don't hold the seat.
+    /// Work that ended. The only counter written by threads that don't hold the participant.
     Finished,
     Started,
     MadeLow,
@@ -44,7 +44,7 @@ impl Count {
 pub(crate) struct Counters([AtomicU64; Count::BackoffsEnded as usize + 1]);
 
 impl Counters {
-    /// Counts one. Only the seat's holder may call this.
+    /// Counts one. Only the participant's holder may call this.
     #[inline(always)]
     pub(crate) fn bump(&self, count: Count) {
         let counter = &self.0[count as usize];

@@ -3,14 +3,14 @@
 //! A push claims the first empty slot with the CAS that also fills it, so the filled slots are always
 //! a prefix and nobody waits for a half-made push. A pop reads the next slot and claims it by moving
 //! the segment's `taken` count. Segments are linked and unlinked as the nodes of Michael and Scott's
-//! queue are (PODC 1996), and are only used under a [`Pin`].
+//! queue are (PODC 1996), and are only used under a [`Guard`].
 
 use std::ptr::null_mut;
 
 use crossbeam_utils::CachePadded;
 
+use super::epoch::Guard;
 use super::ptr::ADDRESS;
-use super::seats::Pin;
 use crate::sync::{
     AcqRel, Acquire, AtomicPtr, AtomicU64, Pause, Relaxed, Release, SeqCst, prefetch, size,
     store_shared,
@@ -41,9 +41,9 @@ impl Segment {
 }
 
 /// Used segments, kept so that a queue in a steady state allocates nothing.
-pub(crate) struct Spares(CachePadded<[AtomicPtr<Segment>; SPARES]>);
+pub(crate) struct SegmentPool(CachePadded<[AtomicPtr<Segment>; SPARES]>);
 
-impl Spares {
+impl SegmentPool {
     pub(crate) fn new() -> Self {
         Self(CachePadded::new(std::array::from_fn(|_| AtomicPtr::new(null_mut()))))
     }
@@ -73,7 +73,7 @@ impl Spares {
     }
 }
 
-impl Drop for Spares {
+impl Drop for SegmentPool {
     fn drop(&mut self) {
         for raw in self.0.iter().map(|spare| spare.load(Acquire)).filter(|raw| !raw.is_null()) {
             // SAFETY: a spare is a box that only this array points to.
@@ -82,7 +82,7 @@ impl Drop for Spares {
     }
 }
 
-/// Every `Pin` passed to one `Fifo` must come from the same seats.
+/// Every `Guard` passed to one `Fifo` must come from the same seats.
 pub(crate) struct Fifo {
     head: AtomicPtr<Segment>,
     /// Never behind `head`.
@@ -90,7 +90,7 @@ pub(crate) struct Fifo {
 }
 
 #[inline(always)]
-fn load<'a>(end: &AtomicPtr<Segment>, _: &'a Pin<'_>) -> (*mut Segment, &'a Segment) {
+fn load<'a>(end: &AtomicPtr<Segment>, _: &'a Guard<'_>) -> (*mut Segment, &'a Segment) {
     let raw = end.load(Acquire);
     // SAFETY: neither end is ever null, and a segment is retired only after both have left it.
     (raw, unsafe { &*raw })
@@ -104,22 +104,22 @@ impl Fifo {
 
     /// Appends `word`. The push is a `SeqCst` read-modify-write, so `fence_after_rmw` may follow.
     #[inline(always)]
-    pub(crate) fn push(&self, word: u64, pin: &Pin<'_>) {
-        let segment = load(&self.tail, pin).1;
+    pub(crate) fn push(&self, word: u64, guard: &Guard<'_>) {
+        let segment = load(&self.tail, guard).1;
         let at = segment.filled.load(Acquire);
         match segment.slots.get(at as usize) {
             Some(slot) if slot.compare_exchange(0, word, SeqCst, Acquire).is_ok() => {
                 store_shared(&segment.filled, at + 1);
             }
-            _ => self.push_further(word, pin),
+            _ => self.push_further(word, guard),
         }
     }
 
     /// Appends `word` after a push that met another, or the end of a segment.
     #[cold]
-    fn push_further(&self, word: u64, pin: &Pin<'_>) {
+    fn push_further(&self, word: u64, guard: &Guard<'_>) {
         loop {
-            let (raw, segment) = load(&self.tail, pin);
+            let (raw, segment) = load(&self.tail, guard);
             let mut at = segment.filled.load(Acquire) as usize;
             let mut pause = Pause::default();
             while let Some(slot) = segment.slots.get(at) {
@@ -132,19 +132,21 @@ impl Fifo {
                     at += 1;
                 }
             }
-            self.extend(raw, segment, pin);
+            self.extend(raw, segment, guard);
         }
     }
 
     /// Moves the tail past the full segment `raw`.
     #[cold]
-    fn extend(&self, raw: *mut Segment, full: &Segment, pin: &Pin<'_>) {
+    fn extend(&self, raw: *mut Segment, full: &Segment, guard: &Guard<'_>) {
         let mut next = full.next.load(Acquire);
         if next.is_null() {
-            next = Box::into_raw(pin.seats.spares.take());
+            next = Box::into_raw(guard.collector.spares.take());
             if let Err(other) = full.next.compare_exchange(null_mut(), next, AcqRel, Acquire) {
                 // SAFETY: the new segment was never shared.
-                unsafe { Spares::give(next.expose_provenance() as u64, &pin.seats.spares) };
+                unsafe {
+                    SegmentPool::give(next.expose_provenance() as u64, &guard.collector.spares)
+                };
                 next = other;
             }
         }
@@ -152,10 +154,10 @@ impl Fifo {
     }
 
     #[inline(always)]
-    pub(crate) fn pop(&self, pin: &Pin<'_>) -> Option<u64> {
+    pub(crate) fn pop(&self, guard: &Guard<'_>) -> Option<u64> {
         let mut pause = Pause::default();
         loop {
-            let (segment, at, word) = self.front(pin)?;
+            let (segment, at, word) = self.front(guard)?;
             // Relaxed: the load of the slot has already acquired what the word points to.
             if segment.taken.compare_exchange(at, at + 1, Relaxed, Relaxed).is_ok() {
                 if let Some(ahead) = segment.slots.get(at as usize + PREFETCH_AHEAD) {
@@ -172,27 +174,27 @@ impl Fifo {
     }
 
     #[inline]
-    pub(crate) fn is_empty(&self, pin: &Pin<'_>) -> bool {
-        self.front(pin).is_none()
+    pub(crate) fn is_empty(&self, guard: &Guard<'_>) -> bool {
+        self.front(guard).is_none()
     }
 
     /// The first word, and where it stands.
     #[inline(always)]
-    fn front<'a>(&self, pin: &'a Pin<'_>) -> Option<(&'a Segment, u64, u64)> {
+    fn front<'a>(&self, guard: &'a Guard<'_>) -> Option<(&'a Segment, u64, u64)> {
         loop {
-            let (raw, segment) = load(&self.head, pin);
+            let (raw, segment) = load(&self.head, guard);
             let at = segment.taken.load(Relaxed);
             match segment.slots.get(at as usize).map(|slot| slot.load(Acquire)) {
                 Some(0) => return None,
                 Some(word) => return Some((segment, at, word)),
-                None => self.leave(raw, segment, pin)?,
+                None => self.leave(raw, segment, guard)?,
             }
         }
     }
 
     /// Moves the head past the used-up segment `raw`, unless it is the last.
     #[cold]
-    fn leave(&self, raw: *mut Segment, used: &Segment, pin: &Pin<'_>) -> Option<()> {
+    fn leave(&self, raw: *mut Segment, used: &Segment, guard: &Guard<'_>) -> Option<()> {
         let next = used.next.load(Acquire);
         if next.is_null() {
             return None;
@@ -201,7 +203,11 @@ impl Fifo {
         if self.head.compare_exchange(raw, next, SeqCst, Acquire).is_ok() {
             // SAFETY: both ends have left the segment, and only one thread wins that CAS.
             unsafe {
-                pin.retire_with(raw.expose_provenance() as u64, size_of::<Segment>(), Spares::give)
+                guard.retire_with(
+                    raw.expose_provenance() as u64,
+                    size_of::<Segment>(),
+                    SegmentPool::give,
+                )
             };
         }
         Some(())

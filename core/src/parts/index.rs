@@ -10,8 +10,8 @@
 
 use std::hint::select_unpredictable;
 
+use super::epoch::Guard;
 use super::ptr::Ptr;
-use super::seats::Pin;
 use super::table::Table;
 use crate::sync::{AcqRel, Acquire, AtomicU64, Relaxed, SeqCst, discard, size};
 
@@ -93,7 +93,7 @@ unsafe fn value_in<T>(slot: u64) -> Option<Ptr<T>> {
     unsafe { Ptr::from_bits(slot << 4) }
 }
 
-/// The pointers that it returns are good while the `Pin` passed in is held.
+/// The pointers that it returns are good while the `Guard` passed in is held.
 pub(crate) struct Index<T> {
     /// Each holds the word of its table.
     shards: [AtomicU64; SHARDS],
@@ -107,7 +107,7 @@ impl<T> Index<T> {
     }
 
     #[inline(always)]
-    fn table(&self, shard: usize, _: &Pin<'_>) -> Table {
+    fn table(&self, shard: usize, _: &Guard<'_>) -> Table {
         // SAFETY: a shard always has a table, which is retired only after it is replaced.
         unsafe { Table::from_word(self.shards[shard % SHARDS].load(Acquire)) }
     }
@@ -119,9 +119,9 @@ impl<T> Index<T> {
         &self,
         hash: Hash,
         matches: impl Fn(&T) -> bool,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Option<Ptr<T>> {
-        let table = self.table(hash.0 as usize, pin);
+        let table = self.table(hash.0 as usize, guard);
         // SAFETY: a home is one of the slots.
         let [first, second] = unsafe { table.pair(table.home(hash)) };
         let (first, second) = (first.load(Acquire), second.load(Acquire));
@@ -138,9 +138,9 @@ impl<T> Index<T> {
         &self,
         hash: Hash,
         matches: impl Fn(&T) -> bool,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Option<Ptr<T>> {
-        let table = self.table(hash.0 as usize, pin);
+        let table = self.table(hash.0 as usize, guard);
         for slot in table.probe(hash) {
             let slot = slot.load(Acquire);
             if let Some(value) = Self::matching(slot, hash, &matches) {
@@ -158,7 +158,7 @@ impl<T> Index<T> {
         if slot >> TAG_SHIFT != hash.tag() {
             return None;
         }
-        // SAFETY: every caller holds a pin.
+        // SAFETY: every caller holds a guard.
         let value = unsafe { value_in::<T>(slot) }?;
         if matches(&value) { Some(value) } else { None }
     }
@@ -169,11 +169,11 @@ impl<T> Index<T> {
         hash: Hash,
         new: T,
         matches: impl Fn(&T) -> bool,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Ptr<T> {
         let new = Unshared(Ptr::boxed(new));
         loop {
-            let table = self.table(hash.0 as usize, pin);
+            let table = self.table(hash.0 as usize, guard);
             for slot in table.probe(hash) {
                 let mut seen = slot.load(Acquire);
                 if seen == EMPTY {
@@ -181,7 +181,7 @@ impl<T> Index<T> {
                         Ok(_) => {
                             let value = std::mem::ManuallyDrop::new(new).0;
                             if table.counts.used.fetch_add(1, Relaxed) + 1 >= table.room() {
-                                self.replace(hash, table, pin);
+                                self.replace(hash, table, guard);
                             }
                             return value;
                         }
@@ -195,7 +195,7 @@ impl<T> Index<T> {
                     return value;
                 }
             }
-            self.replace(hash, table, pin);
+            self.replace(hash, table, guard);
         }
     }
 
@@ -203,29 +203,29 @@ impl<T> Index<T> {
     ///
     /// # Safety
     /// `value` is in the index under `hash`, and nobody else removes it.
-    pub(crate) unsafe fn remove(&self, hash: Hash, value: Ptr<T>, pin: &Pin<'_>) {
+    pub(crate) unsafe fn remove(&self, hash: Hash, value: Ptr<T>, guard: &Guard<'_>) {
         let wanted = hash.slot_for(value);
         loop {
-            let table = self.table(hash.0 as usize, pin);
+            let table = self.table(hash.0 as usize, guard);
             let slot = table.probe(hash).find(|slot| slot.load(Acquire) & !FROZEN == wanted);
             if slot.is_some_and(|s| s.compare_exchange(wanted, TOMBSTONE, SeqCst, Acquire).is_ok())
             {
                 // SAFETY: the slot was not frozen, so no later table gets the pointer.
-                unsafe { pin.retire(value, size_of::<T>()) };
+                unsafe { guard.retire(value, size_of::<T>()) };
                 let len = table.slots().len();
                 let dead = table.counts.dead.fetch_add(1, Relaxed) + 1;
                 if len > SMALL_SLOTS && dead.is_multiple_of(size(32, 1)) && table.live() < len / 8 {
-                    self.replace(hash, table, pin);
+                    self.replace(hash, table, guard);
                 }
                 return;
             }
-            self.replace(hash, table, pin);
+            self.replace(hash, table, guard);
         }
     }
 
     /// Returns once `old` is no longer its shard's table.
     #[cold]
-    fn replace(&self, hash: Hash, old: Table, pin: &Pin<'_>) {
+    fn replace(&self, hash: Hash, old: Table, guard: &Guard<'_>) {
         let shard = &self.shards[hash.0 as usize % SHARDS];
         if shard.load(Acquire) != old.word() {
             return;
@@ -244,7 +244,7 @@ impl<T> Index<T> {
         if shard.compare_exchange(old.word(), new.word(), SeqCst, Acquire).is_ok() {
             // SAFETY: only one thread wins that CAS.
             unsafe {
-                pin.retire_with(old.word(), old.bytes(), |word, _| Table::from_word(word).free())
+                guard.retire_with(old.word(), old.bytes(), |word, _| Table::from_word(word).free())
             };
         } else {
             // SAFETY: the new table was never shared.
@@ -253,9 +253,9 @@ impl<T> Index<T> {
     }
 
     /// Calls `visit` on each value that is in `shard` throughout the call, and perhaps on others.
-    pub(crate) fn for_each(&self, shard: usize, pin: &Pin<'_>, visit: impl FnMut(Ptr<T>)) {
-        let table = self.table(shard, pin);
-        // SAFETY: the caller holds the pin.
+    pub(crate) fn for_each(&self, shard: usize, guard: &Guard<'_>, visit: impl FnMut(Ptr<T>)) {
+        let table = self.table(shard, guard);
+        // SAFETY: the caller holds the guard.
         table
             .slots()
             .iter()
@@ -263,8 +263,8 @@ impl<T> Index<T> {
             .for_each(visit);
     }
 
-    pub(crate) fn len(&self, pin: &Pin<'_>) -> usize {
-        (0..SHARDS).map(|shard| self.table(shard, pin).live()).sum()
+    pub(crate) fn len(&self, guard: &Guard<'_>) -> usize {
+        (0..SHARDS).map(|shard| self.table(shard, guard).live()).sum()
     }
 }
 

@@ -3,10 +3,10 @@
 pub(crate) mod alarms;
 pub(crate) mod chain;
 pub(crate) mod counters;
+pub(crate) mod epoch;
 pub(crate) mod fifo;
 pub(crate) mod index;
 pub(crate) mod ptr;
-pub(crate) mod seats;
 pub(crate) mod slab;
 mod table;
 pub(crate) mod waiters;

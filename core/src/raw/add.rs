@@ -2,12 +2,12 @@
 
 use super::Core;
 use super::entry::Entry;
-use super::node::{JOINS, Kind, METERED, Node, Note, PATIENT, SLOT, URGENT};
+use super::node::{Header, JOINS, Kind, METERED, Node, PATIENT, SLOT, URGENT};
 use super::state::{BARE, CACHED, DEAD, DIRTY, QUEUED, RUNNING, SOLE, State, TURN};
 use crate::parts::counters::Count;
+use crate::parts::epoch::Guard;
 use crate::parts::index::Hash;
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::Pin;
 use crate::sync::{OnDrop, Relaxed, SeqCst, fence};
 use crate::{Added, AsKey, Pressure, Priority};
 
@@ -17,9 +17,9 @@ pub(crate) struct Options {
     pub(crate) marks: u8,
     pub(crate) event: bool,
     pub(crate) force: bool,
-    pub(crate) patient: bool,
-    pub(crate) urgent: bool,
-    pub(crate) metered: bool,
+    pub(crate) respects_backoff: bool,
+    pub(crate) skips_backoff: bool,
+    pub(crate) rate_limited: bool,
     /// The caller will try again, so a refusal is not counted.
     pub(crate) waits: bool,
 }
@@ -48,27 +48,27 @@ impl<K, P> Core<K, P> {
         let hash = self.hash(key);
         // The pin's fence puts the caller's writes before the load of the state. So a worker that starts
         // the item which this add joins sees them, though the add writes nothing.
-        let pin = self.seats.pin();
+        let guard = self.collector.pin();
         if self.is_shut() {
             return Added::ShutDown(payload);
         }
-        if self.plain && options.event && !options.metered {
-            return self.add_event(hash, key, options, payload, &pin);
+        if self.plain && options.event && !options.rate_limited {
+            return self.add_event(hash, key, options, payload, &guard);
         }
-        let entry = self.find_or_insert(hash, key, &pin);
+        let entry = self.find_or_insert(hash, key, &guard);
         if self.plain && payload.is_none() && options == Options::default() {
             let state = entry.state();
             // From a constant state, no step waits for the entry to reach the cache.
             if state == State(CACHED) {
-                if self.add_bare(entry, State(CACHED), &pin) {
+                if self.add_bare(entry, State(CACHED), &guard) {
                     return Added::Queued { event_id: 0 };
                 }
             } else if state.absorbs(Priority::Normal, false) {
-                pin.count(Count::Coalesced);
+                guard.count(Count::Coalesced);
                 return Added::Coalesced;
             }
         }
-        match self.add_to(entry, key, options, &mut payload, judge, &pin) {
+        match self.add_to(entry, key, options, &mut payload, judge, &guard) {
             Attempt::Queued(event_id) => Added::Queued { event_id },
             Attempt::Coalesced => Added::Coalesced,
             Attempt::Refused => Added::Refused(payload),
@@ -84,26 +84,26 @@ impl<K, P> Core<K, P> {
         key: &impl AsKey<K>,
         options: Options,
         payload: Option<P>,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Added<P> {
-        if !self.count_made(options.lane, pin) {
-            self.count_unmade(options.lane, pin);
+        if !self.count_made(options.lane, guard) {
+            self.count_unmade(options.lane, guard);
             return Added::ShutDown(payload);
         }
-        let note = Note { value: self.next_event_id(), ..self.item_note(options) };
-        let node = self.node(note, payload, pin);
+        let note = Header { value: self.next_event_id(), ..self.item_note(options) };
+        let node = self.node(note, payload, guard);
         let entry = self.holding(
             node,
             options.lane,
-            pin,
+            guard,
             #[inline(always)]
-            || self.find_or_insert(hash, key, pin),
+            || self.find_or_insert(hash, key, guard),
         );
         let idle = State(CACHED);
-        if entry.state() != idle || !self.try_add((entry, idle), node, options, true, pin) {
-            self.add_event_to(entry, key, options, node, pin);
+        if entry.state() != idle || !self.try_add((entry, idle), node, options, true, guard) {
+            self.add_event_to(entry, key, options, node, guard);
         }
-        pin.count(Count::Adds);
+        guard.count(Count::Adds);
         Added::Queued { event_id: note.value }
     }
 
@@ -114,15 +114,15 @@ impl<K, P> Core<K, P> {
         key: &impl AsKey<K>,
         options: Options,
         node: Ptr<Node<P>>,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) {
         loop {
             let state = entry.calm_state();
             if state.has(DEAD) {
-                entry = self.holding(node, options.lane, pin, || {
-                    self.search_or_insert(entry.hash, key, pin)
+                entry = self.holding(node, options.lane, guard, || {
+                    self.search_or_insert(entry.hash, key, guard)
                 });
-            } else if self.try_add((entry, state), node, options, true, pin) {
+            } else if self.try_add((entry, state), node, options, true, guard) {
                 return;
             }
         }
@@ -135,13 +135,13 @@ impl<K, P> Core<K, P> {
         &self,
         node: Ptr<Node<P>>,
         lane: Priority,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
         look_up: impl FnOnce() -> R,
     ) -> R {
         let undo = OnDrop(|| {
-            self.count_unmade(lane, pin);
+            self.count_unmade(lane, guard);
             // SAFETY: the node was never posted.
-            unsafe { self.free(node, pin) };
+            unsafe { self.free(node, guard) };
         });
         let found = look_up();
         std::mem::forget(undo);
@@ -154,8 +154,8 @@ impl<K, P> Core<K, P> {
         options.marks == 0
             && !options.event
             // A turn may be starting a run that it has yet to publish.
-            && !(options.urgent && state.has(RUNNING | TURN))
-            && state.absorbs(options.lane, options.patient | self.settings.respect_backoff)
+            && !(options.skips_backoff && state.has(RUNNING | TURN))
+            && state.absorbs(options.lane, options.respects_backoff | self.settings.respect_backoff)
             && self.settings.debounce.is_none()
     }
 
@@ -168,29 +168,29 @@ impl<K, P> Core<K, P> {
         options: Options,
         payload: &mut Option<P>,
         judge: &mut dyn FnMut(Pressure) -> bool,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Attempt {
         if payload.is_none() {
             let state = entry.state();
             if self.absorbs(state, options) {
-                pin.count(Count::Coalesced);
+                guard.count(Count::Coalesced);
                 return Attempt::Coalesced;
             }
             let bare = self.plain && state.is_plain() && options == Options::default();
-            if bare && self.add_bare(entry, state, pin) {
+            if bare && self.add_bare(entry, state, guard) {
                 return Attempt::Queued(0);
             }
         }
         let attempt = loop {
-            match self.add_node(entry, options, payload, judge, pin) {
+            match self.add_node(entry, options, payload, judge, guard) {
                 Some(attempt) => break attempt,
-                None => entry = self.search_or_insert(entry.hash, key, pin),
+                None => entry = self.search_or_insert(entry.hash, key, guard),
             }
         };
         match attempt {
-            Attempt::Queued(_) => pin.count(Count::Adds),
-            Attempt::Coalesced => pin.count(Count::Coalesced),
-            Attempt::Refused if !options.waits => pin.count(Count::Refused),
+            Attempt::Queued(_) => guard.count(Count::Adds),
+            Attempt::Coalesced => guard.count(Count::Coalesced),
+            Attempt::Refused if !options.waits => guard.count(Count::Refused),
             Attempt::Refused | Attempt::ShutDown => {}
         }
         attempt
@@ -200,29 +200,29 @@ impl<K, P> Core<K, P> {
     /// made after all, the caller counts it as gone.
     #[inline(always)]
     #[must_use]
-    pub(super) fn count_made(&self, lane: Priority, pin: &Pin<'_>) -> bool {
-        pin.seat.counters.bump_fenced(Count::MADE[lane as usize]);
+    pub(super) fn count_made(&self, lane: Priority, guard: &Guard<'_>) -> bool {
+        guard.participant.counters.bump_fenced(Count::MADE[lane as usize]);
         !self.is_shut()
     }
 
     #[cold]
-    pub(super) fn count_unmade(&self, lane: Priority, pin: &Pin<'_>) {
-        pin.count(Count::GONE[lane as usize]);
+    pub(super) fn count_unmade(&self, lane: Priority, guard: &Guard<'_>) {
+        guard.count(Count::GONE[lane as usize]);
         fence(SeqCst);
         self.announce();
     }
 
     /// Tries once to make an item that needs no node.
     #[inline(always)]
-    fn add_bare(&self, entry: Ptr<Entry<K, P>>, state: State, pin: &Pin<'_>) -> bool {
+    fn add_bare(&self, entry: Ptr<Entry<K, P>>, state: State, guard: &Guard<'_>) -> bool {
         const LANE: Priority = Priority::Normal;
         let Some(next) = state.scheduling(LANE) else { return false };
-        if self.count_made(LANE, pin) && entry.change(state, next.dirty(LANE).with(BARE)) {
-            self.schedule_if_new(entry, (state, next), LANE, pin);
-            pin.count(Count::Adds);
+        if self.count_made(LANE, guard) && entry.change(state, next.dirty(LANE).with(BARE)) {
+            self.schedule_if_new(entry, (state, next), LANE, guard);
+            guard.count(Count::Adds);
             return true;
         }
-        self.count_unmade(LANE, pin);
+        self.count_unmade(LANE, guard);
         false
     }
 
@@ -235,30 +235,30 @@ impl<K, P> Core<K, P> {
         node: Ptr<Node<P>>,
         Options { lane, event, .. }: Options,
         ready: bool,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> bool {
         let promised = if event { state } else { state.dirty(lane) };
         let Some(next) = promised.scheduling(lane).filter(|_| ready) else {
-            return self.try_post(entry, (state, promised), node, pin);
+            return self.try_post(entry, (state, promised), node, guard);
         };
         // The node can stay in the inbox until somebody takes the turn.
         node.next.set(state.inbox());
         let sole = self.plain && state.is_idle();
         let posted = entry.change(state, next.posting(node).with_if(sole, SOLE));
         if posted {
-            self.schedule_if_new(entry, (state, next), lane, pin);
+            self.schedule_if_new(entry, (state, next), lane, guard);
         }
         posted
     }
 
     #[inline(always)]
-    fn item_note(&self, options: Options) -> Note {
-        let Options { lane, marks, patient, urgent, metered, .. } = options;
-        let patient = patient | self.settings.respect_backoff;
-        let flags = (u8::from(patient) * PATIENT)
-            | (u8::from(urgent) * URGENT)
-            | (u8::from(metered) * METERED);
-        Note { lane, marks, flags, ..Note::of(Kind::Item) }
+    fn item_note(&self, options: Options) -> Header {
+        let Options { lane, marks, respects_backoff, skips_backoff, rate_limited, .. } = options;
+        let respects_backoff = respects_backoff | self.settings.respect_backoff;
+        let flags = (u8::from(respects_backoff) * PATIENT)
+            | (u8::from(skips_backoff) * URGENT)
+            | (u8::from(rate_limited) * METERED);
+        Header { lane, marks, flags, ..Header::of(Kind::Item) }
     }
 
     #[inline(always)]
@@ -272,10 +272,10 @@ impl<K, P> Core<K, P> {
         entry: Ptr<Entry<K, P>>,
         (state, next): (State, State),
         lane: Priority,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) {
         if next.has(QUEUED) && !state.has(QUEUED) {
-            self.schedule(entry, lane, pin);
+            self.schedule(entry, lane, guard);
         }
     }
 
@@ -287,19 +287,19 @@ impl<K, P> Core<K, P> {
         options: Options,
         payload: &mut Option<P>,
         judge: &mut dyn FnMut(Pressure) -> bool,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Option<Attempt> {
         let Options { lane, event, .. } = options;
-        let held = options.metered || self.settings.debounce.is_some();
+        let held = options.rate_limited || self.settings.debounce.is_some();
         let takes_slot = self.settings.limits.on() && !options.force;
         // Whatever way this add fails, by a panic too, a new entry must not stay behind idle.
         let unused = OnDrop(|| {
             if entry.state() == State(0) {
-                self.tell(entry, Note::of(Kind::Nothing), pin);
+                self.tell(entry, Header::of(Kind::Nothing), guard);
             }
         });
         let time = if held || self.stopwatch.is_some() { self.now() } else { 0 };
-        let mut note = Note { time, ..self.item_note(options) };
+        let mut note = Header { time, ..self.item_note(options) };
         // Whether this add holds a count as an item, and a slot if it takes one.
         let mut reserved = false;
         let attempt = loop {
@@ -317,7 +317,7 @@ impl<K, P> Core<K, P> {
                     continue;
                 }
                 reserved = true;
-                if !self.count_made(lane, pin) {
+                if !self.count_made(lane, guard) {
                     break Some(Attempt::ShutDown);
                 }
                 if event {
@@ -325,8 +325,9 @@ impl<K, P> Core<K, P> {
                 }
             }
             let role = if creates { u8::from(takes_slot) * SLOT } else { JOINS };
-            let node = self.node(Note { flags: note.flags | role, ..note }, payload.take(), pin);
-            if self.try_add((entry, state), node, options, creates && !held, pin) {
+            let node =
+                self.node(Header { flags: note.flags | role, ..note }, payload.take(), guard);
+            if self.try_add((entry, state), node, options, creates && !held, guard) {
                 if creates {
                     std::mem::forget(unused);
                     return Some(Attempt::Queued(note.value));
@@ -334,10 +335,10 @@ impl<K, P> Core<K, P> {
                 break Some(Attempt::Coalesced);
             }
             // SAFETY: the node was never posted.
-            *payload = unsafe { self.unpack(node, pin) };
+            *payload = unsafe { self.unpack(node, guard) };
         };
         if reserved {
-            self.count_unmade(lane, pin);
+            self.count_unmade(lane, guard);
             if takes_slot {
                 self.release_slots(&entry, 1);
             }

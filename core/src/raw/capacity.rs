@@ -48,7 +48,7 @@ impl<K, P> Core<K, P> {
         }
     }
 
-    /// The caller holds a pin, since `entry` may be dead.
+    /// The caller holds a guard, since `entry` may be dead.
     pub(super) fn release_slots(&self, entry: &Entry<K, P>, slots: u32) {
         if self.settings.limits.per_key.is_some() {
             entry.slots.fetch_sub(slots, SeqCst);

@@ -20,12 +20,12 @@ impl<K, P> Core<K, P> {
         }
         self.producers.wake_all();
         self.announce();
-        self.tend_alarms(true, &self.seats.pin());
+        self.tend_alarms(true, &self.collector.pin());
     }
 
     /// Whether the queue is shut down and no item is pending, which is final (rule 4).
     #[inline]
-    pub(crate) fn is_spent(&self) -> bool {
+    pub(crate) fn is_drained(&self) -> bool {
         self.is_shut() && self.is_level(&Count::GONE, &Count::MADE)
     }
 
@@ -38,7 +38,7 @@ impl<K, P> Core<K, P> {
     fn is_level(&self, falls: &[Count], rises: &[Count]) -> bool {
         // Pairs with the fence in `count_made`: an add that missed the shutdown flag is counted here.
         fence(SeqCst);
-        self.seats.sum(falls) == self.seats.sum(rises)
+        self.collector.sum(falls) == self.collector.sum(rises)
     }
 
     /// For a thread that has counted an item as gone, and fenced.
@@ -50,7 +50,7 @@ impl<K, P> Core<K, P> {
 
     #[inline(always)]
     pub(super) fn announce_shut(&self) {
-        if self.is_spent() {
+        if self.is_drained() {
             self.workers.wake_all();
         }
     }

@@ -6,7 +6,7 @@ use super::turn::Turn;
 use crate::Priority;
 use crate::parts::alarms::{Alarm, NEVER};
 use crate::parts::ptr::Ptr;
-use crate::parts::slab::{Shelf, Slotted};
+use crate::parts::slab::{SlabKind, Slotted};
 use crate::sync::Cell;
 
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub(super) struct Timer {
     pub(super) deadline: u64,
     pub(super) lane: Priority,
     pub(super) marks: u8,
-    pub(super) patient: bool,
+    pub(super) respects_backoff: bool,
 }
 
 /// Part of an entry, kept out of line. It exists only while some field is in use.
@@ -28,7 +28,7 @@ pub(super) struct Extra<K, P> {
     /// Rings no later than the first of those deadlines.
     pub(super) alarm: Cell<Option<EntryAlarm<K, P>>>,
     pub(super) attempts: Cell<u32>,
-    /// An urgent add came during the present run, whose retry therefore has no backoff.
+    /// An skips_backoff add came during the present run, whose retry therefore has no backoff.
     pub(super) urged: Cell<bool>,
     /// Tickets in each lane that a promotion or a removal made void.
     pub(super) void: [Cell<u32>; 3],
@@ -38,7 +38,7 @@ pub(super) struct Extra<K, P> {
 }
 
 impl<K, P> Slotted for Extra<K, P> {
-    const SHELF: Shelf = Shelf::Extras;
+    const KIND: SlabKind = SlabKind::Extras;
 
     fn slot(&self) -> u8 {
         self.slot
@@ -100,7 +100,7 @@ impl<K, P> Entry<K, P> {
 impl<K, P> Turn<'_, K, P> {
     pub(super) fn extra_or_new(&self) -> Ptr<Extra<K, P>> {
         self.entry.extra().unwrap_or_else(|| {
-            let extra = self.core.extras.store(self.pin, |slot| Extra {
+            let extra = self.core.extras.store(self.guard, |slot| Extra {
                 timer: Cell::new(None),
                 backoff: Cell::new(NEVER),
                 hold: Cell::new(NEVER),
@@ -126,7 +126,7 @@ impl<K, P> Turn<'_, K, P> {
         if let Some(extra) = self.entry.extra().filter(|extra| !extra.in_use()) {
             self.entry.extra.set(None);
             // SAFETY: the caller's promise.
-            unsafe { self.core.extras.free(extra, self.pin) };
+            unsafe { self.core.extras.free(extra, self.guard) };
         }
     }
 

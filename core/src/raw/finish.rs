@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::entry::Entry;
-use super::node::{Kind, Note};
+use super::node::{Header, Kind};
 use super::state::{QUEUED, State, WAITING};
 use super::{Core, Running};
 use crate::Priority;
@@ -13,7 +13,7 @@ use crate::parts::counters::Count;
 use crate::parts::ptr::Ptr;
 use crate::sync::{Acquire, contain};
 
-/// Each verdict takes work that this core's `take` gave out, and is followed by [`Self::let_go`].
+/// Each verdict takes work that this core's `take` gave out, and is followed by [`Self::release_work`].
 impl<K, P> Core<K, P> {
     #[inline(always)]
     pub(crate) fn done(&self, work: Running<K, P>) {
@@ -31,29 +31,29 @@ impl<K, P> Core<K, P> {
 
     #[inline(never)]
     fn schedule_bare(&self, entry: Ptr<Entry<K, P>>) {
-        self.schedule(entry, Priority::Normal, &self.seats.pin());
+        self.schedule(entry, Priority::Normal, &self.collector.pin());
     }
 
     #[inline(never)]
     fn done_with_node(&self, entry: Ptr<Entry<K, P>>, state: State) {
-        let pin = self.seats.pin();
+        let guard = self.collector.pin();
         match state.finishing_sole().zip(state.inbox()) {
             // SAFETY: the CAS took the node out of the inbox, and its work is over.
-            Some((next, node)) if entry.change(state, next) => unsafe { self.free(node, &pin) },
-            _ => self.tell(entry, Note::of(Kind::Done), &pin),
+            Some((next, node)) if entry.change(state, next) => unsafe { self.free(node, &guard) },
+            _ => self.tell(entry, Header::of(Kind::Done), &guard),
         }
     }
 
     #[inline(always)]
     fn time_work(&self, work: &Running<K, P>) {
         if let Some(stopwatch) = &self.stopwatch {
-            self.time_since(stopwatch, work.note().time, work.seat());
+            self.time_since(stopwatch, work.note().time, work.participant());
         }
     }
 
     #[inline(never)]
-    fn time_since(&self, stopwatch: &Stopwatch, started: u64, seat: usize) {
-        stopwatch.worked(self.now().saturating_sub(started), seat);
+    fn time_since(&self, stopwatch: &Stopwatch, started: u64, participant: usize) {
+        stopwatch.worked(self.now().saturating_sub(started), participant);
     }
 
     /// Takes the payload out of work that the caller then ends with [`Self::done`].
@@ -80,7 +80,7 @@ impl<K, P> Core<K, P> {
     }
 
     fn count_given_up(&self, _work: &Running<K, P>) {
-        self.seats.pin().count(Count::GivenUp);
+        self.collector.pin().count(Count::GivenUp);
         #[cfg(feature = "tracing")]
         contain(|| {
             tracing::warn!(
@@ -104,7 +104,7 @@ impl<K, P> Core<K, P> {
         let options =
             super::Options { lane: work.lane(), marks: work.new_marks(), ..Default::default() };
         let timer = self.timer_note(Kind::SetTimer, options, delay);
-        self.post_timer(work.entry, timer, &self.seats.pin());
+        self.post_timer(work.entry, timer, &self.collector.pin());
         self.done(work);
     }
 
@@ -122,19 +122,19 @@ impl<K, P> Core<K, P> {
         let until =
             deadline(now, pause).max(if delay.is_none() { self.take_token(now) } else { 0 });
 
-        let (pin, lane) = (self.seats.pin(), work.lane());
-        if !self.count_made(lane, &pin) {
-            self.count_unmade(lane, &pin);
-            drop(pin);
+        let (guard, lane) = (self.collector.pin(), work.lane());
+        if !self.count_made(lane, &guard) {
+            self.count_unmade(lane, &guard);
+            drop(guard);
             return self.give_up(work);
         }
         self.time_work(&work);
         let note =
-            Note { marks: work.new_marks(), value: until, time: now, ..Note::of(Kind::Retry) };
+            Header { marks: work.new_marks(), value: until, time: now, ..Header::of(Kind::Retry) };
         let promise = |state: State| if event_id == 0 { state.dirty(lane) } else { state };
-        self.post(work.entry, note, |state| promise(state).with(WAITING), &pin);
-        pin.count(Count::Retries);
-        drop(pin);
+        self.post(work.entry, note, |state| promise(state).with(WAITING), &guard);
+        guard.count(Count::Retries);
+        drop(guard);
         #[cfg(feature = "tracing")]
         contain(|| {
             tracing::debug!(event_id, failures = attempts.saturating_add(1), ?pause, "work retried")

@@ -8,10 +8,10 @@ use std::ptr::null_mut;
 
 use crossbeam_utils::CachePadded;
 
+use crate::parts::epoch::Guard;
 use crate::parts::fifo::Fifo;
 use crate::parts::index::Hash;
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::Pin;
 use crate::sync::{AcqRel, Acquire, AtomicPtr, AtomicUsize, Relaxed, size};
 
 const SEEN_SLOTS: usize = size(1 << 15, 1);
@@ -62,12 +62,12 @@ impl IdleCache {
     }
 
     /// Gives a place to an entry that is marked `CACHED`. Returns the entry that loses its own.
-    pub(super) fn admit<E>(&self, entry: Ptr<E>, pin: &Pin<'_>) -> Option<Ptr<E>> {
-        self.places.push(entry.bits(), pin);
+    pub(super) fn admit<E>(&self, entry: Ptr<E>, guard: &Guard<'_>) -> Option<Ptr<E>> {
+        self.places.push(entry.bits(), guard);
         let grow = |len| (len < self.limit).then_some(len + 1);
         self.len.fetch_update(Relaxed, Relaxed, grow).err()?;
         // SAFETY: rule 1; the entry stays `CACHED` until the caller tells it.
-        unsafe { Ptr::from_bits(self.places.pop(pin)?) }
+        unsafe { Ptr::from_bits(self.places.pop(guard)?) }
     }
 }
 

@@ -9,9 +9,9 @@ use super::node::{Node, SLOT};
 use super::state::{DEAD, FIRST_RUNS, RUNNING, State, TURN};
 use super::turn::Turn;
 use crate::parts::alarms::NEVER;
+use crate::parts::epoch::Guard;
 use crate::parts::index::SHARDS;
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::Pin;
 use crate::sync::{Release, thread};
 use crate::{AsKey, KeyState, Leftover, Pending};
 
@@ -20,7 +20,7 @@ impl<K, P> Core<K, P> {
     fn in_turn<R>(
         &self,
         entry: Ptr<Entry<K, P>>,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
         look: impl FnOnce(&mut Turn<'_, K, P>) -> R,
     ) -> Option<R> {
         loop {
@@ -30,7 +30,7 @@ impl<K, P> Core<K, P> {
             } else if state.has(TURN) {
                 thread::yield_now();
             } else if entry.change(state, state.in_turn()) {
-                let mut turn = Turn::new(self, entry, state, pin);
+                let mut turn = Turn::new(self, entry, state, guard);
                 turn.open(state);
                 return Some(look(&mut turn));
             }
@@ -43,19 +43,19 @@ impl<K, P> Core<K, P> {
         look: impl FnOnce(&mut Turn<'_, K, P>) -> R,
     ) -> Option<R> {
         let hash = self.hash(key);
-        let pin = self.seats.pin();
-        self.in_turn(self.find(hash, key, &pin)?, &pin, look)
+        let guard = self.collector.pin();
+        self.in_turn(self.find(hash, key, &guard)?, &guard, look)
     }
 
-    fn each_entry(&self, mut visit: impl FnMut(Ptr<Entry<K, P>>, &Pin<'_>)) {
+    fn each_entry(&self, mut visit: impl FnMut(Ptr<Entry<K, P>>, &Guard<'_>)) {
         for shard in 0..SHARDS {
-            let pin = self.seats.pin();
-            self.index.for_each(shard, &pin, |entry| visit(entry, &pin));
+            let guard = self.collector.pin();
+            self.index.for_each(shard, &guard, |entry| visit(entry, &guard));
         }
     }
 
     pub(crate) fn entries(&self) -> usize {
-        self.index.len(&self.seats.pin())
+        self.index.len(&self.collector.pin())
     }
 
     pub(crate) fn state_of(&self, key: &impl AsKey<K>) -> KeyState {
@@ -98,10 +98,10 @@ impl<K, P> Core<K, P> {
         K: Clone,
     {
         let mut all = Vec::new();
-        self.each_entry(|entry, pin| {
+        self.each_entry(|entry, guard| {
             let notes =
                 |turn: &mut Turn<'_, K, P>| turn.pending().map(|node| node.note.get()).collect();
-            for note in self.in_turn::<Vec<_>>(entry, pin, notes).unwrap_or_default() {
+            for note in self.in_turn::<Vec<_>>(entry, guard, notes).unwrap_or_default() {
                 all.push(Pending {
                     key: entry.key.clone(),
                     event_id: note.value,
@@ -114,8 +114,8 @@ impl<K, P> Core<K, P> {
 
     /// Calls `visit` with whether it is running, and since when, for the first items of each entry.
     pub(crate) fn each_time(&self, mut visit: impl FnMut(bool, u64)) {
-        self.each_entry(|entry, pin| {
-            self.in_turn(entry, pin, |turn| {
+        self.each_entry(|entry, guard| {
+            self.in_turn(entry, guard, |turn| {
                 let running = entry.items.first().filter(|_| turn.flags.has(FIRST_RUNS));
                 running.inspect(|node| visit(true, node.note.get().time));
                 // A retry renews the time of the first item, so the second may be the oldest.
@@ -136,9 +136,9 @@ impl<K, P> Core<K, P> {
         self.shutdown();
         let (mut all, mut taken) = (Vec::new(), Vec::new());
         // An add that was accepted just before the shutdown may still be on its way in.
-        while !self.is_spent() {
-            self.each_entry(|entry, pin| {
-                self.in_turn(entry, pin, |turn| {
+        while !self.is_drained() {
+            self.each_entry(|entry, guard| {
+                self.in_turn(entry, guard, |turn| {
                     turn.clear(|node| {
                         // SAFETY: the node has left the list, and was not running.
                         taken.push((node.note.get().value, unsafe { node.replace_payload(None) }))

@@ -3,8 +3,8 @@
 use crossbeam_utils::CachePadded;
 
 use crate::Priority::{self, High, Low, Normal};
+use crate::parts::epoch::Guard;
 use crate::parts::fifo::Fifo;
-use crate::parts::seats::Pin;
 use crate::sync::{AtomicU32, Relaxed};
 
 // What has ever been used, beside the normal lane.
@@ -44,21 +44,21 @@ impl Lanes {
 
     /// A ticket is an entry's address with its lane in the low bits.
     #[inline(always)]
-    pub(super) fn push(&self, entry: u64, lane: Priority, pin: &Pin<'_>) {
+    pub(super) fn push(&self, entry: u64, lane: Priority, guard: &Guard<'_>) {
         if lane != Normal {
             self.note(OTHER_LANES);
         }
-        self.lanes[lane as usize].push(entry | lane as u64, pin);
+        self.lanes[lane as usize].push(entry | lane as u64, guard);
     }
 
-    pub(super) fn hand_back(&self, entry: u64, lane: Priority, pin: &Pin<'_>) {
+    pub(super) fn hand_back(&self, entry: u64, lane: Priority, guard: &Guard<'_>) {
         self.note(RETURNS);
-        self.returned.push(entry | lane as u64, pin);
+        self.returned.push(entry | lane as u64, guard);
     }
 
     /// Highest first, except that in every `share` draws one starts at each of the lower lanes.
-    fn order(&self, pin: &Pin<'_>) -> &'static [Priority; 3] {
-        if self.lanes.iter().filter(|lane| !lane.is_empty(pin)).count() < 2 {
+    fn order(&self, guard: &Guard<'_>) -> &'static [Priority; 3] {
+        if self.lanes.iter().filter(|lane| !lane.is_empty(guard)).count() < 2 {
             if self.contest.load(Relaxed) != 0 {
                 self.contest.swap(0, Relaxed);
             }
@@ -73,30 +73,30 @@ impl Lanes {
         }
     }
 
-    pub(super) fn is_empty(&self, pin: &Pin<'_>) -> bool {
-        self.lanes.iter().chain([&self.returned]).all(|lane| lane.is_empty(pin))
+    pub(super) fn is_empty(&self, guard: &Guard<'_>) -> bool {
+        self.lanes.iter().chain([&self.returned]).all(|lane| lane.is_empty(guard))
     }
 
     /// Draws a ticket. A worker that draws again, after a void ticket, keeps its `order`.
     #[inline(always)]
-    pub(super) fn pop(&self, order: &mut Order, pin: &Pin<'_>) -> Option<u64> {
+    pub(super) fn pop(&self, order: &mut Order, guard: &Guard<'_>) -> Option<u64> {
         match self.used.load(Relaxed) {
-            0 => self.lanes[Normal as usize].pop(pin),
-            used => self.pop_any(used, order, pin),
+            0 => self.lanes[Normal as usize].pop(guard),
+            used => self.pop_any(used, order, guard),
         }
     }
 
     #[inline(never)]
-    fn pop_any(&self, used: u32, order: &mut Order, pin: &Pin<'_>) -> Option<u64> {
+    fn pop_any(&self, used: u32, order: &mut Order, guard: &Guard<'_>) -> Option<u64> {
         if used & RETURNS != 0
-            && let Some(ticket) = self.returned.pop(pin)
+            && let Some(ticket) = self.returned.pop(guard)
         {
             return Some(ticket);
         }
         if used & OTHER_LANES == 0 {
-            return self.lanes[Normal as usize].pop(pin);
+            return self.lanes[Normal as usize].pop(guard);
         }
-        let order = order.get_or_insert_with(|| self.order(pin));
-        order.iter().find_map(|&lane| self.lanes[lane as usize].pop(pin))
+        let order = order.get_or_insert_with(|| self.order(guard));
+        order.iter().find_map(|&lane| self.lanes[lane as usize].pop(guard))
     }
 }

@@ -19,9 +19,9 @@
 //! them in the CAS that posts. The turn withdraws `DIRTY` or `TIMER` only with a CAS on an empty inbox.
 //!
 //! # Access rules
-//! 1. An entry is freed only after it is `DEAD`, unlinked, and out of reach of every pin. It dies only
+//! 1. An entry is freed only after it is `DEAD`, unlinked, and out of reach of every guard. It dies only
 //!    in a turn that finds no item, running work, ticket, alarm or place in the idle cache. So each of
-//!    those keeps its entry alive without a pin.
+//!    those keeps its entry alive without a guard.
 //! 2. An entry's private part and its listed nodes belong to whoever has the turn. A node belongs to
 //!    its poster until the CAS that posts it, and a sole one to its `Work` from the CAS that ends that.
 //! 3. The payload of a running item belongs to its `Work`. A turn may only clone it, under
@@ -36,10 +36,10 @@ mod ending;
 mod entry;
 mod extra;
 mod finish;
-mod holding;
 mod idle;
 mod inspect;
 mod lanes;
+mod lifetime;
 mod node;
 mod running;
 mod settle;
@@ -58,18 +58,18 @@ pub(crate) use self::add::Options;
 use self::capacity::Slots;
 use self::entry::Entry;
 use self::extra::Extra;
-pub(crate) use self::holding::Handles;
 use self::idle::IdleCache;
 use self::lanes::Lanes;
+pub(crate) use self::lifetime::Handles;
 use self::node::Node;
 pub(crate) use self::running::Running;
 use crate::AsKey;
 use crate::api::builder::Settings;
 use crate::api::timing::Stopwatch;
 use crate::parts::alarms::Alarms;
+use crate::parts::epoch::{Collector, Guard};
 use crate::parts::index::{self, Index};
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::{Pin, Seats};
 use crate::parts::slab::Slab;
 use crate::parts::waiters::Waiters;
 use crate::sync::{AtomicBool, AtomicPtr, AtomicU64, MODEL, Relaxed, SeqCst};
@@ -105,7 +105,7 @@ pub(crate) struct Core<K, P> {
     pub(crate) workers: CachePadded<Waiters>,
     pub(crate) producers: CachePadded<Waiters>,
     pub(crate) drainers: CachePadded<Waiters>,
-    pub(crate) seats: Seats,
+    pub(crate) collector: Collector,
 }
 
 // SAFETY: by the access rules, a payload is used by one thread at a time, except under `Node::peek`,
@@ -142,7 +142,7 @@ impl<K: Send + Sync + 'static, P: Send + 'static> Core<K, P> {
             workers: CachePadded::default(),
             producers: CachePadded::default(),
             drainers: CachePadded::default(),
-            seats: Seats::new(),
+            collector: Collector::new(),
             settings,
         })
     }
@@ -173,13 +173,13 @@ impl<K, P> Core<K, P> {
         &self,
         hash: index::Hash,
         key: &impl AsKey<K>,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Option<Ptr<Entry<K, P>>> {
         self.index.find(
             hash,
             #[inline(always)]
             |entry| entry.serves(key),
-            pin,
+            guard,
         )
     }
 
@@ -189,15 +189,15 @@ impl<K, P> Core<K, P> {
         &self,
         hash: index::Hash,
         key: &impl AsKey<K>,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Ptr<Entry<K, P>> {
         let near = self.index.glance(
             hash,
             #[inline(always)]
             |entry| entry.serves(key),
-            pin,
+            guard,
         );
-        near.unwrap_or_else(|| self.search_or_insert(hash, key, pin))
+        near.unwrap_or_else(|| self.search_or_insert(hash, key, guard))
     }
 
     #[cold]
@@ -206,10 +206,15 @@ impl<K, P> Core<K, P> {
         &self,
         hash: index::Hash,
         key: &impl AsKey<K>,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Ptr<Entry<K, P>> {
-        self.find(hash, key, pin).unwrap_or_else(|| {
-            self.index.insert(hash, Entry::new(key.to_key(), hash), |entry| entry.serves(key), pin)
+        self.find(hash, key, guard).unwrap_or_else(|| {
+            self.index.insert(
+                hash,
+                Entry::new(key.to_key(), hash),
+                |entry| entry.serves(key),
+                guard,
+            )
         })
     }
 }
@@ -217,26 +222,26 @@ impl<K, P> Core<K, P> {
 impl<K, P> Drop for Core<K, P> {
     /// Drops the payloads. The index drops the keys, and the seats what was retired.
     fn drop(&mut self) {
-        let pin = self.seats.pin();
+        let guard = self.collector.pin();
         for shard in 0..index::SHARDS {
-            self.index.for_each(shard, &pin, |entry| {
+            self.index.for_each(shard, &guard, |entry| {
                 let inbox = node::oldest_first(entry.state().inbox());
                 for node in inbox.chain(std::iter::from_fn(|| entry.items.pop())) {
                     // SAFETY: nobody else is left, and the node has left its list.
-                    unsafe { self.free(node, &pin) };
+                    unsafe { self.free(node, &guard) };
                 }
                 if let Some(extra) = entry.extra.replace(None) {
                     // SAFETY: the entry owned it.
-                    unsafe { self.extras.free(extra, &pin) };
+                    unsafe { self.extras.free(extra, &guard) };
                 }
             });
         }
         // SAFETY: no turn and no `Work` is left. So every node was in an inbox or a list, and every
         // ringing has been obeyed.
         unsafe {
-            self.slab.release(&pin);
-            self.extras.release(&pin);
-            self.alarms.release(&pin);
+            self.slab.release(&guard);
+            self.extras.release(&guard);
+            self.alarms.release(&guard);
         }
     }
 }

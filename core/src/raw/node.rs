@@ -2,9 +2,9 @@
 
 use super::Core;
 use crate::Priority;
+use crate::parts::epoch::Guard;
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::Pin;
-use crate::parts::slab::{Shelf, Slotted};
+use crate::parts::slab::{SlabKind, Slotted};
 use crate::sync::{
     AcqRel, AtomicU8, AtomicU32, Cell, OnDrop, Relaxed, Release, UnsafeCell, discard,
 };
@@ -45,7 +45,7 @@ pub(super) const METERED: u8 = 8;
 pub(super) const URGENT: u8 = 16;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Note {
+pub(super) struct Header {
     pub(super) kind: Kind,
     pub(super) lane: Priority,
     pub(super) marks: u8,
@@ -55,7 +55,7 @@ pub(super) struct Note {
     pub(super) time: u64,
 }
 
-impl Note {
+impl Header {
     pub(super) fn of(kind: Kind) -> Self {
         Self { kind, ..Self::default() }
     }
@@ -73,7 +73,7 @@ const CLAIMED: u8 = 2;
 #[repr(align(16))]
 pub(super) struct Node<P> {
     pub(super) next: Cell<Option<Ptr<Self>>>,
-    pub(super) note: Cell<Note>,
+    pub(super) note: Cell<Header>,
     payload: UnsafeCell<Option<P>>,
     /// In a running item, the failures of its key so far. Its `Work` reads it while a turn may reset it.
     pub(super) attempts: AtomicU32,
@@ -82,7 +82,7 @@ pub(super) struct Node<P> {
 }
 
 impl<P> Slotted for Node<P> {
-    const SHELF: Shelf = Shelf::Nodes;
+    const KIND: SlabKind = SlabKind::Nodes;
 
     fn slot(&self) -> u8 {
         self.slot
@@ -91,7 +91,7 @@ impl<P> Slotted for Node<P> {
 
 impl<P> Node<P> {
     #[inline(always)]
-    pub(super) fn edit(&self, edit: impl FnOnce(&mut Note)) {
+    pub(super) fn edit(&self, edit: impl FnOnce(&mut Header)) {
         let mut note = self.note.get();
         edit(&mut note);
         self.note.set(note);
@@ -145,8 +145,8 @@ impl<P> Node<P> {
 
 impl<K, P> Core<K, P> {
     #[inline(always)]
-    pub(super) fn node(&self, note: Note, payload: Option<P>, pin: &Pin<'_>) -> Ptr<Node<P>> {
-        self.slab.store(pin, |slot| Node {
+    pub(super) fn node(&self, note: Header, payload: Option<P>, guard: &Guard<'_>) -> Ptr<Node<P>> {
+        self.slab.store(guard, |slot| Node {
             next: Cell::new(None),
             note: Cell::new(note),
             payload: UnsafeCell::new(payload),
@@ -161,11 +161,11 @@ impl<K, P> Core<K, P> {
     /// # Safety
     /// As for [`Self::free`].
     #[cold]
-    pub(super) unsafe fn unpack(&self, node: Ptr<Node<P>>, pin: &Pin<'_>) -> Option<P> {
+    pub(super) unsafe fn unpack(&self, node: Ptr<Node<P>>, guard: &Guard<'_>) -> Option<P> {
         // SAFETY: the caller's promise.
         unsafe {
             let payload = node.replace_payload(None);
-            self.free(node, pin);
+            self.free(node, guard);
             payload
         }
     }
@@ -175,13 +175,13 @@ impl<K, P> Core<K, P> {
     /// # Safety
     /// The node is the caller's by rule 2, and no copy of the pointer is used again.
     #[inline(always)]
-    pub(super) unsafe fn free(&self, node: Ptr<Node<P>>, pin: &Pin<'_>) {
+    pub(super) unsafe fn free(&self, node: Ptr<Node<P>>, guard: &Guard<'_>) {
         // SAFETY: the caller's promise.
         if let Some(payload) = unsafe { node.replace_payload(None) } {
             discard(payload);
         }
         // SAFETY: the caller's promise; and with no payload, dropping the node cannot panic.
-        unsafe { self.slab.free(node, pin) };
+        unsafe { self.slab.free(node, guard) };
     }
 }
 

@@ -1,10 +1,10 @@
 //! An item that has started.
 
 use super::entry::Entry;
-use super::node::{Node, Note};
+use super::node::{Header, Node};
 use crate::Priority;
+use crate::parts::epoch::Guard;
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::Pin;
 use crate::sync::Relaxed;
 
 const SEAT_SHIFT: u32 = 48;
@@ -16,7 +16,7 @@ const MARKS_SHIFT: u32 = 56;
 /// writes while it runs.
 pub(crate) struct Running<K, P> {
     pub(super) entry: Ptr<Entry<K, P>>,
-    /// The node's address or zero, the seat's number modulo 256, and the marks for what follows.
+    /// The node's address or zero, the participant's number modulo 256, and the marks for what follows.
     word: u64,
 }
 
@@ -27,8 +27,15 @@ unsafe impl<K: Sync, P: Sync> Sync for Running<K, P> {}
 
 impl<K, P> Running<K, P> {
     #[inline(always)]
-    pub(super) fn new(entry: Ptr<Entry<K, P>>, node: Option<Ptr<Node<P>>>, pin: &Pin<'_>) -> Self {
-        Self { entry, word: node.map_or(0, Ptr::bits) | u64::from(pin.number as u8) << SEAT_SHIFT }
+    pub(super) fn new(
+        entry: Ptr<Entry<K, P>>,
+        node: Option<Ptr<Node<P>>>,
+        guard: &Guard<'_>,
+    ) -> Self {
+        Self {
+            entry,
+            word: node.map_or(0, Ptr::bits) | u64::from(guard.number as u8) << SEAT_SHIFT,
+        }
     }
 
     #[inline(always)]
@@ -38,14 +45,14 @@ impl<K, P> Running<K, P> {
     }
 
     #[inline(always)]
-    pub(super) fn note(&self) -> Note {
-        self.node().map_or_else(Note::default, |node| node.note.get())
+    pub(super) fn note(&self) -> Header {
+        self.node().map_or_else(Header::default, |node| node.note.get())
     }
 
-    /// A seat that the worker has had lately, and so is unlikely to share. It exists already, so the last
+    /// A participant that the worker has had lately, and so is unlikely to share. It exists already, so the last
     /// handle's mark reaches it.
     #[inline(always)]
-    pub(crate) fn seat(&self) -> usize {
+    pub(crate) fn participant(&self) -> usize {
         usize::from((self.word >> SEAT_SHIFT) as u8)
     }
 

@@ -1,7 +1,7 @@
 //! The end of a turn: act on the time, publish the state that follows, and then do what is owed.
 
 use super::extra::{Extra, adjust};
-use super::node::{self, Kind, Note, PATIENT};
+use super::node::{self, Header, Kind, PATIENT};
 use super::state::{CACHED, DEAD, EXTRA, LISTED, RUNNING, State, TIMER, WAITING};
 use super::turn::Turn;
 use crate::Priority;
@@ -12,37 +12,37 @@ use crate::parts::ptr::Ptr;
 impl<K, P> Drop for Turn<'_, K, P> {
     #[inline]
     fn drop(&mut self) {
-        let (core, entry, pin) = (self.core, self.entry, self.pin);
+        let (core, entry, guard) = (self.core, self.entry, self.guard);
         let (next, admitted) = self.publish();
 
         if let (Some(lane), None) = (next.ticket(), self.ticket) {
-            core.schedule(entry, lane, pin);
+            core.schedule(entry, lane, guard);
         }
-        if self.owed.tickets != [0; 3] {
+        if self.after.tickets != [0; 3] {
             for lane in Priority::ALL {
-                (0..self.owed.tickets[lane as usize])
-                    .for_each(|_| core.hand_back(entry, lane, pin));
+                (0..self.after.tickets[lane as usize])
+                    .for_each(|_| core.hand_back(entry, lane, guard));
             }
         }
-        if self.owed.slots != 0 {
-            core.release_slots(&entry, self.owed.slots);
+        if self.after.slots != 0 {
+            core.release_slots(&entry, self.after.slots);
         }
-        if self.owed.gone {
+        if self.after.gone {
             crate::sync::fence(crate::sync::SeqCst);
             core.announce();
         }
         if next.has(DEAD) {
             // SAFETY: this turn killed it, and a dead entry gets no other.
-            unsafe { core.index.remove(entry.hash, entry, pin) };
-        } else if admitted && let Some(oldest) = core.idle.admit(entry, pin) {
-            core.tell(oldest, Note::of(Kind::Evict), pin);
+            unsafe { core.index.remove(entry.hash, entry, guard) };
+        } else if admitted && let Some(oldest) = core.idle.admit(entry, guard) {
+            core.tell(oldest, Header::of(Kind::Evict), guard);
         }
-        if self.owed.alarms {
-            core.tend_alarms(false, pin);
+        if self.after.alarms {
+            core.tend_alarms(false, guard);
         }
-        for node in node::unstack(self.owed.litter) {
-            // SAFETY: litter is in no list.
-            unsafe { core.free(node, pin) };
+        for node in node::unstack(self.after.to_free) {
+            // SAFETY: to_free is in no list.
+            unsafe { core.free(node, guard) };
         }
     }
 }
@@ -64,7 +64,7 @@ impl<K, P> Turn<'_, K, P> {
             let mut next = self.describe();
             let mut admitted = false;
             if next == State(0) {
-                admitted = self.owed.worked && self.core.idle.wants(self.entry.hash);
+                admitted = self.after.worked && self.core.idle.wants(self.entry.hash);
                 next = State(if admitted { CACHED } else { DEAD });
             }
             if self.entry.change(state, next) {
@@ -125,7 +125,7 @@ impl<K, P> Turn<'_, K, P> {
         let (alarms, deadline) = (&self.core.alarms, extra.next_deadline());
         if let Some(alarm) = extra.alarm.get()
             && (deadline == NEVER || deadline < alarm.deadline)
-            && alarms.cancel(alarm, &mut self.owed.alarms)
+            && alarms.cancel(alarm, &mut self.after.alarms)
         {
             extra.alarm.set(None);
         }
@@ -133,8 +133,8 @@ impl<K, P> Turn<'_, K, P> {
             extra.alarm.set(Some(alarms.set(
                 self.entry,
                 deadline,
-                &mut self.owed.alarms,
-                self.pin,
+                &mut self.after.alarms,
+                self.guard,
             )));
         }
         true
@@ -147,15 +147,20 @@ impl<K, P> Turn<'_, K, P> {
         }
         let Some(timer) = extra.timer.get() else { return };
         self.clear_timer();
-        if !self.core.count_made(timer.lane, self.pin) {
+        if !self.core.count_made(timer.lane, self.guard) {
             self.count_gone(timer.lane, false);
-            return self.pin.count(Count::TimersDropped);
+            return self.guard.count(Count::TimersDropped);
         }
         let joins = self.entry.joinable.get().is_some();
-        self.pin.count(if joins { Count::Coalesced } else { Count::Adds });
-        let flags = if timer.patient { PATIENT } else { 0 };
-        let note =
-            Note { lane: timer.lane, marks: timer.marks, flags, time: self.now, ..Note::default() };
-        self.enter(self.core.node(note, None, self.pin), note);
+        self.guard.count(if joins { Count::Coalesced } else { Count::Adds });
+        let flags = if timer.respects_backoff { PATIENT } else { 0 };
+        let note = Header {
+            lane: timer.lane,
+            marks: timer.marks,
+            flags,
+            time: self.now,
+            ..Header::default()
+        };
+        self.enter(self.core.node(note, None, self.guard), note);
     }
 }

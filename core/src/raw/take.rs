@@ -2,27 +2,27 @@
 
 use super::entry::Entry;
 use super::extra::adjust;
-use super::node::{Kind, Node, Note, SLOT};
+use super::node::{Header, Kind, Node, SLOT};
 use super::state::{FIRST_RUNS, RUNNING, State, TURN};
 use super::turn::Turn;
 use super::{Core, Running};
 use crate::Priority;
 use crate::parts::counters::Count;
+use crate::parts::epoch::Guard;
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::Pin;
 use crate::sync::{Relaxed, fence_after_rmw};
 
 impl<K, P> Core<K, P> {
     /// Puts out the ticket that the caller owes for `entry`, and wakes a worker for it.
     #[inline(always)]
-    pub(super) fn schedule(&self, entry: Ptr<Entry<K, P>>, lane: Priority, pin: &Pin<'_>) {
-        self.lanes.push(entry.bits(), lane, pin);
+    pub(super) fn schedule(&self, entry: Ptr<Entry<K, P>>, lane: Priority, guard: &Guard<'_>) {
+        self.lanes.push(entry.bits(), lane, guard);
         self.wake_worker();
     }
 
     /// Returns a ticket that was drawn while the entry's turn was taken.
-    pub(super) fn hand_back(&self, entry: Ptr<Entry<K, P>>, lane: Priority, pin: &Pin<'_>) {
-        self.lanes.hand_back(entry.bits(), lane, pin);
+    pub(super) fn hand_back(&self, entry: Ptr<Entry<K, P>>, lane: Priority, guard: &Guard<'_>) {
+        self.lanes.hand_back(entry.bits(), lane, guard);
         self.wake_worker();
     }
 
@@ -36,12 +36,12 @@ impl<K, P> Core<K, P> {
     /// What a worker that may sleep gets: work, the end, or `None` to sleep on.
     pub(crate) fn next(&self, woken: bool) -> Option<Option<Running<K, P>>> {
         let Some(running) = self.take() else {
-            self.seats.tidy();
-            return self.is_spent().then_some(None);
+            self.collector.tidy();
+            return self.is_drained().then_some(None);
         };
         // This may be the item of a producer that stalled before waking anybody. The one that the
         // wake-up was for then needs another worker.
-        if woken && self.workers.any() && !self.lanes.is_empty(&self.seats.pin()) {
+        if woken && self.workers.any() && !self.lanes.is_empty(&self.collector.pin()) {
             self.workers.wake_one();
         }
         Some(Some(running))
@@ -58,10 +58,10 @@ impl<K, P> Core<K, P> {
 
     #[inline(never)]
     fn take_ready(&self) -> Option<Running<K, P>> {
-        let pin = self.seats.pin();
+        let guard = self.collector.pin();
         let mut order = None;
         loop {
-            let ticket = self.lanes.pop(&mut order, &pin)?;
+            let ticket = self.lanes.pop(&mut order, &guard)?;
             // SAFETY: rule 1; a ticket is never null.
             let entry = unsafe { Ptr::<Entry<K, P>>::from_bits(ticket).unwrap_unchecked() };
             let state = entry.state();
@@ -69,12 +69,12 @@ impl<K, P> Core<K, P> {
             if let Some(next) = state.starting_bare().or(state.starting_sole())
                 && entry.change(state, next)
             {
-                pin.count(Count::Started);
-                pin.seat.counters.bump_fenced(Count::GONE[lane as usize]);
+                guard.count(Count::Started);
+                guard.participant.counters.bump_fenced(Count::GONE[lane as usize]);
                 self.announce_shut();
-                return Some(Running::new(entry, next.inbox(), &pin));
+                return Some(Running::new(entry, next.inbox(), &guard));
             }
-            if let Some(running) = self.take_in_turn(entry, lane, &pin) {
+            if let Some(running) = self.take_in_turn(entry, lane, &guard) {
                 return Some(running);
             }
         }
@@ -85,26 +85,26 @@ impl<K, P> Core<K, P> {
         &self,
         entry: Ptr<Entry<K, P>>,
         lane: Priority,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Option<Running<K, P>> {
         let now = self.stopwatch_now();
         let state = loop {
             let state = entry.calm_state();
             if state.has(TURN) {
-                self.tell(entry, Note { lane, ..Note::of(Kind::Ticket) }, pin);
+                self.tell(entry, Header { lane, ..Header::of(Kind::Ticket) }, guard);
                 return None;
             }
             if entry.change(state, state.in_turn()) {
                 break state;
             }
         };
-        let mut turn = Turn::new(self, entry, state, pin);
+        let mut turn = Turn::new(self, entry, state, guard);
         turn.open(state);
         let (node, since) = turn.start(lane, now)?;
         if let Some(stopwatch) = &self.stopwatch {
-            stopwatch.waited(now.saturating_sub(since), pin.number);
+            stopwatch.waited(now.saturating_sub(since), guard.number);
         }
-        Some(Running::new(entry, Some(node), pin))
+        Some(Running::new(entry, Some(node), guard))
     }
 }
 
@@ -128,8 +128,8 @@ impl<K, P> Turn<'_, K, P> {
         }
         self.flags = self.flags.with(RUNNING | FIRST_RUNS);
         let note = node.note.get();
-        node.note.set(Note { flags: 0, time: now, ..note });
-        self.pin.count(Count::Started);
+        node.note.set(Header { flags: 0, time: now, ..note });
+        self.guard.count(Count::Started);
         self.count_gone(note.lane, note.has(SLOT));
         node.attempts.store(entry.attempts(), Relaxed);
         Some((node, note.time))

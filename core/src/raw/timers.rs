@@ -5,13 +5,13 @@ use std::task::{Wake, Waker};
 use std::time::Duration;
 
 use super::entry::Entry;
-use super::node::{Kind, Note, PATIENT};
+use super::node::{Header, Kind, PATIENT};
 use super::state::{State, TIMER};
 use super::{Core, Options};
 use crate::api::clock::{deadline, nanos};
 use crate::parts::alarms::{Bell, NEVER};
+use crate::parts::epoch::Guard;
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::Pin;
 use crate::sync::{Relaxed, contain};
 use crate::{Added, AsKey};
 
@@ -38,9 +38,9 @@ impl<K, P> Core<K, P> {
         let hash = self.hash(key);
         let note =
             self.timer_note(if replace { Kind::MoveTimer } else { Kind::SetTimer }, options, delay);
-        let pin = self.seats.pin();
+        let guard = self.collector.pin();
         while !self.is_shut() {
-            match self.post_timer(self.find_or_insert(hash, key, &pin), note, &pin) {
+            match self.post_timer(self.find_or_insert(hash, key, &guard), note, &guard) {
                 Some(before) if before.has(TIMER) => return Added::Coalesced,
                 Some(_) => return Added::Queued { event_id: 0 },
                 None => {}
@@ -49,37 +49,37 @@ impl<K, P> Core<K, P> {
         Added::ShutDown(None)
     }
 
-    pub(super) fn timer_note(&self, kind: Kind, options: Options, delay: Duration) -> Note {
+    pub(super) fn timer_note(&self, kind: Kind, options: Options, delay: Duration) -> Header {
         let (time, jitter) = (self.now(), self.settings.timer_jitter);
         let late =
             if jitter > 0.0 { (nanos(delay) as f64 * jitter * self.draw()) as u64 } else { 0 };
         let value = deadline(time.saturating_add(late), delay);
-        let flags = u8::from(options.patient | self.settings.respect_backoff) * PATIENT;
-        Note { kind, lane: options.lane, marks: options.marks, flags, value, time }
+        let flags = u8::from(options.respects_backoff | self.settings.respect_backoff) * PATIENT;
+        Header { kind, lane: options.lane, marks: options.marks, flags, value, time }
     }
 
     pub(super) fn post_timer(
         &self,
         entry: Ptr<Entry<K, P>>,
-        note: Note,
-        pin: &Pin<'_>,
+        note: Header,
+        guard: &Guard<'_>,
     ) -> Option<State> {
-        self.post(entry, note, |state| state.with(TIMER), pin)
+        self.post(entry, note, |state| state.with(TIMER), guard)
     }
 
     pub(crate) fn cancel_timer(&self, key: &impl AsKey<K>) -> bool {
         let hash = self.hash(key);
-        let pin = self.seats.pin();
+        let guard = self.collector.pin();
         let cancel =
-            |entry| self.post(entry, Note::of(Kind::CancelTimer), |s| s.without(TIMER), &pin);
-        self.find(hash, key, &pin).and_then(cancel).is_some_and(|before| before.has(TIMER))
+            |entry| self.post(entry, Header::of(Kind::CancelTimer), |s| s.without(TIMER), &guard);
+        self.find(hash, key, &guard).and_then(cancel).is_some_and(|before| before.has(TIMER))
     }
 
     pub(crate) fn reset_attempts(&self, key: &impl AsKey<K>) {
         let hash = self.hash(key);
-        let pin = self.seats.pin();
-        if let Some(entry) = self.find(hash, key, &pin) {
-            self.tell(entry, Note::of(Kind::ResetAttempts), &pin);
+        let guard = self.collector.pin();
+        if let Some(entry) = self.find(hash, key, &guard) {
+            self.tell(entry, Header::of(Kind::ResetAttempts), &guard);
         }
     }
 
@@ -94,8 +94,8 @@ impl<K, P> Core<K, P> {
         after(before).saturating_sub(rate.interval.saturating_mul(rate.burst.into()))
     }
 
-    pub(super) fn tend_alarms(&self, look: bool, pin: &Pin<'_>) {
-        self.alarms.tend(look, &(self, pin), pin);
+    pub(super) fn tend_alarms(&self, look: bool, guard: &Guard<'_>) {
+        self.alarms.tend(look, &(self, guard), guard);
     }
 
     /// Reads the clock only if an alarm is set.
@@ -110,13 +110,13 @@ impl<K, P> Core<K, P> {
     pub(super) fn ring_if_due(&self) -> bool {
         let due = self.is_due_within(Duration::ZERO);
         if due {
-            self.tend_alarms(true, &self.seats.pin());
+            self.tend_alarms(true, &self.collector.pin());
         }
         due
     }
 }
 
-impl<K, P> Bell<Ptr<Entry<K, P>>> for (&Core<K, P>, &Pin<'_>) {
+impl<K, P> Bell<Ptr<Entry<K, P>>> for (&Core<K, P>, &Guard<'_>) {
     fn closed(&self) -> bool {
         self.0.is_shut()
     }
@@ -133,7 +133,7 @@ impl<K, P> Bell<Ptr<Entry<K, P>>> for (&Core<K, P>, &Pin<'_>) {
     }
 
     fn ring(&self, entry: Ptr<Entry<K, P>>, now: u64) {
-        self.0.tell(entry, Note { time: now, ..Note::of(Kind::Ring) }, self.1);
+        self.0.tell(entry, Header { time: now, ..Header::of(Kind::Ring) }, self.1);
     }
 }
 
@@ -142,7 +142,7 @@ struct Ringer<K, P>(Weak<Core<K, P>>);
 impl<K: Send + Sync + 'static, P: Send + 'static> Wake for Ringer<K, P> {
     fn wake(self: Arc<Self>) {
         if let Some(core) = self.0.upgrade() {
-            core.tend_alarms(true, &core.seats.pin());
+            core.tend_alarms(true, &core.collector.pin());
         }
     }
 }

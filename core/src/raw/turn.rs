@@ -3,19 +3,19 @@
 use super::Core;
 use super::entry::Entry;
 use super::extra::{Timer, adjust};
-use super::node::{self, JOINS, Kind, METERED, Node, Note, PATIENT, SLOT, URGENT};
+use super::node::{self, Header, JOINS, Kind, METERED, Node, PATIENT, SLOT, URGENT};
 use super::state::{BARE, CACHED, DEAD, FIRST_RUNS, LISTED, RUNNING, State, TURN};
 use crate::Priority;
 use crate::parts::alarms::NEVER;
 use crate::parts::counters::Count;
+use crate::parts::epoch::Guard;
 use crate::parts::ptr::Ptr;
-use crate::parts::seats::Pin;
 use crate::sync::Relaxed;
 
 /// The right to an entry's private part. Dropping it gives the turn up: see [`super::settle`].
 pub(super) struct Turn<'a, K, P> {
     pub(super) core: &'a Core<K, P>,
-    pub(super) pin: &'a Pin<'a>,
+    pub(super) guard: &'a Guard<'a>,
     pub(super) entry: Ptr<Entry<K, P>>,
     /// `RUNNING`, `FIRST_RUNS` and `CACHED` as they will be published.
     pub(super) flags: State,
@@ -23,13 +23,13 @@ pub(super) struct Turn<'a, K, P> {
     pub(super) ticket: Option<Priority>,
     /// The latest time that a message has told of.
     pub(super) now: u64,
-    pub(super) owed: Owed<P>,
+    pub(super) after: AfterTurn<P>,
 }
 
 /// What is left to do once the turn is given up, as it runs user code or wakes somebody.
-pub(super) struct Owed<P> {
+pub(super) struct AfterTurn<P> {
     /// Nodes to free, with their payloads.
-    pub(super) litter: Option<Ptr<Node<P>>>,
+    pub(super) to_free: Option<Ptr<Node<P>>>,
     /// Tickets to hand back, by lane.
     pub(super) tickets: [u32; 3],
     /// Capacity slots to release.
@@ -52,7 +52,7 @@ impl<K, P> Core<K, P> {
         entry: Ptr<Entry<K, P>>,
         (state, next): (State, State),
         node: Ptr<Node<P>>,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> bool {
         node.next.set(state.inbox());
         if state.has(TURN) {
@@ -60,14 +60,14 @@ impl<K, P> Core<K, P> {
         }
         let posted = entry.change(state, next.in_turn());
         if posted {
-            self.take_turn(entry, state.posting(node), pin);
+            self.take_turn(entry, state.posting(node), guard);
         }
         posted
     }
 
     #[inline(never)]
-    fn take_turn(&self, entry: Ptr<Entry<K, P>>, state: State, pin: &Pin<'_>) {
-        Turn::new(self, entry, state, pin).open(state);
+    fn take_turn(&self, entry: Ptr<Entry<K, P>>, state: State, guard: &Guard<'_>) {
+        Turn::new(self, entry, state, guard).open(state);
     }
 
     /// Posts a message with its `promise`. Returns the state before, or `None` if the entry is dead.
@@ -75,23 +75,23 @@ impl<K, P> Core<K, P> {
     pub(super) fn post(
         &self,
         entry: Ptr<Entry<K, P>>,
-        note: Note,
+        note: Header,
         promise: impl Fn(State) -> State,
-        pin: &Pin<'_>,
+        guard: &Guard<'_>,
     ) -> Option<State> {
         loop {
             let state = entry.calm_state();
             if state.has(DEAD) {
                 return None;
             } else if state.has(TURN) {
-                let node = self.node(note, None, pin);
-                if self.try_post(entry, (state, promise(state)), node, pin) {
+                let node = self.node(note, None, guard);
+                if self.try_post(entry, (state, promise(state)), node, guard) {
                     return Some(state);
                 }
                 // SAFETY: it was never posted.
-                unsafe { self.free(node, pin) };
+                unsafe { self.free(node, guard) };
             } else if entry.change(state, promise(state).in_turn()) {
-                self.take_turn_for(entry, state, note, pin);
+                self.take_turn_for(entry, state, note, guard);
                 return Some(state);
             }
         }
@@ -99,15 +99,21 @@ impl<K, P> Core<K, P> {
 
     /// A message whose poster gets the turn needs no node.
     #[inline(never)]
-    fn take_turn_for(&self, entry: Ptr<Entry<K, P>>, state: State, note: Note, pin: &Pin<'_>) {
-        let mut turn = Turn::new(self, entry, state, pin);
+    fn take_turn_for(
+        &self,
+        entry: Ptr<Entry<K, P>>,
+        state: State,
+        note: Header,
+        guard: &Guard<'_>,
+    ) {
+        let mut turn = Turn::new(self, entry, state, guard);
         turn.open(state);
         turn.obey(note);
     }
 
     /// Posts a message that promises nothing.
-    pub(super) fn tell(&self, entry: Ptr<Entry<K, P>>, note: Note, pin: &Pin<'_>) {
-        self.post(entry, note, |state| state, pin);
+    pub(super) fn tell(&self, entry: Ptr<Entry<K, P>>, note: Header, guard: &Guard<'_>) {
+        self.post(entry, note, |state| state, guard);
     }
 }
 
@@ -118,18 +124,18 @@ impl<'a, K, P> Turn<'a, K, P> {
         core: &'a Core<K, P>,
         entry: Ptr<Entry<K, P>>,
         state: State,
-        pin: &'a Pin<'a>,
+        guard: &'a Guard<'a>,
     ) -> Self {
         let flags = State(state.0 & (RUNNING | FIRST_RUNS | CACHED));
-        let owed = Owed {
-            litter: None,
+        let after = AfterTurn {
+            to_free: None,
             tickets: [0; 3],
             slots: 0,
             gone: false,
             alarms: false,
             worked: false,
         };
-        Self { core, pin, entry, flags, ticket: state.ticket(), now: 0, owed }
+        Self { core, guard, entry, flags, ticket: state.ticket(), now: 0, after }
     }
 
     /// Brings the private part up to date with `state`: a bare item gets a node, an item that runs from
@@ -137,7 +143,7 @@ impl<'a, K, P> Turn<'a, K, P> {
     #[inline(always)]
     pub(super) fn open(&mut self, state: State) {
         if state.has(BARE) {
-            self.list(self.core.node(Note::default(), None, self.pin));
+            self.list(self.core.node(Header::default(), None, self.guard));
         }
         if state.has_mail() {
             self.read(state, state.has(FIRST_RUNS) && !state.has(LISTED));
@@ -156,7 +162,7 @@ impl<'a, K, P> Turn<'a, K, P> {
                 self.add(node, note);
             } else {
                 // SAFETY: it has left the inbox, and a message has no payload to drop.
-                unsafe { self.core.free(node, self.pin) };
+                unsafe { self.core.free(node, self.guard) };
                 self.obey(note);
             }
         }
@@ -180,7 +186,7 @@ impl<'a, K, P> Turn<'a, K, P> {
     }
 
     #[inline(always)]
-    fn obey(&mut self, note: Note) {
+    fn obey(&mut self, note: Header) {
         self.now = self.now.max(note.time);
         match note.kind {
             Kind::Done => self.done(),
@@ -188,9 +194,9 @@ impl<'a, K, P> Turn<'a, K, P> {
             Kind::SetTimer | Kind::MoveTimer => self.set_timer(note),
             Kind::CancelTimer => self.clear_timer(),
             Kind::Ring => self.rung(),
-            Kind::Ticket => self.owed.tickets[note.lane as usize] += 1,
+            Kind::Ticket => self.after.tickets[note.lane as usize] += 1,
             Kind::ResetAttempts => self.reset_attempts(),
-            Kind::Evict => (self.flags, self.owed.worked) = (self.flags.without(CACHED), false),
+            Kind::Evict => (self.flags, self.after.worked) = (self.flags.without(CACHED), false),
             Kind::Nothing | Kind::Item => {}
         }
     }
@@ -201,7 +207,7 @@ impl<'a, K, P> Turn<'a, K, P> {
     }
 
     #[inline(always)]
-    fn add(&mut self, node: Ptr<Node<P>>, note: Note) {
+    fn add(&mut self, node: Ptr<Node<P>>, note: Header) {
         self.now = self.now.max(note.time);
         if note.has(METERED) || self.core.settings.debounce.is_some() {
             self.hold(note);
@@ -211,7 +217,7 @@ impl<'a, K, P> Turn<'a, K, P> {
 
     /// Lists an item, or joins it to the coalescing one.
     #[inline(always)]
-    pub(super) fn enter(&mut self, node: Ptr<Node<P>>, note: Note) {
+    pub(super) fn enter(&mut self, node: Ptr<Node<P>>, note: Header) {
         match self.entry.joinable.get() {
             Some(item) if note.value == 0 => self.join(item, node),
             _ => self.list(node),
@@ -259,28 +265,28 @@ impl<'a, K, P> Turn<'a, K, P> {
         let old = item.note.get().lane;
         if lane > old {
             self.promote(item, lane);
-            self.pin.count(Count::MADE[lane as usize]);
+            self.guard.count(Count::MADE[lane as usize]);
             self.count_gone(old, false);
         }
     }
 
     #[inline(always)]
     pub(super) fn count_gone(&mut self, lane: Priority, frees_slot: bool) {
-        self.pin.count(Count::GONE[lane as usize]);
-        self.owed.gone = true;
-        self.owed.slots += u32::from(frees_slot);
+        self.guard.count(Count::GONE[lane as usize]);
+        self.after.gone = true;
+        self.after.slots += u32::from(frees_slot);
     }
 
     /// Frees `node` after the turn (rule 5).
     #[inline(always)]
     pub(super) fn throw(&mut self, node: Ptr<Node<P>>) {
-        node.next.set(self.owed.litter.replace(node));
+        node.next.set(self.after.to_free.replace(node));
     }
 
     /// Starts or prolongs the wait of a debounce, or for a token, on behalf of an add.
     ///
     /// Only a resource's first pending item starts one, so that a backlog is never held up.
-    fn hold(&mut self, note: Note) {
+    fn hold(&mut self, note: Header) {
         let debounce = self.core.settings.debounce;
         let quiet = debounce.map_or(0, |debounce| note.time.saturating_add(debounce.quiet));
         let (until, limit) = match self.entry.extra() {
@@ -307,7 +313,7 @@ impl<'a, K, P> Turn<'a, K, P> {
             self.throw(node);
         }
         self.flags = self.flags.without(RUNNING | FIRST_RUNS);
-        self.owed.worked = true;
+        self.after.worked = true;
         self.entry.extra().inspect(|extra| extra.urged.set(false));
         self.reset_attempts();
     }
@@ -319,11 +325,11 @@ impl<'a, K, P> Turn<'a, K, P> {
         }
     }
 
-    fn retry(&mut self, note: Note) {
+    fn retry(&mut self, note: Header) {
         let entry = self.entry;
         let item =
             entry.items.first().filter(|_| self.flags.has(FIRST_RUNS)).unwrap_or_else(|| {
-                let node = self.core.node(Note::default(), None, self.pin);
+                let node = self.core.node(Header::default(), None, self.guard);
                 self.count_in(Priority::Normal);
                 entry.items.push_front(node);
                 node
@@ -342,24 +348,24 @@ impl<'a, K, P> Turn<'a, K, P> {
         adjust(&extra.attempts, 1);
         if !extra.urged.replace(false) {
             extra.backoff.set(note.value);
-            self.pin.count(Count::BackoffsBegun);
+            self.guard.count(Count::BackoffsBegun);
         }
     }
 
     #[inline(always)]
     pub(super) fn end_backoff(&mut self) {
         if self.entry.extra().is_some_and(|extra| extra.backoff.replace(NEVER) != NEVER) {
-            self.pin.count(Count::BackoffsEnded);
+            self.guard.count(Count::BackoffsEnded);
         }
     }
 
-    fn set_timer(&mut self, note: Note) {
+    fn set_timer(&mut self, note: Header) {
         let extra = self.extra_or_new();
-        let (lane, marks, patient) = (note.lane, note.marks, note.has(PATIENT));
-        let new = Timer { deadline: note.value, lane, marks, patient };
+        let (lane, marks, respects_backoff) = (note.lane, note.marks, note.has(PATIENT));
+        let new = Timer { deadline: note.value, lane, marks, respects_backoff };
         extra.timer.set(Some(match extra.timer.get() {
             None => {
-                self.pin.count(Count::TimersSet);
+                self.guard.count(Count::TimersSet);
                 new
             }
             Some(old) if note.kind == Kind::MoveTimer => Timer { marks: old.marks | marks, ..new },
@@ -367,21 +373,21 @@ impl<'a, K, P> Turn<'a, K, P> {
                 deadline: old.deadline.min(new.deadline),
                 lane: old.lane.max(lane),
                 marks: old.marks | marks,
-                patient: old.patient && patient,
+                respects_backoff: old.respects_backoff && respects_backoff,
             },
         }));
     }
 
     pub(super) fn clear_timer(&mut self) {
         if self.entry.extra().is_some_and(|extra| extra.timer.replace(None).is_some()) {
-            self.pin.count(Count::TimersEnded);
+            self.guard.count(Count::TimersEnded);
         }
     }
 
     fn rung(&mut self) {
         if let Some(alarm) = self.entry.extra().and_then(|extra| extra.alarm.replace(None)) {
             // SAFETY: an alarm that has rung belongs to whoever set it.
-            unsafe { self.core.alarms.free_rung(alarm, self.pin) };
+            unsafe { self.core.alarms.free_rung(alarm, self.guard) };
         }
     }
 }

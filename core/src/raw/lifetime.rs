@@ -1,6 +1,6 @@
 //! What keeps a core alive for its running work, without a reference count for each item.
 //!
-//! While a handle exists, that is enough. When the last one goes, it marks every seat's count of finished
+//! While a handle exists, that is enough. When the last one goes, it marks every participant's count of finished
 //! work as `ORPHANED`, and leaves its reference to the work that those counts lack. Whichever of that ends
 //! last drops the reference.
 //!
@@ -22,20 +22,23 @@ impl<K, P> Drop for Handles<K, P> {
     fn drop(&mut self) {
         let core = &self.0;
         // This goes first, since the work may end as soon as the counts are marked.
-        let bequest = Arc::into_raw(core.clone());
-        let started = core.seats.sum(&[Count::Started]);
+        let reference = Arc::into_raw(core.clone());
+        let started = core.collector.sum(&[Count::Started]);
         let running = started - core.mark_finished(ORPHANED);
         if core.orphans.fetch_add(running, AcqRel).wrapping_add(running) == 0 {
             // SAFETY: it is the reference made above, and no work is left to drop it.
-            unsafe { Arc::decrement_strong_count(bequest) };
+            unsafe { Arc::decrement_strong_count(reference) };
         }
     }
 }
 
 impl<K, P> Core<K, P> {
-    /// Marks each seat's count of finished work, and returns their total.
+    /// Marks each participant's count of finished work, and returns their total.
     fn mark_finished(&self, mark: u64) -> u64 {
-        let marked = self.seats.iter().map(|seat| seat.counters.finished().fetch_or(mark, SeqCst));
+        let marked = self
+            .collector
+            .iter()
+            .map(|participant| participant.counters.finished().fetch_or(mark, SeqCst));
         marked.map(|word| word & !(ORPHANED | WATCHED)).sum()
     }
 
@@ -48,27 +51,30 @@ impl<K, P> Core<K, P> {
     /// Counts work as finished, after which the core may be gone. So it takes no reference to that.
     ///
     /// # Safety
-    /// `core` gave out the work with this `seat`, which has had its verdict and is counted only here.
+    /// `core` gave out the work with this `participant`, which has had its verdict and is counted only here.
     #[inline(always)]
-    pub(crate) unsafe fn let_go(core: NonNull<Self>, seat: usize) {
+    pub(crate) unsafe fn release_work(core: NonNull<Self>, participant: usize) {
         // SAFETY: work that is not yet counted keeps its core alive.
         let core = unsafe { core.as_ref() };
-        let finished = core.seats.seat(seat).counters.finished();
+        let finished = core.collector.participant(participant).counters.finished();
         // Acquire: after a drainer's mark, even one that is cleared by now, this sees the drainer.
         let word = finished.load(Acquire);
         if word & (ORPHANED | WATCHED) != 0
             || core.drainers.any()
             || finished.compare_exchange(word, word + 1, SeqCst, Relaxed).is_err()
         {
-            Self::let_go_and_tell(core.itself.upgrade().expect("its work keeps it alive"), seat);
+            Self::release_work_and_announce(
+                core.itself.upgrade().expect("its work keeps it alive"),
+                participant,
+            );
         }
     }
 
     #[cold]
-    fn let_go_and_tell(self: Arc<Self>, seat: usize) {
+    fn release_work_and_announce(self: Arc<Self>, participant: usize) {
         // The mark goes only together with a step, so that no stale CAS can succeed.
         let step = |word| Some((word + 1) & !WATCHED);
-        let finished = self.seats.seat(seat).counters.finished();
+        let finished = self.collector.participant(participant).counters.finished();
         let (Ok(before) | Err(before)) = finished.fetch_update(SeqCst, Relaxed, step);
         fence_after_rmw();
         self.announce_idle();
