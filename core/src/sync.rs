@@ -104,6 +104,14 @@ impl Pause {
     }
 }
 
+/// Offers the processor to a thread whose work the caller keeps adding to. Nothing depends on its effect.
+#[cold]
+pub(crate) fn throttle() {
+    if !MODEL {
+        thread::yield_now();
+    }
+}
+
 /// Runs user code where a panic must not unwind through the queue. The panic hook still reports it.
 #[inline]
 pub(crate) fn contain<R>(user_code: impl FnOnce() -> R) -> Option<R> {
@@ -139,5 +147,15 @@ pub(crate) fn prefetch(_address: u64) {
     // SAFETY: the instruction never faults, and changes nothing that a program can see.
     unsafe {
         std::arch::asm!("prefetchw [{}]", in(reg) _address, options(nostack, preserves_flags, nomem));
+    }
+}
+
+/// Asks for the cache line at `address`, in order to read it soon. Any address is harmless.
+#[inline(always)]
+pub(crate) fn prefetch_to_read<T>(_address: *const T) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: the instruction never faults, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T0);
     }
 }

@@ -4,11 +4,12 @@ use std::fmt;
 use std::hash::Hash;
 use std::time::Duration;
 
-use super::clock::{SystemClock, nanos};
+use super::clock::nanos;
 use super::retries::{Rate, Retries};
 use crate::{Clock, Queue};
 
 type GiveUp<K, P> = Box<dyn Fn(&K, Option<P>) + Send + Sync>;
+pub(crate) type GroupOf<K> = Box<dyn Fn(&K) -> u64 + Send + Sync>;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Limits {
@@ -40,7 +41,9 @@ pub(crate) struct Settings<K, P> {
     pub(crate) lane_share: u32,
     pub(crate) idle_entries: usize,
     pub(crate) timing: bool,
-    pub(crate) clock: Box<dyn Clock>,
+    pub(crate) group_of: Option<GroupOf<K>>,
+    pub(crate) per_group_running: Option<usize>,
+    pub(crate) clock: Option<Box<dyn Clock>>,
 }
 
 impl<K, P> Default for Settings<K, P> {
@@ -55,7 +58,9 @@ impl<K, P> Default for Settings<K, P> {
             lane_share: 16,
             idle_entries: 1 << 17,
             timing: false,
-            clock: Box::new(SystemClock::new()),
+            group_of: None,
+            per_group_running: None,
+            clock: None,
         }
     }
 }
@@ -163,6 +168,8 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
 
     /// Receives each item whose retry is turned down: by the cap, the policy or a shutdown. It runs on
     /// the thread that gave the verdict, before the key's next item can start.
+    ///
+    /// It also receives the items that are still pending once the last handle and the last work are gone.
     pub fn on_give_up(self, receive: impl Fn(&K, Option<P>) + Send + Sync + 'static) -> Self {
         self.set(|settings| settings.on_give_up = Some(Box::new(receive)))
     }
@@ -190,7 +197,43 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
         self.set(|settings| settings.lane_share = one_in)
     }
 
+    /// Makes groups of keys take turns within each lane, so that a group with a backlog delays no other.
+    ///
+    /// `group_of` gives the number of a key's group. It is asked each time the key becomes ready, on the
+    /// thread that makes it so, and should be quick. If it panics, the key is in group 0.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<(u64, u32)>::builder().fair_by(|&(tenant, _)| tenant).build()?;
+    /// (0..1000).for_each(|n| _ = queue.add(&(1, n)));
+    /// queue.add(&(2, 0));
+    /// let tenants: Vec<_> = queue.try_get_many(3).iter().map(|work| work.key().0).collect();
+    /// assert_eq!(tenants, [1, 2, 1]);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
+    pub fn fair_by(self, group_of: impl Fn(&K) -> u64 + Send + Sync + 'static) -> Self {
+        self.set(|settings| settings.group_of = Some(Box::new(group_of)))
+    }
+
+    /// Limits how many items of one group run at once. The others stay pending, and hold no worker. It
+    /// needs [`Self::fair_by`].
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<u64>::builder().fair_by(|key| key / 10).per_group_running(1).build()?;
+    /// queue.add_many([11u64, 12]);
+    /// let first = queue.try_get().unwrap();
+    /// assert!(queue.try_get().is_none() && queue.state(12u64).capped);
+    /// first.done();
+    /// assert_eq!(*queue.try_get().unwrap().key(), 12);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
+    pub fn per_group_running(self, runs: usize) -> Self {
+        self.set(|settings| settings.per_group_running = Some(runs))
+    }
+
     /// How many idle keys stay in memory, which makes their next add faster. By default 131,072.
+    ///
+    /// A large key counts once for each 192 bytes that it and its entry take. The queue judges its size by
+    /// what it feeds to a hasher.
     pub fn idle_entries(self, entries: usize) -> Self {
         self.set(|settings| settings.idle_entries = entries)
     }
@@ -200,9 +243,10 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
         self.set(|settings| settings.timing = on)
     }
 
-    /// The source of time. The default starts one thread when the first deadline is set.
+    /// The source of time. By default it is the monotonic clock, with one thread for the whole process
+    /// that starts at the first deadline.
     pub fn clock(self, clock: impl Clock) -> Self {
-        self.set(|settings| settings.clock = Box::new(clock))
+        self.set(|settings| settings.clock = Some(Box::new(clock)))
     }
 
     /// Makes the queue.
@@ -228,6 +272,10 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
             ("capacity", zero())
         } else if limits.per_key == Some(0) {
             ("per_key_limit", zero())
+        } else if self.settings.per_group_running == Some(0) {
+            ("per_group_running", zero())
+        } else if self.settings.per_group_running.is_some() && self.settings.group_of.is_none() {
+            ("per_group_running", "needs fair_by, which says what the groups are".to_owned())
         } else if retries.max_attempts == Some(0) {
             ("max_attempts", zero())
         } else if limits.threshold > limits.capacity {

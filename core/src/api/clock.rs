@@ -1,10 +1,8 @@
 //! Where a queue gets its time, and who wakes it at a deadline.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst, fence};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Waker;
-use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::parts::alarms::NEVER;
 
@@ -31,81 +29,6 @@ pub(crate) fn nanos(time: Duration) -> u64 {
 
 pub(crate) fn deadline(now: u64, delay: Duration) -> u64 {
     now.saturating_add(nanos(delay)).min(NEVER - 1)
-}
-
-/// The monotonic clock, for one queue, with a thread that starts at the first deadline.
-pub(crate) struct SystemClock(Arc<Sleeper>);
-
-struct Sleeper {
-    start: Instant,
-    deadline: AtomicU64,
-    spawned: AtomicBool,
-    closed: AtomicBool,
-    /// Set only by the thread itself, so nobody ever waits for it.
-    thread: OnceLock<Thread>,
-}
-
-impl SystemClock {
-    pub(crate) fn new() -> Self {
-        Self(Arc::new(Sleeper {
-            start: Instant::now(),
-            deadline: AtomicU64::new(NEVER),
-            spawned: AtomicBool::new(false),
-            closed: AtomicBool::new(false),
-            thread: OnceLock::new(),
-        }))
-    }
-}
-
-impl Sleeper {
-    fn run(&self, waker: &Waker) {
-        self.thread.get_or_init(thread::current);
-        // Pairs with the fence in `nudge`: this thread sees the news, or is unparked.
-        fence(SeqCst);
-        while !self.closed.load(SeqCst) {
-            match self.deadline.load(SeqCst).saturating_sub(nanos(self.start.elapsed())) {
-                0 => {
-                    self.deadline.store(NEVER, SeqCst);
-                    waker.wake_by_ref();
-                }
-                left => thread::park_timeout(Duration::from_nanos(left)),
-            }
-        }
-    }
-
-    fn nudge(&self) {
-        fence(SeqCst);
-        if let Some(thread) = self.thread.get() {
-            thread.unpark();
-        }
-    }
-}
-
-impl Clock for SystemClock {
-    fn now(&self) -> Duration {
-        self.0.start.elapsed()
-    }
-
-    fn wake_at(&self, deadline: Duration, waker: Waker) {
-        if self.0.deadline.fetch_min(nanos(deadline), SeqCst) > nanos(deadline) {
-            self.0.nudge();
-        }
-        if !self.0.spawned.swap(true, SeqCst) {
-            let sleeper = self.0.clone();
-            let spawned = thread::Builder::new()
-                .name("keyq-timers".into())
-                .spawn(move || sleeper.run(&waker));
-            // With no thread to be had, `try_get` still fires due timers, and the next deadline tries again.
-            self.0.spawned.store(spawned.is_ok(), SeqCst);
-        }
-    }
-}
-
-impl Drop for SystemClock {
-    fn drop(&mut self) {
-        self.0.closed.store(true, SeqCst);
-        self.0.nudge();
-    }
 }
 
 /// A clock that moves only when told to, for tests. Clones share their time, and it takes a lock.

@@ -32,6 +32,20 @@ pub(crate) mod sealed {
         fn feed(&self, hasher: &mut impl std::hash::Hasher);
         fn matches(&self, key: &K) -> bool;
         fn to_key(&self) -> K;
+
+        /// The key for an entry, and bytes that it reads from straight after itself.
+        ///
+        /// # Safety
+        /// Unless there are none, the key is only moved or dropped until they stand there, in the same
+        /// allocation, whose provenance is exposed. It is not moved again.
+        #[inline(always)]
+        unsafe fn to_stored(&self) -> (K, &[u8]) {
+            (self.to_key(), &[])
+        }
+
+        /// Calls `fetch` with the addresses that `feed` will read first.
+        #[inline(always)]
+        fn prefetch(&self, _fetch: impl Fn(*const u8)) {}
     }
 }
 
@@ -48,6 +62,11 @@ impl<K: Borrow<Q>, Q: Hash + Eq + ToOwned<Owned = K> + ?Sized> sealed::Key<K> fo
 
     fn to_key(&self) -> K {
         Q::to_owned(self)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, fetch: impl Fn(*const u8)) {
+        fetch(std::ptr::from_ref::<Q>(self).cast());
     }
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod offer;
 pub(crate) mod queue;
 pub(crate) mod retries;
 pub(crate) mod stats;
+mod taking;
 pub(crate) mod timing;
 pub(crate) mod wait;
 pub(crate) mod work;

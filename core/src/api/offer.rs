@@ -5,9 +5,8 @@ use std::future::poll_fn;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use super::wait::{Waiting, block_on};
-use crate::raw::{Core, Options};
-use crate::sync::{SeqCst, fence};
+use super::wait::block_on;
+use crate::raw::{Core, Options, Producer};
 use crate::{Added, AsKey, Pressure, Priority};
 
 /// An add that has not happened yet, from [`Queue::offer`](crate::Queue::offer). Options combine freely.
@@ -112,37 +111,26 @@ impl<'a, K, P, Q: AsKey<K>, J: FnMut(Pressure) -> bool> Offer<'a, K, P, Q, J> {
     /// Adds it, blocking the thread until there is a slot or the queue is shut down.
     #[must_use = "an add that is not accepted gives its payload back"]
     pub fn add_blocking(mut self) -> Added<P> {
-        let mut waiting = Waiting::new(&self.core.producers);
-        block_on(|waker| self.poll(&mut waiting, waker))
+        let mut producer = Producer::new(self.core);
+        block_on(|waker| self.poll(&mut producer, waker))
     }
 
     /// Adds it, waiting until there is a slot or the queue is shut down.
+    ///
+    /// Producers that wait are served in their order of arrival. One that could join a coalescing item of
+    /// its key does so as soon as there is one.
     ///
     /// # Cancel safety
     /// If the future is dropped before it is ready, nothing was added and the payload is dropped. A
     /// wake-up that was meant for it goes to another producer.
     #[must_use = "an add that is not accepted gives its payload back"]
     pub async fn add_async(mut self) -> Added<P> {
-        let mut waiting = Waiting::new(&self.core.producers);
-        poll_fn(|context| self.poll(&mut waiting, context.waker())).await
+        let mut producer = Producer::new(self.core);
+        poll_fn(|context| self.poll(&mut producer, context.waker())).await
     }
 
-    fn poll(&mut self, waiting: &mut Waiting<'_>, waker: &Waker) -> Poll<Added<P>> {
-        let (core, options) = (self.core, Options { waits: true, ..self.options });
-        let slept = waiting.has_slept();
-        let added = waiting.poll(waker, |_| {
-            match core.add(&self.key, options, self.payload.take(), &mut self.judge) {
-                Added::Refused(payload) => self.payload = payload,
-                added => return Some(added),
-            }
-            None
-        });
-        if slept && added.is_ready() {
-            // This add may have left its slot unused, or made an item that the next one can join.
-            fence(SeqCst);
-            core.producers.wake_one();
-        }
-        added
+    fn poll(&mut self, producer: &mut Producer<'_, K, P>, waker: &Waker) -> Poll<Added<P>> {
+        producer.poll(waker, (&self.key, self.options), &mut self.payload, &mut self.judge)
     }
 
     /// Sets the key's one timer to fire after `delay`, unless it is set to fire earlier.

@@ -9,16 +9,8 @@ use std::time::Duration;
 
 use super::builder::Settings;
 use super::wait::{Waiting, block_for};
-use crate::raw::{Core, Handles, Running};
-use crate::sync::{MODEL, thread};
-use crate::{Added, AsKey, Builder, Leftover, Offer, Work, WorkStream};
-
-/// How often a worker that finds nothing looks again before it sleeps. Most gaps in a busy queue are short.
-const LOOKS: usize = 4;
-/// The pause between looks, of a few microseconds. Each look takes the lane's cache line from the
-/// producers, so they get on faster if a few items gather.
-const SPINS: usize = 128;
-const NEARLY_DUE: Duration = Duration::from_millis(1);
+use crate::raw::{Core, Handles};
+use crate::{Added, AsKey, Builder, Leftover, Offer};
 
 /// A work queue with keys `K` and payloads `P`. Clones are handles to the same queue.
 ///
@@ -81,8 +73,30 @@ impl<K, P> Queue<K, P> {
     }
 
     /// [Adds](Self::add) each key, and returns those that were not accepted.
-    pub fn add_many<Q: AsKey<K> + Copy>(&self, keys: impl IntoIterator<Item = Q>) -> Vec<Q> {
-        keys.into_iter().filter(|&key| !self.add(key).is_accepted()).collect()
+    ///
+    /// It is much faster than single adds where the keys are many. It reads up to 32 keys ahead, so give it
+    /// keys that are at hand, not an iterator that waits for them.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::builder().capacity(2).build()?;
+    /// assert_eq!(queue.add_many(["a", "b", "a", "c"]), ["c"]);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
+    pub fn add_many<Q: AsKey<K>>(&self, keys: impl IntoIterator<Item = Q>) -> Vec<Q> {
+        self.core.add_many(keys)
+    }
+
+    /// [Adds each event](Self::add_event), and returns those that were not accepted. It reads ahead as
+    /// [`Self::add_many`] does.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::builder().capacity(2).build()?;
+    /// assert_eq!(queue.add_events([("a", 1), ("a", 2), ("b", 3)]), [("b", 3)]);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
+    #[must_use = "an add that is not accepted gives its payload back"]
+    pub fn add_events<Q: AsKey<K>>(&self, events: impl IntoIterator<Item = (Q, P)>) -> Vec<(Q, P)> {
+        self.core.add_events(events)
     }
 
     /// Starts an add with options.
@@ -101,81 +115,12 @@ impl<K, P> Queue<K, P> {
         self.core.reset_attempts(&key);
     }
 
-    /// Drops the key's pending items, and returns their number. That ends their backoff or debounce, and
+    /// Drops the key's pending items, and returns their number. That ends their backoff, deferral or debounce, and
     /// resets the key's attempts unless it is running. Its timer and its running work stay.
     ///
-    /// It waits while another thread is in the middle of a call on the same key. The key stays in memory
-    /// until a worker passes the place that it had in its lane.
+    /// It waits while another thread is in the middle of a call on the same key.
     pub fn remove(&self, key: impl AsKey<K>) -> usize {
         self.core.remove(&key)
-    }
-}
-
-/// # Taking
-impl<K, P> Queue<K, P> {
-    /// The next ready item, if there is one.
-    #[inline(always)]
-    pub fn try_get(&self) -> Option<Work<K, P>> {
-        Some(self.work(self.core.take()?))
-    }
-
-    #[inline(always)]
-    pub(crate) fn work(&self, running: Running<K, P>) -> Work<K, P> {
-        Work::new(running, &self.core)
-    }
-
-    /// Up to `most` ready items, each of a different key.
-    pub fn try_get_many(&self, most: usize) -> Vec<Work<K, P>> {
-        std::iter::from_fn(|| self.try_get()).take(most).collect()
-    }
-
-    /// The next item, blocking until there is one. `None` once the queue is shut down and empty.
-    #[inline(always)]
-    pub fn get(&self) -> Option<Work<K, P>> {
-        let running = match self.core.take() {
-            None => self.wait_for_work(None)?,
-            Some(running) => running,
-        };
-        Some(self.work(running))
-    }
-
-    /// Like [`Self::get`], but `None` also after `timeout` of real time.
-    pub fn get_timeout(&self, timeout: Duration) -> Option<Work<K, P>> {
-        self.try_get().or_else(|| Some(self.work(self.wait_for_work(Some(timeout))?)))
-    }
-
-    #[inline(never)]
-    fn wait_for_work(&self, timeout: Option<Duration>) -> Option<Running<K, P>> {
-        // On a busy machine each yield can cost a time slice, which neither a timeout nor a timer that
-        // is nearly due can spare.
-        let lingers = !MODEL && timeout.is_none() && !self.core.is_due_within(NEARLY_DUE);
-        for _ in 0..if lingers { LOOKS } else { 0 } {
-            thread::yield_now();
-            (0..SPINS).for_each(|_| std::hint::spin_loop());
-            if let Some(running) = self.core.take() {
-                return Some(running);
-            }
-        }
-        let mut waiting = Waiting::new(&self.core.workers);
-        block_for(timeout, |waker| waiting.poll(waker, |woken| self.core.next(woken)))?
-    }
-
-    /// The next item, on any executor. `None` once the queue is shut down and empty.
-    ///
-    /// While work is ready it returns at once, so a loop that never awaits anything else should yield
-    /// to its executor now and then.
-    ///
-    /// # Cancel safety
-    /// No item is taken until the future is ready, and dropping it passes its wake-up on.
-    pub async fn recv(&self) -> Option<Work<K, P>> {
-        let mut waiting = Waiting::new(&self.core.workers);
-        let next = poll_fn(|context| waiting.poll(context.waker(), |woken| self.core.next(woken)));
-        Some(self.work(next.await?))
-    }
-
-    /// What repeated calls of [`Self::recv`] give.
-    pub fn stream(&self) -> WorkStream<K, P> {
-        WorkStream::new(self.clone())
     }
 }
 
@@ -208,11 +153,8 @@ impl<K, P> Queue<K, P> {
 
     /// Blocks until nothing is pending or running, timers aside. False if `timeout` came first.
     pub fn wait_idle(&self, timeout: Option<Duration>) -> bool {
-        let mut waiting = Waiting::new(&self.core.drainers);
-        block_for(timeout, |waker| {
-            waiting.poll(waker, |_| self.core.watch_for_idle().then_some(()))
-        })
-        .is_some()
+        let mut waiting = Waiting::new(&self.core.drainers, &self.core.collector);
+        block_for(timeout, |waker| waiting.until(waker, || self.core.watch_for_idle())).is_some()
     }
 
     /// Waits until nothing is pending or running, timers aside.
@@ -220,11 +162,8 @@ impl<K, P> Queue<K, P> {
     /// # Cancel safety
     /// Dropping the future only ends the wait.
     pub async fn idle(&self) {
-        let mut waiting = Waiting::new(&self.core.drainers);
-        poll_fn(|context| {
-            waiting.poll(context.waker(), |_| self.core.watch_for_idle().then_some(()))
-        })
-        .await;
+        let mut waiting = Waiting::new(&self.core.drainers, &self.core.collector);
+        poll_fn(|context| waiting.until(context.waker(), || self.core.watch_for_idle())).await;
     }
 
     /// Shuts down, and returns the pending items instead of running them: each key's in order.

@@ -20,6 +20,10 @@ pub struct Stats {
     pub timers: usize,
     /// Keys that wait for a backoff.
     pub backing_off: usize,
+    /// Keys whose first item is [deferred](crate::Work::defer).
+    pub deferred: usize,
+    /// Groups that have [as many runs as they may](crate::Builder::per_group_running).
+    pub capped_groups: usize,
     /// Capacity slots in use: see [`Queue::depth`].
     pub slots: usize,
     /// Keys that the queue holds in memory, the cached idle ones included.
@@ -49,6 +53,10 @@ pub struct KeyState {
     pub running: bool,
     /// Whether it waits for a backoff.
     pub backing_off: bool,
+    /// Whether its first item is [deferred](crate::Work::defer).
+    pub deferred: bool,
+    /// Whether it has pending items, and its group has as many runs as it may.
+    pub capped: bool,
     /// The time until its timer fires.
     pub timer: Option<Duration>,
     /// Its failures since it last succeeded.
@@ -66,6 +74,12 @@ pub struct Pending<K> {
     pub event_id: u64,
     /// Its lane.
     pub priority: Priority,
+    /// Whether it is [deferred](crate::Work::defer), or stands behind an item that is.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
+    pub deferred: bool,
+    /// Whether its group has as many runs as it may.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
+    pub capped: bool,
 }
 
 /// An item that never ran, from [`Queue::stop`].
@@ -82,10 +96,8 @@ pub struct Leftover<K, P = ()> {
 
 /// # Seeing inside
 impl<K, P> Queue<K, P> {
-    /// Reads the rises first, so that a level is never overstated: it stays within the capacity.
     fn level(&self, rises: &[Count], falls: &[Count]) -> usize {
-        let seats = &self.core().collector;
-        seats.sum(rises).saturating_sub(seats.sum(falls)) as usize
+        self.core().collector.level(rises, falls)
     }
 
     /// The pending items, backing off or not. Running work and timers don't count.
@@ -114,6 +126,8 @@ impl<K, P> Queue<K, P> {
             running: self.level(&[Count::Started], &[Count::Finished]),
             timers: self.level(&[Count::TimersSet], &[Count::TimersEnded]),
             backing_off: self.level(&[Count::BackoffsBegun], &[Count::BackoffsEnded]),
+            deferred: self.level(&[Count::DeferralsBegun], &[Count::DeferralsEnded]),
+            capped_groups: self.level(&[Count::CapsReached], &[Count::CapsLeft]),
             slots: self.depth(),
             entries: self.core().entries(),
             adds: total(Count::Adds),

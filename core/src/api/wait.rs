@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
+use crate::parts::epoch::Collector;
 use crate::parts::waiters::{Place, Waiters};
 use crate::sync::{thread, thread_local};
 use crate::{Queue, Work};
@@ -13,34 +14,25 @@ use crate::{Queue, Work};
 /// One sleeper among `Waiters`. Dropping it passes its wake-up on.
 pub(crate) struct Waiting<'a> {
     waiters: &'a Waiters,
-    place: Place,
-    slept: bool,
+    collector: &'a Collector,
+    pub(crate) place: Place,
 }
 
 impl<'a> Waiting<'a> {
-    pub(crate) fn new(waiters: &'a Waiters) -> Self {
-        Self { waiters, place: Place::default(), slept: false }
+    pub(crate) fn new(waiters: &'a Waiters, collector: &'a Collector) -> Self {
+        Self { waiters, collector, place: Place::default() }
     }
 
-    pub(crate) fn poll<T>(
-        &mut self,
-        waker: &Waker,
-        attempt: impl FnMut(bool) -> Option<T>,
-    ) -> Poll<T> {
-        let result = self.waiters.poll(&mut self.place, waker, attempt);
-        self.slept |= result.is_pending();
-        result
-    }
-
-    pub(crate) fn has_slept(&self) -> bool {
-        self.slept
+    /// Ready once `condition` holds.
+    pub(crate) fn until(&mut self, waker: &Waker, condition: impl Fn() -> bool) -> Poll<()> {
+        self.waiters.poll(&mut self.place, waker, self.collector, |_| condition().then_some(()))
     }
 }
 
 impl Drop for Waiting<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.waiters.cancel(&mut self.place);
+        self.waiters.cancel(&mut self.place, self.collector);
     }
 }
 
@@ -114,15 +106,14 @@ impl<K, P> futures_core::Stream for WorkStream<K, P> {
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let Self { queue, place } = self.get_mut();
-        let next =
-            queue.core().workers.poll(place, context.waker(), |woken| queue.core().next(woken));
-        next.map(|running| Some(queue.work(running?)))
+        queue.core().poll_work(place, context.waker(), || queue.try_get())
     }
 }
 
 impl<K, P> Drop for WorkStream<K, P> {
     fn drop(&mut self) {
-        self.queue.core().workers.cancel(&mut self.place);
+        let core = self.queue.core();
+        core.workers.cancel(&mut self.place, &core.collector);
     }
 }
 

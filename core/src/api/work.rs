@@ -1,13 +1,11 @@
 //! An item that has been handed out.
 
 use std::fmt;
-use std::mem::ManuallyDrop;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::ptr::{self, NonNull};
 use std::time::Duration;
 
 use crate::Priority;
-use crate::raw::{Core, Running};
+use crate::raw::{Core, Started};
 
 /// A running item. No other item of its key starts until it has a verdict.
 ///
@@ -15,95 +13,88 @@ use crate::raw::{Core, Running};
 /// another thread, held across `.await`, and outlive its queue.
 #[must_use = "dropping work without a verdict retries it"]
 pub struct Work<K, P = ()> {
-    running: Running<K, P>,
-    /// The work keeps it alive until [`Core::release_work`].
-    core: NonNull<Core<K, P>>,
+    pub(super) started: Started<K, P>,
 }
 
-// SAFETY: it is `Running` and a share of the core, as in an `Arc`.
-unsafe impl<K: Send + Sync, P: Send> Send for Work<K, P> {}
-// SAFETY: as above.
-unsafe impl<K: Send + Sync, P: Send + Sync> Sync for Work<K, P> {}
-
 impl<K, P> Work<K, P> {
-    /// `core` is the one that has just started `running`, and it still has a handle.
-    #[inline(always)]
-    pub(super) fn new(running: Running<K, P>, core: &Core<K, P>) -> Self {
-        Self { running, core: core.into() }
-    }
-
-    #[inline(always)]
-    fn judge<R>(self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> R {
-        // SAFETY: it is never dropped.
-        unsafe { ManuallyDrop::new(self).end(verdict) }
-    }
-
-    /// # Safety
-    /// `self` is not used again.
-    #[inline(always)]
-    unsafe fn end<R>(&self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> R {
-        let participant = self.running.participant();
-        // No verdict unwinds, since each contains the user's panics. One that did would only leak the core.
-        // SAFETY: the caller's promise, so this is the work's one verdict.
-        unsafe {
-            let outcome = verdict(self.core.as_ref(), ptr::read(&self.running));
-            Core::release_work(self.core, participant);
-            outcome
-        }
-    }
-
     /// The key.
     #[inline]
     pub fn key(&self) -> &K {
-        self.running.key()
+        self.started.running().key()
     }
 
     /// The EventID: 0 for coalescing work.
     #[inline]
     pub fn event_id(&self) -> u64 {
-        self.running.event_id()
+        self.started.running().event_id()
     }
 
     /// The payload. Adds during the run never change it.
     #[inline]
     pub fn payload(&self) -> Option<&P> {
-        self.running.payload()
+        self.started.running().payload()
     }
 
     /// The failures of this key since it last succeeded, was given up, or was forgotten.
     pub fn attempts(&self) -> u32 {
-        self.running.attempts()
+        self.started.running().attempts()
     }
 
     /// The item's lane, which a retry or a requeue keeps.
     pub fn priority(&self) -> Priority {
-        self.running.lane()
+        self.started.running().lane()
     }
 
-    /// The [marks](crate::Offer::marks) of every add and timer that made the item or joined it.
+    /// The [marks](crate::Offer::marks) of every add and timer that made the item or joined it, and of
+    /// the events that were gathered.
     pub fn marks(&self) -> u8 {
-        self.running.marks()
+        self.started.running().marks()
     }
 
     /// Sets marks for what follows: a retry adds them to the item's own, and a requeue carries only them.
     pub fn mark(&mut self, marks: u8) {
-        self.running.mark(marks);
+        self.started.parts().1.mark(marks);
+    }
+
+    /// Takes up to `most` more of this key's pending events into this run, and returns how many it took.
+    ///
+    /// Each keeps its own EventID and payload, which [`Self::items`] gives, and the verdict is for them all:
+    /// a retry or a deferral puts them back in order. It stops at a coalescing item. It takes none that a
+    /// debounce or the rate limit holds back, and none while another thread is stalled in a call on this key.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_events([("a", 10), ("a", 20), ("a", 30)]).is_empty());
+    /// let mut work = queue.try_get().unwrap();
+    /// assert_eq!(work.gather(100), 2);
+    /// assert!(work.items().eq([(1, Some(&10)), (2, Some(&20)), (3, Some(&30))]));
+    /// work.done();
+    /// ```
+    pub fn gather(&mut self, most: usize) -> usize {
+        let (core, running) = self.started.parts();
+        core.gather(running, most)
+    }
+
+    /// The EventID and payload of the item, and then of each event that was [gathered](Self::gather).
+    #[inline]
+    pub fn items(&self) -> impl Iterator<Item = (u64, Option<&P>)> {
+        self.started.running().items()
     }
 
     /// It succeeded.
     #[inline(always)]
     pub fn done(self) {
-        self.judge(Core::done);
+        self.started.end(Core::done);
     }
 
-    /// It succeeded, and the caller keeps the payload.
+    /// It succeeded, and the caller keeps the payload. Those of gathered events are dropped.
     pub fn finish(self) -> Option<P> {
-        self.judge(Core::finish)
+        self.started.end(Core::finish)
     }
 
     /// It succeeded, and the key's timer is set to `delay`, unless that is set earlier.
     pub fn requeue_after(self, delay: Duration) {
-        self.judge(|core, running| core.requeue(running, delay));
+        self.started.end(|core, running| core.requeue(running, delay));
     }
 
     /// It failed. It goes back ahead of its key's other items, and waits for a backoff.
@@ -117,20 +108,36 @@ impl<K, P> Work<K, P> {
 
     /// Like [`Self::retry`], but it waits for `delay`, with no jitter and no rate limit.
     pub fn retry_after(self, delay: Duration) {
-        self.judge(|core, running| core.retry(running, Some(delay)));
+        self.started.end(|core, running| core.retry(running, Some(delay)));
     }
 
-    /// It failed for good: it is counted as given up, and the caller keeps the payload.
+    /// Not now: the item goes back ahead of its key's others for `delay`, and that is no failure.
+    ///
+    /// It keeps its payload and its attempts, and no add or timer ends the wait. A shutdown does. As with a
+    /// retry, work that is deferred after a shutdown goes to
+    /// [`Builder::on_give_up`](crate::Builder::on_give_up).
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let clock = keyq::ManualClock::new();
+    /// let queue = keyq::Queue::<String>::builder().clock(clock.clone()).build()?;
+    /// queue.add("a");
+    /// queue.try_get().unwrap().defer(Duration::from_secs(1));
+    /// queue.add("a");
+    /// assert!(queue.try_get().is_none());
+    /// clock.advance(Duration::from_secs(1));
+    /// assert_eq!(queue.try_get().unwrap().attempts(), 0);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
+    pub fn defer(self, delay: Duration) {
+        self.started.end(|core, running| core.defer(running, delay));
+    }
+
+    /// It failed for good: it is counted as given up, and the caller keeps the payload. Gathered events go
+    /// to [`Builder::on_give_up`](crate::Builder::on_give_up).
     pub fn fail(self) -> Option<P> {
-        self.judge(Core::fail)
-    }
-}
-
-impl<K, P> Drop for Work<K, P> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        // SAFETY: this is its last use, and its fields have nothing to drop.
-        unsafe { self.end(|core, running| core.retry(running, None)) };
+        self.started.end(Core::fail)
     }
 }
 

@@ -1,52 +1,61 @@
-//! Lock-free alarms: an inbox in front of a timing wheel that one thread at a time tends.
+//! Lock-free alarms: an inbox in front of a timing wheel that one thread at a time **drives**.
 //!
 //! Setting or cancelling pushes the alarm to the inbox, and usually that is all: the clock will have the
-//! wheel tended before the alarm is due. Only if it is the earliest, or the inbox is long, the caller
-//! tends the wheel itself, or leaves a wish with the thread that is at it.
+//! wheel driven before the alarm is due. Only if it is the earliest, or the inbox is long, the caller
+//! drives the wheel itself, for one round. Whatever is left after that round goes to the clock, so that no
+//! caller is kept at the wheel by the others.
 //!
-//! An alarm has one owner at its end, chosen by a CAS. If it is cancelled first, the wheel frees it.
-//! If it rings first, the cancel fails, and whoever set it frees it when told of the ringing.
+//! An alarm has one owner at its end, chosen by a CAS. If it is cancelled first, whoever finds it in the
+//! inbox frees it. If it expires first, the cancel fails, and its setter frees it when told.
+
+use std::ptr::NonNull;
 
 use super::epoch::Guard;
-use super::ptr::{ADDRESS, Ptr};
-use super::slab::{Slab, SlabKind, Slotted};
-use super::wheel::{Position, Wheel};
-use crate::sync::{AcqRel, Acquire, AtomicU32, AtomicU64, Cell, Relaxed, UnsafeCell, size};
+use super::ptr::{self, ADDRESS};
+use super::slab::{Slab, SlabBox, SlabKind, Slotted};
+use super::wheel::{Position, Timed, Wheel};
+use crate::sync::{
+    AcqRel, Acquire, AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Cell, Relaxed, Release,
+    UnsafeCell, size, store_shared,
+};
 
 /// Later than any deadline.
 pub(crate) const NEVER: u64 = u64::MAX;
 
 // An alarm's state.
+/// On its way to the wheel.
 const SENT: u32 = 0;
-const LINKED: u32 = 1;
-const RUNG: u32 = 2;
+const IN_WHEEL: u32 = 1;
+const EXPIRED: u32 = 2;
+/// Cancelled in the wheel, and sent again to be taken out.
 const CANCELLED: u32 = 3;
+/// Cancelled before it reached the wheel.
+const WITHDRAWN: u32 = 4;
 
 // Beside the inbox pointer.
-const TENDED: u64 = 1;
-/// Somebody wants the time looked at.
-const LOOK: u64 = 2;
-/// Somebody wants the inbox emptied.
-const AGAIN: u64 = 4;
+const DRIVEN: u64 = 1;
+/// Somebody found the wheel driven, and needs another round.
+const REQUESTED: u64 = 2;
 /// One alarm in the count above the pointer, which stops at `LONG`.
 const ONE: u64 = 1 << 48;
-const LONG: u64 = size(256, 2) as u64 * ONE;
+const LONG: usize = size(256, 2);
 
-/// The list of due alarms keeps this much room between rounds.
-const KEPT_DUE: usize = 4096;
+/// A round reports at most this many expired alarms, unless the alarms are closed.
+const ROUND: usize = size(256, 2);
 
 #[repr(align(16))]
-pub(crate) struct Alarm<T> {
-    pub(crate) deadline: u64,
-    owner: T,
-    state: AtomicU32,
+struct Alarm<T> {
+    deadline: u64,
+    owner: NonNull<T>,
     /// The next alarm in the inbox.
-    below: Cell<Option<Ptr<Self>>>,
-    pub(super) position: Position,
+    below: Cell<Option<NonNull<Self>>>,
+    state: AtomicU32,
+    position: Position,
     slot: u8,
 }
 
-impl<T> Slotted for Alarm<T> {
+// SAFETY: `set` stores the slot that it is given, and a queue has one `Alarms`.
+unsafe impl<T> Slotted for Alarm<T> {
     const KIND: SlabKind = SlabKind::Alarms;
 
     fn slot(&self) -> u8 {
@@ -54,26 +63,70 @@ impl<T> Slotted for Alarm<T> {
     }
 }
 
-/// What the thread that tends the wheel needs from the queue. None of it may panic.
-pub(crate) trait Bell<T> {
-    /// Whether every alarm is to ring at once.
-    fn closed(&self) -> bool;
-    fn now(&self) -> u64;
-    /// Asks for `tend(true, ..)` at `deadline`.
-    fn wake_at(&self, deadline: u64);
-    fn ring(&self, owner: T, now: u64);
+impl<T> AsRef<Position> for Alarm<T> {
+    fn as_ref(&self) -> &Position {
+        &self.position
+    }
 }
 
-struct Tended<T> {
-    wheel: Wheel<T>,
-    due: Vec<Ptr<Alarm<T>>>,
+/// The setter's side of an alarm, which is not freed while this exists.
+#[must_use]
+pub(crate) struct Handle<T>(NonNull<Alarm<T>>);
+
+impl<T> Handle<T> {
+    fn alarm(&self) -> &Alarm<T> {
+        // SAFETY: an alarm is freed only after `cancel`, or by `free_expired`, and both consume the handle.
+        unsafe { self.0.as_ref() }
+    }
+
+    pub(crate) fn deadline(&self) -> u64 {
+        self.alarm().deadline
+    }
+
+    pub(crate) fn has_expired(&self) -> bool {
+        self.alarm().state.load(Acquire) == EXPIRED
+    }
+}
+
+/// The news that an alarm has expired. Its handle cannot be given up without it, so the owner is alive.
+#[must_use]
+pub(crate) struct Expired<T> {
+    alarm: NonNull<Alarm<T>>,
+    owner: NonNull<T>,
+}
+
+impl<T> Expired<T> {
+    pub(crate) fn owner(&self) -> NonNull<T> {
+        self.owner
+    }
+}
+
+/// What the thread that drives the wheel needs from the queue. None of it may panic.
+pub(crate) trait Host<T> {
+    /// Whether every alarm is to expire at once.
+    fn closed(&self) -> bool;
+    fn now(&self) -> u64;
+    /// Asks for `drive(true, ..)` at `deadline`.
+    fn wake_at(&self, deadline: u64);
+    fn expired(&self, expired: Expired<T>, now: u64);
+}
+
+/// What belongs to the thread that drives.
+struct Driven<T> {
+    wheel: Wheel<Alarm<T>>,
+    /// Expired alarms that are yet to be reported, earliest last.
+    due: Vec<Timed<Alarm<T>>>,
 }
 
 pub(crate) struct Alarms<T> {
     inbox: AtomicU64,
-    /// The deadline that the clock was last asked for. Written by the thread that tends.
+    /// The deadline that the clock was last asked for.
     asked: AtomicU64,
-    tended: UnsafeCell<Tended<T>>,
+    /// Withdrawn alarms in the inbox, less the others that the last sifting put back. It may be negative.
+    withdrawn: AtomicUsize,
+    /// Whether a thread is in the call that leaves the rest of the work to the clock.
+    handing_over: AtomicBool,
+    driven: UnsafeCell<Driven<T>>,
     slab: Slab<Alarm<T>>,
 }
 
@@ -82,152 +135,232 @@ impl<T> Alarms<T> {
         Self {
             inbox: AtomicU64::new(0),
             asked: AtomicU64::new(NEVER),
-            tended: UnsafeCell::new(Tended { wheel: Wheel::new(), due: Vec::new() }),
+            withdrawn: AtomicUsize::new(0),
+            handing_over: AtomicBool::new(false),
+            driven: UnsafeCell::new(Driven { wheel: Wheel::new(), due: Vec::new() }),
             slab: Slab::new(),
         }
     }
 
-    /// No alarm is due before this, unless its setter still owes a `tend`.
+    /// No alarm is due before this, unless its setter has yet to drive the wheel.
     #[inline]
     pub(crate) fn earliest(&self) -> u64 {
         self.asked.load(Relaxed)
     }
 
-    /// Sets an alarm. It also sets `tend` if the caller owes a call to [`Self::tend`].
-    pub(crate) fn set(
-        &self,
-        owner: T,
-        deadline: u64,
-        tend: &mut bool,
-        guard: &Guard<'_>,
-    ) -> Ptr<Alarm<T>> {
-        let (state, below, position) = (AtomicU32::new(SENT), Cell::new(None), Position::default());
-        let alarm =
-            self.slab.store(guard, |slot| Alarm { deadline, owner, state, below, position, slot });
-        *tend |= self.send(alarm);
-        // Read after the push. A thread that makes it later empties the inbox once more after that.
-        *tend |= deadline < self.earliest();
-        alarm
-    }
-
-    /// Returns true if `alarm` will not ring, and the caller is to forget it. `tend` is as for `set`.
-    #[must_use]
-    pub(crate) fn cancel(&self, alarm: Ptr<Alarm<T>>, tend: &mut bool) -> bool {
-        let cancel = |state| (state != RUNG).then_some(CANCELLED);
-        let before = alarm.state.fetch_update(AcqRel, Acquire, cancel);
-        if before == Ok(LINKED) {
-            *tend |= self.send(alarm);
-        }
-        before.is_ok()
-    }
-
+    /// Sets an alarm. It also sets `drive` if the caller must call [`Self::drive`].
+    ///
     /// # Safety
-    /// The caller set `alarm`, has been told of its ringing, and keeps no pointer to it.
-    pub(crate) unsafe fn free_rung(&self, alarm: Ptr<Alarm<T>>, guard: &Guard<'_>) {
-        // SAFETY: the caller's promise.
-        unsafe { self.slab.free(alarm, guard) };
+    /// `owner` stays alive for as long as the handle does.
+    pub(crate) unsafe fn set(
+        &self,
+        owner: NonNull<T>,
+        deadline: u64,
+        drive: &mut bool,
+        guard: &Guard<'_>,
+    ) -> Handle<T> {
+        let (state, below, position) = (AtomicU32::new(SENT), Cell::new(None), Position::new());
+        let make = |slot| Alarm { deadline, owner, below, state, position, slot };
+        let handle = Handle(self.slab.store(guard, make).into_raw());
+        *drive |= self.send(handle.0, &handle.alarm().below);
+        // Read after the push. A thread that makes it later empties the inbox once more after that.
+        *drive |= deadline < self.earliest();
+        handle
     }
 
-    /// Returns whether the inbox is long.
-    fn send(&self, alarm: Ptr<Alarm<T>>) -> bool {
-        let (Ok(before) | Err(before)) = self.inbox.fetch_update(AcqRel, Relaxed, |inbox| {
-            // SAFETY: the pointer is only followed if it was still the top when the CAS succeeded.
-            alarm.below.set(unsafe { Ptr::from_bits(inbox) });
-            Some((inbox & !ADDRESS | alarm.bits()) + if inbox < LONG { ONE } else { 0 })
-        });
-        before >= LONG
-    }
-
-    /// Empties the inbox into the wheel and, with `look`, rings what is due; or leaves both to the
-    /// thread that is at it already.
-    pub(crate) fn tend(&self, look: bool, bell: &impl Bell<T>, guard: &Guard<'_>)
-    where
-        T: Copy,
-    {
-        let wish = if look { AGAIN | LOOK } else { AGAIN };
-        let take = |inbox| Some(if inbox & TENDED == 0 { TENDED } else { inbox | wish });
-        let (Ok(mut inbox) | Err(mut inbox)) = self.inbox.fetch_update(AcqRel, Acquire, take);
-        if inbox & TENDED != 0 {
-            return;
+    /// Cancels an alarm, or gives its handle back if it has expired. `drive` is as for [`Self::set`].
+    pub(crate) fn cancel(
+        &self,
+        handle: Handle<T>,
+        drive: &mut bool,
+        guard: &Guard<'_>,
+    ) -> Result<(), Handle<T>> {
+        let cancel = |state| match state {
+            SENT => Some(WITHDRAWN),
+            IN_WHEEL => Some(CANCELLED),
+            _ => None,
+        };
+        match handle.alarm().state.fetch_update(AcqRel, Acquire, cancel) {
+            // A cancelled alarm is freed only once it has come through the inbox.
+            Ok(IN_WHEEL) => *drive |= self.send(handle.0, &handle.alarm().below),
+            Ok(_) => *drive |= self.sift_if_due(guard),
+            Err(_) => return Err(handle),
         }
-        inbox |= wish;
-        loop {
-            let before = self.earliest();
-            // SAFETY: this thread set `TENDED`.
-            self.tended.with_mut(|tended| self.round(unsafe { &mut *tended }, inbox, bell, guard));
-            // An alarm that came in during the round may count on the wake-up that has just been used.
-            let leave = |inbox| (inbox & AGAIN == 0).then_some(inbox & !TENDED);
-            if self.earliest() <= before && self.inbox.fetch_update(AcqRel, Acquire, leave).is_ok()
-            {
+        Ok(())
+    }
+
+    pub(crate) fn free_expired(&self, handle: Handle<T>, expired: Expired<T>, guard: &Guard<'_>) {
+        assert!(handle.0 == expired.alarm);
+        // SAFETY: the driver let go of it when it made `expired`, and this consumes the only handle.
+        self.slab.free(unsafe { SlabBox::from_raw(handle.0) }, guard);
+    }
+
+    /// Pushes the alarms from `top` down to the one whose link is `bottom`. Returns whether the inbox is long.
+    fn send(&self, top: NonNull<Alarm<T>>, bottom: &Cell<Option<NonNull<Alarm<T>>>>) -> bool {
+        const FULL: u64 = LONG as u64 * ONE;
+        let (Ok(before) | Err(before)) = self.inbox.fetch_update(AcqRel, Relaxed, |inbox| {
+            bottom.set(ptr::from_word(inbox));
+            Some((inbox & !ADDRESS | ptr::to_word(top)) + if inbox < FULL { ONE } else { 0 })
+        });
+        before >= FULL
+    }
+
+    /// Takes the alarms out of the inbox, newest first. The caller then has each to itself, except its state.
+    fn take_inbox(&self) -> impl Iterator<Item = NonNull<Alarm<T>>> {
+        let mut next = ptr::from_word::<Alarm<T>>(self.inbox.fetch_and(DRIVEN | REQUESTED, AcqRel));
+        std::iter::from_fn(move || {
+            // SAFETY: that update took the alarms out, and each link is read before its alarm is yielded.
+            next.inspect(|alarm| next = unsafe { alarm.as_ref() }.below.get())
+        })
+    }
+
+    /// Counts a withdrawn alarm, and frees them once they make up half of a long inbox. So the inbox stays
+    /// short however slow the driver is. Returns whether alarms went back, which the driver may have missed.
+    fn sift_if_due(&self, guard: &Guard<'_>) -> bool {
+        if (self.withdrawn.fetch_add(1, Relaxed) as isize) < LONG as isize {
+            return false;
+        }
+        self.withdrawn.swap(0, Relaxed);
+        let (mut top, mut bottom, mut kept) = (None, None::<&Alarm<T>>, 0);
+        for pointer in self.take_inbox() {
+            // SAFETY: only the thread that takes an alarm out of the inbox frees it.
+            let alarm = unsafe { pointer.as_ref() };
+            if alarm.state.load(Acquire) == WITHDRAWN {
+                // SAFETY: `cancel` consumed its handle, and it never reached the wheel.
+                self.slab.free(unsafe { SlabBox::from_raw(pointer) }, guard);
+            } else {
+                bottom.replace(alarm).inspect(|above| above.below.set(Some(pointer)));
+                (top, kept) = (top.or(Some(pointer)), kept + 1);
+            }
+        }
+        self.withdrawn.fetch_sub(kept, Relaxed);
+        top.zip(bottom).map(|(top, bottom)| self.send(top, &bottom.below)).is_some()
+    }
+
+    /// Empties the inbox into the wheel and, with `expire`, reports what is due. If another thread is
+    /// driving, that one sees to it.
+    pub(crate) fn drive(&self, mut expire: bool, host: &impl Host<T>, guard: &Guard<'_>) {
+        let take = |inbox| Some(inbox | if inbox & DRIVEN == 0 { DRIVEN } else { REQUESTED });
+        while self.inbox.fetch_update(AcqRel, Acquire, take).is_ok_and(|was| was & DRIVEN == 0) {
+            // SAFETY: that update set `DRIVEN`, which only this thread clears.
+            let unfinished = self
+                .driven
+                .with_mut(|driven| self.round(unsafe { &mut *driven }, expire, host, guard));
+            let requested = self.inbox.fetch_and(!(DRIVEN | REQUESTED), AcqRel) & REQUESTED != 0;
+            if !(unfinished || requested) {
                 return;
             }
-            inbox = self.inbox.swap(TENDED, AcqRel);
-            // This may be the clock's own thread, which cannot wake itself while wishes keep it here.
-            if inbox & AGAIN != 0 && self.earliest() <= bell.now() {
-                inbox |= LOOK;
+            // A clock with no thread of its own wakes the queue inside the call. The rounds that follow
+            // then run in this loop, since handing over again would only deepen the stack.
+            if !self.handing_over.swap(true, AcqRel) {
+                store_shared(&self.asked, 0);
+                host.wake_at(0);
+                self.handing_over.swap(false, Release);
+                return;
             }
+            expire = true;
         }
     }
 
-    fn round(&self, tended: &mut Tended<T>, inbox: u64, bell: &impl Bell<T>, guard: &Guard<'_>)
-    where
-        T: Copy,
-    {
-        self.absorb(tended, inbox, guard);
-        let closed = bell.closed();
-        let mut asked = self.asked.load(Relaxed);
-        if closed || inbox & LOOK != 0 {
-            let now = if closed { NEVER } else { bell.now() };
-            tended.wheel.expire(now, &mut tended.due);
-            for alarm in tended.due.drain(..) {
-                let owner = alarm.owner;
-                // A cancelled alarm comes through the inbox again, and is freed then.
-                if alarm.state.compare_exchange(LINKED, RUNG, AcqRel, Acquire).is_ok() {
-                    bell.ring(owner, now);
-                }
+    /// Returns whether another round is needed at once.
+    fn round(
+        &self,
+        driven: &mut Driven<T>,
+        expire: bool,
+        host: &impl Host<T>,
+        guard: &Guard<'_>,
+    ) -> bool {
+        self.absorb(driven, guard);
+        let closed = host.closed();
+        if !(expire || closed) {
+            let earliest = driven.wheel.earliest();
+            if earliest < self.asked.load(Relaxed) {
+                store_shared(&self.asked, earliest);
+                host.wake_at(earliest);
             }
-            tended.due.shrink_to(KEPT_DUE);
-            asked = NEVER;
-            self.asked.store(tended.wheel.earliest(), Relaxed);
+            return false;
         }
-        let earliest = tended.wheel.earliest();
-        if earliest < asked {
-            self.asked.store(earliest, Relaxed);
-            bell.wake_at(earliest);
+
+        let now = if closed { NEVER } else { host.now() };
+        if driven.due.is_empty() {
+            Self::expire(driven, now);
         }
+        let left = driven.due.len().saturating_sub(if closed { usize::MAX } else { ROUND });
+        for Timed { alarm, .. } in driven.due.drain(left..).rev() {
+            // SAFETY: an expired alarm is freed only with the `Expired` that is made here.
+            host.expired(Expired { alarm, owner: unsafe { alarm.as_ref() }.owner }, now);
+        }
+        if left != 0 {
+            return true;
+        }
+        driven.due.shrink_to(ROUND);
+        store_shared(&self.asked, driven.wheel.earliest());
+        // An alarm that came in meanwhile may count on the wake-up that has just been used.
+        self.absorb(driven, guard);
+        let earliest = driven.wheel.earliest();
+        if earliest != NEVER && !closed {
+            store_shared(&self.asked, earliest);
+            host.wake_at(earliest);
+        }
+        closed && earliest != NEVER
     }
 
-    fn absorb(&self, tended: &mut Tended<T>, inbox: u64, guard: &Guard<'_>) {
-        // SAFETY: an alarm in the inbox is freed only here.
-        let mut next = unsafe { Ptr::<Alarm<T>>::from_bits(inbox) };
-        while let Some(alarm) = next {
-            // Read now: once it is `LINKED`, a cancel may send it again.
-            next = alarm.below.get();
-            tended.due.push(alarm);
+    fn expire(Driven { wheel, due }: &mut Driven<T>, now: u64) {
+        wheel.expire(now, due);
+        due.retain(|timed| {
+            // SAFETY: it was in the wheel, and only the driver frees such an alarm before it has expired.
+            let state = &unsafe { timed.alarm.as_ref() }.state;
+            // A cancelled one comes through the inbox again, and is freed then.
+            state.compare_exchange(IN_WHEEL, EXPIRED, AcqRel, Acquire).is_ok()
+        });
+    }
+
+    fn absorb(&self, driven: &mut Driven<T>, guard: &Guard<'_>) {
+        if self.withdrawn.load(Relaxed) != 0 {
+            self.withdrawn.swap(0, Relaxed);
         }
-        for alarm in tended.due.drain(..).rev() {
-            if alarm.state.compare_exchange(SENT, LINKED, AcqRel, Acquire).is_ok() {
-                tended.wheel.insert(alarm);
+        let mut oldest = None;
+        for alarm in self.take_inbox() {
+            // SAFETY: only the thread that takes an alarm out of the inbox frees it.
+            unsafe { alarm.as_ref() }.below.set(oldest.replace(alarm));
+        }
+        while let Some(pointer) = oldest {
+            // SAFETY: as above.
+            let alarm = unsafe { pointer.as_ref() };
+            // Read now: once it is in the wheel, a cancel may send it again.
+            oldest = alarm.below.get();
+            if alarm.state.compare_exchange(SENT, IN_WHEEL, AcqRel, Acquire).is_ok() {
+                // SAFETY: after that CAS it is freed only below, or once it has expired.
+                unsafe { driven.wheel.insert(Timed { deadline: alarm.deadline, alarm: pointer }) };
             } else {
-                tended.wheel.remove(alarm);
-                // SAFETY: it is cancelled, so its setter has forgotten it.
-                unsafe { self.slab.free(alarm, guard) };
+                driven.wheel.remove(&alarm.position);
+                // SAFETY: `cancel` consumed its handle, and it has left both the inbox and the wheel.
+                self.slab.free(unsafe { SlabBox::from_raw(pointer) }, guard);
             }
+        }
+    }
+
+    /// Gives up a handle while the queue is dropped.
+    ///
+    /// # Safety
+    /// No thread drives the wheel again, and no [`Expired`] is used again.
+    pub(crate) unsafe fn abandon(&self, handle: Handle<T>, guard: &Guard<'_>) {
+        if let Err(expired) = self.cancel(handle, &mut false, guard) {
+            // SAFETY: the only other pointers to an expired alarm are in `due` or in an `Expired`.
+            self.slab.free(unsafe { SlabBox::from_raw(expired.0) }, guard);
         }
     }
 
     /// Frees every alarm.
     ///
     /// # Safety
-    /// The alarms that have rung are freed, and no thread uses `self` again.
-    pub(crate) unsafe fn release(&self, guard: &Guard<'_>) {
-        // SAFETY: nobody else is left, and the setters don't free alarms that never rang.
-        self.tended.with_mut(|tended| unsafe {
-            let tended = &mut *tended;
-            self.absorb(tended, self.inbox.load(Acquire), guard);
-            tended.wheel.expire(NEVER, &mut tended.due);
-            tended.due.drain(..).for_each(|alarm| self.slab.free(alarm, guard));
-            self.slab.release(guard);
+    /// Every handle has been given up, and no thread uses `self` again.
+    pub(crate) unsafe fn free_all(&self, guard: &Guard<'_>) {
+        // SAFETY: nobody else is left to drive. With no handle left, each alarm that is not yet freed is
+        // in the inbox, and `absorb` frees those.
+        self.driven.with_mut(|driven| unsafe {
+            self.absorb(&mut *driven, guard);
+            self.slab.free_pages(guard);
         });
     }
 }

@@ -5,14 +5,14 @@
 
 use crate::sync::{Acquire, AtomicU64, Relaxed, Release, SeqCst, fence_after_rmw};
 
-/// Marks in the word of [`Count::Finished`]: see `raw::lifetime`.
+/// Flags in the word of [`Count::Finished`]: see `raw::lifetime`.
 pub(crate) const ORPHANED: u64 = 1 << 63;
 pub(crate) const WATCHED: u64 = 1 << 62;
 
 /// What is counted. The three lanes of `Made` and `Gone` follow each other, lowest first.
 #[derive(Clone, Copy)]
 pub(crate) enum Count {
-    /// Work that ended. The only counter written by threads that don't hold the participant.
+    /// Work that ended. The only counter written by threads that have not claimed the participant.
     Finished,
     Started,
     MadeLow,
@@ -31,6 +31,12 @@ pub(crate) enum Count {
     TimersDropped,
     BackoffsBegun,
     BackoffsEnded,
+    DeferralsBegun,
+    DeferralsEnded,
+    CapsReached,
+    CapsLeft,
+    VoidsMade,
+    VoidsSpent,
 }
 
 impl Count {
@@ -41,22 +47,22 @@ impl Count {
 }
 
 #[derive(Default)]
-pub(crate) struct Counters([AtomicU64; Count::BackoffsEnded as usize + 1]);
+pub(crate) struct Counters([AtomicU64; Count::VoidsSpent as usize + 1]);
 
 impl Counters {
-    /// Counts one. Only the participant's holder may call this.
+    /// Only the guard that has claimed the participant may call this.
     #[inline(always)]
-    pub(crate) fn bump(&self, count: Count) {
+    pub(crate) fn add(&self, count: Count, number: u64) {
         let counter = &self.0[count as usize];
         // Release: whoever sees a fall also sees the rise that came before it.
-        counter.store(counter.load(Relaxed) + 1, Release);
+        counter.store(counter.load(Relaxed) + number, Release);
     }
 
-    /// Counts one, and orders that before every later load: of two threads that each write and then
-    /// look for the other's write, one sees it.
+    /// Counts, and orders that before every later load: of two threads that each write and then look
+    /// for the other's write, one sees it.
     #[inline(always)]
-    pub(crate) fn bump_fenced(&self, count: Count) {
-        self.0[count as usize].fetch_add(1, SeqCst);
+    pub(crate) fn add_fenced(&self, count: Count, number: u64) {
+        self.0[count as usize].fetch_add(number, SeqCst);
         fence_after_rmw();
     }
 

@@ -1,27 +1,26 @@
-//! Collector: what one operation has to itself, and epoch-based reclamation on top of that.
+//! Epoch-based reclamation (Fraser, *Practical lock-freedom*, 2004), for one queue.
 //!
-//! Every operation claims a free participant with one CAS and leaves it with a store. The participant holds
-//! counters, slab cursors and a bag of garbage, so none of them needs further synchronisation, and
-//! a thread usually finds its last participant still in its cache. A taken participant is passed over, never
-//! waited for, and there are as many seats as there have been operations at once.
+//! Every operation claims a free **participant** with one CAS, and leaves it with a store. The participant
+//! holds counters, slab cursors and a bag of retired memory, so none of them needs further
+//! synchronisation, and a thread usually finds its last one still in its cache. A taken participant is
+//! passed over, never waited for, and there are as many as there have been operations at once.
 //!
-//! The claim also pins the current epoch (Fraser, *Practical lock-freedom*, 2004). The epoch moves on
-//! only when every pinned participant has seen it, so what was unlinked in epoch `e` is out of everyone's
-//! reach at `e + 2`. All garbage belongs to the queue, not to a thread or the process: it is gone
-//! when the queue is, and a thread stalled in one queue holds up no other.
+//! The claim also pins the current epoch, for as long as its [`Guard`] lives. The epoch moves on only
+//! when every guard has seen it, so what was unlinked in epoch `e` is out of everyone's reach at `e + 2`.
+//! Retired memory belongs to the queue, not to a thread or the process: it is gone when the queue is, and
+//! a thread stalled in one queue holds up no other.
 
 use std::collections::VecDeque;
 
 use crossbeam_utils::CachePadded;
 
-use super::chain::Chain;
 use super::counters::{Count, Counters};
-use super::fifo::SegmentPool;
-use super::ptr::Ptr;
+use super::once::OnceBox;
+use super::segment::SegmentPool;
 use super::slab::Cursors;
 use crate::sync::{
-    AcqRel, Acquire, AtomicBool, AtomicU64, AtomicUsize, Cell, Relaxed, SeqCst, UnsafeCell,
-    discard, fence, fence_after_rmw, size, store_shared, thread_local,
+    AcqRel, Acquire, AtomicBool, AtomicU64, AtomicUsize, Cell, Relaxed, SeqCst, UnsafeCell, fence,
+    fence_after_rmw, size, store_shared, thread_local,
 };
 
 const FREE: u64 = 0;
@@ -30,26 +29,30 @@ const SWEEPING: u64 = 1;
 /// The first epoch. A participant's state is `FREE`, `SWEEPING`, or the epoch that it pins.
 const FIRST_EPOCH: u64 = 2;
 
-const SEATS_PER_BLOCK: usize = size(8, 2);
+/// So many participants are found by one load. It is all that a [`Number`] can name.
+const TABLE: usize = size(256, 4);
 /// A participant collects each time it has retired this many bytes.
 const COLLECT_BYTES: usize = size(16 << 10, 1);
 /// A bag that holds more than this is emptied by whoever can, without waiting for its participant's next use.
 const HEAVY_BYTES: usize = size(128 << 10, 0);
 
+/// A place in the first table of participants.
+pub(crate) type Number = u8;
+
 #[cfg(not(any(loom, shuttle)))]
 thread_local! {
-    /// The participant that this thread tries first.
-    static USUAL: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+    /// The participant that this thread tries first, in any queue that has one of this number.
+    static USUAL: std::cell::Cell<Number> = const { std::cell::Cell::new(0) };
 }
 #[cfg(any(loom, shuttle))]
 thread_local! {
-    static USUAL: std::cell::Cell<usize> = std::cell::Cell::new(0);
+    static USUAL: std::cell::Cell<Number> = std::cell::Cell::new(0);
 }
 
-/// Frees the piece of garbage that a word names.
-pub(crate) type Free = unsafe fn(u64, &SegmentPool);
+/// Frees the retired memory that a word names.
+pub(super) type Free = unsafe fn(u64, &SegmentPool);
 
-struct Garbage {
+struct Retired {
     word: u64,
     free: Free,
     bytes: usize,
@@ -60,56 +63,74 @@ struct Garbage {
 #[repr(C)]
 pub(crate) struct Participant {
     state: AtomicU64,
-    pub(crate) counters: Counters,
-    pub(crate) cursors: Cursors,
     /// Bytes retired since this participant last collected.
     fresh: Cell<usize>,
+    pub(crate) counters: Counters,
+    pub(super) cursors: Cursors,
     bag_bytes: AtomicUsize,
-    bag: UnsafeCell<VecDeque<Garbage>>,
+    bag: UnsafeCell<VecDeque<Retired>>,
+}
+
+/// Its places are filled in order, and stay filled.
+struct Table {
+    places: [OnceBox<CachePadded<Participant>>; TABLE],
+    next: OnceBox<Table>,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self { places: std::array::from_fn(|_| OnceBox::default()), next: OnceBox::default() }
+    }
 }
 
 pub(crate) struct Collector {
     epoch: CachePadded<AtomicU64>,
     /// Whether the last collection had to leave a heavy bag.
     backlog: AtomicBool,
-    pub(crate) spares: SegmentPool,
-    participants: Chain<[CachePadded<Participant>; SEATS_PER_BLOCK]>,
+    pub(super) segments: SegmentPool,
+    table: Table,
 }
 
-/// A claimed participant. Nothing reachable when it was claimed, or since, is freed until it is dropped.
+// SAFETY: a participant's cells are used only by the thread whose CAS has claimed it, and `retire` takes
+// only memory that any thread may free.
+unsafe impl Sync for Collector {}
+
+/// A claimed participant. Nothing that was linked when it was claimed, or since, is freed until it is dropped.
 pub(crate) struct Guard<'a> {
-    pub(crate) collector: &'a Collector,
-    pub(crate) participant: &'a Participant,
-    pub(crate) number: usize,
+    collector: &'a Collector,
+    participant: &'a Participant,
+    number: Number,
 }
 
 impl Collector {
     pub(crate) fn new() -> Self {
+        let table = Table::default();
+        // The checkers start with two, so that a race need not search the making of the second.
+        table.places.iter().take(size(1, 2)).for_each(|place| _ = place.get_or_default());
         Self {
             epoch: CachePadded::new(AtomicU64::new(FIRST_EPOCH)),
             backlog: AtomicBool::new(false),
-            spares: SegmentPool::new(),
-            participants: Chain::default(),
+            segments: SegmentPool::new(),
+            table,
         }
     }
 
-    /// Claims a participant. It ends in a `SeqCst` fence, which pairs with the one in [`Self::advance`], and
-    /// which an add that only coalesces relies on.
+    /// Claims a participant. It ends in a `SeqCst` fence, which pairs with the one in [`Self::advance`],
+    /// and which an add that only coalesces relies on.
     #[inline(always)]
     pub(crate) fn pin(&self) -> Guard<'_> {
         let number = USUAL.with(std::cell::Cell::get);
-        let participant = self.participant(number);
-        let (participant, number) = if self.claim(participant) {
-            (participant, number)
-        } else {
-            self.claim_another(number)
+        let (participant, number) = match self.participant(number) {
+            Some(usual) if self.claim(usual) => (usual, number),
+            _ => self.claim_another(),
         };
         Guard { collector: self, participant, number }
     }
 
+    /// It exists if a guard of this collector has had that number.
     #[inline(always)]
-    pub(crate) fn participant(&self, number: usize) -> &Participant {
-        &self.participants.nth(number / SEATS_PER_BLOCK)[number % SEATS_PER_BLOCK]
+    pub(crate) fn participant(&self, number: Number) -> Option<&Participant> {
+        self.table.places[usize::from(number) % TABLE].get().map(|padded| &**padded)
     }
 
     #[inline(always)]
@@ -123,33 +144,39 @@ impl Collector {
         claimed
     }
 
+    /// Claims the first free participant, and makes one only if all are taken.
     #[cold]
-    fn claim_another(&self, taken: usize) -> (&Participant, usize) {
-        let mut number = 0;
+    fn claim_another(&self) -> (&Participant, Number) {
+        let mut table = &self.table;
         loop {
-            let participant = self.participant(number);
-            if number != taken && participant.state.load(Relaxed) == FREE && self.claim(participant)
-            {
-                USUAL.with(|usual| usual.set(number));
-                return (participant, number);
+            for (number, place) in table.places.iter().enumerate() {
+                let participant = place.get_or_default();
+                if participant.state.load(Relaxed) == FREE && self.claim(participant) {
+                    USUAL.with(|usual| usual.set(number as Number));
+                    return (participant, number as Number);
+                }
             }
-            number += 1;
+            table = table.next.get_or_default();
         }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Participant> {
-        self.participants.blocks().flatten().map(|participant| &**participant)
+        let tables = std::iter::successors(Some(&self.table), |table| table.next.get());
+        tables.flat_map(|table| &table.places).map_while(OnceBox::get).map(|padded| &**padded)
     }
 
-    /// The total of `counts` over all seats.
+    /// The total of `counts` over all participants.
     pub(crate) fn sum(&self, counts: &[Count]) -> u64 {
-        self.iter()
-            .flat_map(|participant| counts.iter().map(|&count| participant.counters.get(count)))
-            .sum()
+        self.iter().flat_map(|each| counts.iter().map(|&count| each.counters.get(count))).sum()
     }
 
-    /// Collects now if garbage was left behind. For a thread that is about to sleep.
-    pub(crate) fn tidy(&self) {
+    /// What has risen and not fallen. It reads the rises first, so that it never overstates.
+    pub(crate) fn level(&self, rises: &[Count], falls: &[Count]) -> usize {
+        self.sum(rises).saturating_sub(self.sum(falls)) as usize
+    }
+
+    /// Collects now if memory was left behind. For a thread that is about to sleep.
+    pub(crate) fn collect_backlog(&self) {
         if self.backlog.load(Relaxed) {
             self.collect(None);
         }
@@ -157,11 +184,9 @@ impl Collector {
 
     fn advance(&self) -> bool {
         let epoch = self.epoch.load(Acquire);
-        // Pairs with the fence in `pin`: a participant that this misses sees all that was unlinked by now.
+        // Pairs with the fence in `pin`: a guard that this misses sees all that was unlinked by now.
         fence(SeqCst);
-        let lags = |participant: &Participant| {
-            (FIRST_EPOCH..epoch).contains(&participant.state.load(Acquire))
-        };
+        let lags = |each: &Participant| (FIRST_EPOCH..epoch).contains(&each.state.load(Acquire));
         !self.iter().any(lags)
             && self.epoch.compare_exchange(epoch, epoch + 1, AcqRel, Relaxed).is_ok()
     }
@@ -172,7 +197,7 @@ impl Collector {
         if due {
             participant.fresh.set(0);
         }
-        // A pin that the epoch has passed may be the one that caused the backlog.
+        // A guard that the epoch has passed may be the one that caused the backlog.
         let lagged = participant.state.load(Relaxed) != self.epoch.load(Relaxed);
         store_shared(&participant.state, FREE);
         if due || lagged {
@@ -192,7 +217,9 @@ impl Collector {
             if (own.is_some_and(|own| std::ptr::eq(own, participant)) || heavy())
                 && participant.state.compare_exchange(FREE, SWEEPING, Acquire, Relaxed).is_ok()
             {
-                self.sweep(participant, self.epoch.load(Acquire) - 2);
+                // SAFETY: that CAS claimed the participant, and `advance` has waited for every guard
+                // that was pinned two epochs ago.
+                unsafe { self.sweep(participant, self.epoch.load(Acquire) - 2) };
                 store_shared(&participant.state, FREE);
             }
             backlog |= heavy();
@@ -202,16 +229,19 @@ impl Collector {
         }
     }
 
-    /// Frees the garbage of `expired` and earlier epochs. The caller has the participant to itself.
-    fn sweep(&self, participant: &Participant, expired: u64) {
+    /// Frees what `participant` retired in `expired` and earlier epochs.
+    ///
+    /// # Safety
+    /// The caller has the participant to itself, and no guard of those epochs is left.
+    unsafe fn sweep(&self, participant: &Participant, expired: u64) {
         participant.bag.with_mut(|bag| {
-            // SAFETY: the caller has the participant, and a `Drop` that calls the queue claims another.
+            // SAFETY: the participant is claimed, so a `Drop` that calls the queue claims another.
             let bag = unsafe { &mut *bag };
             let mut bytes = participant.bag_bytes.load(Relaxed);
-            while let Some(garbage) = bag.pop_front_if(|garbage| garbage.epoch <= expired) {
-                bytes -= garbage.bytes;
-                // SAFETY: every participant that could reach it has been left since it was retired.
-                unsafe { (garbage.free)(garbage.word, &self.spares) };
+            while let Some(retired) = bag.pop_front_if(|retired| retired.epoch <= expired) {
+                bytes -= retired.bytes;
+                // SAFETY: it was unlinked in an expired epoch, so no later guard can have reached it.
+                unsafe { (retired.free)(retired.word, &self.segments) };
             }
             participant.bag_bytes.store(bytes, Relaxed);
             if bag.capacity() > 1024 && bag.len() < bag.capacity() / 8 {
@@ -223,41 +253,46 @@ impl Collector {
 
 impl Drop for Collector {
     fn drop(&mut self) {
-        self.iter().for_each(|participant| self.sweep(participant, u64::MAX));
+        // SAFETY: guards borrow the collector, so `&mut self` shows that none is left.
+        self.iter().for_each(|participant| unsafe { self.sweep(participant, u64::MAX) });
     }
 }
 
-impl Guard<'_> {
+impl<'a> Guard<'a> {
+    #[inline(always)]
+    pub(super) fn collector(&self) -> &'a Collector {
+        self.collector
+    }
+
+    /// Nobody else uses its cursors or writes its counters while the guard lives.
+    #[inline(always)]
+    pub(crate) fn participant(&self) -> &Participant {
+        self.participant
+    }
+
+    /// Names a participant that exists, and is this one unless over [`TABLE`] are in use.
+    #[inline(always)]
+    pub(crate) fn number(&self) -> Number {
+        self.number
+    }
+
     #[inline(always)]
     pub(crate) fn count(&self, count: Count) {
-        self.participant.counters.bump(count);
+        self.participant.counters.add(count, 1);
     }
 
-    /// Frees a boxed value, of about `bytes`, once no participant can reach it.
+    /// Calls `free` on `word`, which names about `bytes`, once no guard can reach that.
     ///
     /// # Safety
-    /// As for [`Self::retire_with`], and `value` came from [`Ptr::boxed`].
-    pub(crate) unsafe fn retire<T>(&self, value: Ptr<T>, bytes: usize) {
-        unsafe fn free<T>(word: u64, _: &SegmentPool) {
-            // SAFETY: it is the box given to `retire`.
-            discard(unsafe { Ptr::<T>::from_bits(word).map(|value| value.into_box()) });
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.retire_with(value.bits(), bytes, free::<T>) }
-    }
-
-    /// Calls `free` on `word` once no participant can reach what it names.
-    ///
-    /// # Safety
-    /// The caller's last atomic operation was the `SeqCst` read-modify-write that unlinked that, it
-    /// is retired only once, and `free` may be called on it from any thread.
-    pub(crate) unsafe fn retire_with(&self, word: u64, bytes: usize, free: Free) {
-        // The unlinking comes before the epoch is read, so a participant pinned at a later one misses it.
+    /// The caller's last atomic operation was the `SeqCst` read-modify-write that unlinked it, it is
+    /// retired only once, and `free` may be called on it from any thread.
+    pub(super) unsafe fn retire(&self, word: u64, bytes: usize, free: Free) {
+        // The unlinking comes before the epoch is read, so a guard pinned at a later one misses it.
         fence_after_rmw();
-        let garbage = Garbage { word, free, bytes, epoch: self.collector.epoch.load(Relaxed) };
+        let retired = Retired { word, free, bytes, epoch: self.collector.epoch.load(Relaxed) };
         let participant = self.participant;
-        // SAFETY: this pin has the participant to itself.
-        participant.bag.with_mut(|bag| unsafe { (*bag).push_back(garbage) });
+        // SAFETY: this guard's CAS in `claim` gave it the participant.
+        participant.bag.with_mut(|bag| unsafe { (*bag).push_back(retired) });
         participant.bag_bytes.store(participant.bag_bytes.load(Relaxed) + bytes, Relaxed);
         participant.fresh.set(participant.fresh.get() + bytes);
     }

@@ -4,29 +4,32 @@
 //! straight to a slot, without reading a header first.
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 use crossbeam_utils::CachePadded;
 
-use super::ptr::Ptr;
+use super::ptr;
 use crate::sync::{AtomicU64, AtomicUsize, Relaxed};
 
 const SIZE_SHIFT: u32 = 56;
 
 /// The slots follow it, and then one more that stays zero.
 pub(super) struct Counts {
-    /// Slots that were ever filled, and those of them that are tombstones.
+    /// Slots that were ever filled, and those of them that are tombstones, which may dip below zero.
     pub(super) used: CachePadded<AtomicUsize>,
     pub(super) dead: CachePadded<AtomicUsize>,
 }
 
-/// Like a [`Ptr`], it is only used while its table is alive.
+/// A table that is not freed during `'a`.
 #[derive(Clone, Copy)]
-pub(super) struct Table {
-    pub(super) counts: Ptr<Counts>,
+pub(super) struct Table<'a> {
+    counts: NonNull<Counts>,
     log_len: u32,
+    alive: PhantomData<&'a Counts>,
 }
 
-impl Table {
+impl<'a> Table<'a> {
     /// A table with these slots, whose number is a power of two, and `used` of which are filled.
     pub(super) fn new(slots: &[u64], used: usize) -> Self {
         let layout = Self::layout(slots.len());
@@ -34,13 +37,13 @@ impl Table {
             Counts { used: CachePadded::new(AtomicUsize::new(used)), dead: CachePadded::default() };
         // SAFETY: the layout is not empty, and has room for the counts and then the slots.
         unsafe {
-            let raw = alloc(layout).cast::<Counts>();
-            let Some(ptr) = Ptr::checked(raw) else { handle_alloc_error(layout) };
+            let raw = NonNull::new(alloc(layout)).unwrap_or_else(|| handle_alloc_error(layout));
+            let raw = ptr::checked(raw.cast::<Counts>());
             raw.write(counts);
             for (at, &slot) in slots.iter().chain(&[0]).enumerate() {
                 raw.add(1).cast::<AtomicU64>().add(at).write(AtomicU64::new(slot));
             }
-            Self { counts: ptr, log_len: slots.len().ilog2() }
+            Self { counts: raw, log_len: slots.len().ilog2(), alive: PhantomData }
         }
     }
 
@@ -51,29 +54,33 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn word(self) -> u64 {
-        self.counts.bits() | u64::from(self.log_len) << SIZE_SHIFT
+        ptr::to_word(self.counts) | u64::from(self.log_len) << SIZE_SHIFT
     }
 
     /// # Safety
-    /// `word` came from [`Self::word`], and its table outlives every use of the result.
+    /// `word` came from [`Self::word`], and its table is not freed during `'a`, except through the result.
     #[inline(always)]
     pub(super) unsafe fn from_word(word: u64) -> Self {
-        // SAFETY: the caller's promise.
-        let counts = unsafe { Ptr::from_bits(word).unwrap_unchecked() };
-        Self { counts, log_len: (word >> SIZE_SHIFT) as u32 }
+        // SAFETY: `word` made it from a pointer that is not null.
+        let counts = unsafe { ptr::from_word(word).unwrap_unchecked() };
+        Self { counts, log_len: (word >> SIZE_SHIFT) as u32, alive: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) fn counts(self) -> &'a Counts {
+        // SAFETY: the table lives for `'a`.
+        unsafe { self.counts.as_ref() }
     }
 
     #[inline(always)]
     fn raw_slots(self) -> *mut [AtomicU64] {
-        std::ptr::slice_from_raw_parts_mut(
-            self.counts.raw().wrapping_add(1).cast(),
-            1 << self.log_len,
-        )
+        let first = self.counts.as_ptr().wrapping_add(1).cast();
+        std::ptr::slice_from_raw_parts_mut(first, 1 << self.log_len)
     }
 
     #[inline(always)]
-    pub(super) fn slots(&self) -> &[AtomicU64] {
-        // SAFETY: `new` wrote that many.
+    pub(super) fn slots(self) -> &'a [AtomicU64] {
+        // SAFETY: `new` wrote that many, and the table lives for `'a`.
         unsafe { &*self.raw_slots() }
     }
 
@@ -82,14 +89,14 @@ impl Table {
     /// # Safety
     /// `at` is less than the number of slots.
     #[inline(always)]
-    pub(super) unsafe fn pair(&self, at: usize) -> &[AtomicU64; 2] {
-        // SAFETY: the caller's promise; and `new` wrote one more.
+    pub(super) unsafe fn pair(self, at: usize) -> &'a [AtomicU64; 2] {
+        // SAFETY: `new` wrote one more than the number of slots.
         unsafe { &*self.raw_slots().cast::<AtomicU64>().add(at).cast() }
     }
 
     pub(super) fn live(self) -> usize {
-        let dead = self.counts.dead.load(Relaxed);
-        self.counts.used.load(Relaxed).saturating_sub(dead)
+        let dead = self.counts().dead.load(Relaxed) as isize;
+        (self.counts().used.load(Relaxed) as isize - dead).max(0) as usize
     }
 
     pub(super) fn bytes(self) -> usize {
@@ -99,11 +106,11 @@ impl Table {
     /// # Safety
     /// No copy of `self` is used again.
     pub(super) unsafe fn free(self) {
-        // SAFETY: the caller's promise; and `new` allocated this layout.
+        // SAFETY: `new` wrote these, and allocated this layout.
         unsafe {
             self.raw_slots().drop_in_place();
-            self.counts.raw().drop_in_place();
-            dealloc(self.counts.raw().cast(), Self::layout(1 << self.log_len));
+            self.counts.drop_in_place();
+            dealloc(self.counts.as_ptr().cast(), Self::layout(1 << self.log_len));
         }
     }
 }

@@ -1,168 +1,245 @@
-//! A lock-free set of sleeping tasks and threads.
+//! A lock-free line of sleeping tasks and threads, which are woken in their order of arrival.
 //!
 //! A sleeper enters, fences, and looks once more for what it wants. A waker provides that, fences,
 //! and looks for sleepers. So one of them sees the other.
 //!
-//! Waking has three steps: claim a sleeper, wake it, and only then unmark it. A waker that meets a
-//! claimed sleeper wakes it as well and goes on to claim another. So each wake-up gets a sleeper of
-//! its own, and a waker that stalls after its claim strands nobody.
-//!
-//! A slot's `Waker` is written before the slot is marked, and is then only read, by threads that hold
-//! a reference in the slot's state. The last reference to go frees the slot.
+//! A waker wakes the first sleeper before it pops it, and goes on to the next if another waker had
+//! claimed that one. So each wake-up gets a sleeper of its own, and no sleeper is ever out of sight.
+//! One that leaves without being woken stays in the line, dead, until a waker or a compaction pops it.
 
+use std::ptr::NonNull;
+use std::sync::Arc;
 use std::task::{Poll, Waker};
 
-use super::chain::Chain;
-use crate::sync::{
-    AcqRel, Acquire, AtomicU32, AtomicUsize, Relaxed, Release, SeqCst, UnsafeCell, contain,
-    discard, fence_after_rmw, size,
-};
+use super::epoch::{Collector, Guard};
+use super::fifo::{Fifo, Front};
+use super::line::Line;
+use super::ptr::{self, Packed};
+use super::segment::SegmentPool;
+use super::sleeper::{Owner, Roused, Sleeper};
+use crate::sync::{AtomicUsize, Relaxed, SeqCst, fence, fence_after_rmw, size, throttle};
 
-/// The sleeper has neither been woken nor left.
-const MARKED: u32 = 1;
-/// A wake-up is meant for this sleeper.
-const CLAIMED: u32 = 2;
-const REFERENCE: u32 = 4;
+/// So many dead sleepers may stay in the line, beyond one for each that is asleep.
+const DEAD_KEPT: usize = size(64, 0);
 
-const SLOTS: usize = size(32, 2);
+// SAFETY: the word is an address.
+unsafe impl Packed for Arc<Sleeper> {
+    fn pack(self) -> u64 {
+        NonNull::new(Arc::into_raw(self).cast_mut()).map(ptr::checked).map_or(0, ptr::to_word)
+    }
 
-#[derive(Default)]
-struct Slot {
-    state: AtomicU32,
-    waker: UnsafeCell<Option<Waker>>,
-}
-
-// SAFETY: the waker is written only by a thread that has the slot to itself, and `Waker` is `Sync`.
-unsafe impl Sync for Slot {}
-
-#[derive(Default)]
-struct Block {
-    used: AtomicU32,
-    /// A bit is set before its slot's `MARKED` and cleared after it.
-    marked: AtomicU32,
-    slots: [Slot; SLOTS],
+    unsafe fn unpack(word: u64) -> Self {
+        // SAFETY: `pack` made the word from an `Arc`, whose count it kept.
+        unsafe { Arc::from_raw(std::ptr::with_exposed_provenance(word as usize)) }
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Waiters {
-    /// At least the number of marked slots.
-    marked: AtomicUsize,
-    blocks: Chain<Block>,
+    /// At least the number of sleepers that are asleep.
+    asleep: AtomicUsize,
+    /// About the length of the line, dead sleepers included.
+    len: AtomicUsize,
+    /// How often a compaction has moved a sleeper forward.
+    moves: AtomicUsize,
+    line: Line<Arc<Sleeper>>,
 }
 
-/// One sleeper's place, if it has one. Its owner uses it with one `Waiters`, and cancels it there.
+/// One sleeper's place, if it has one. Its owner uses it with one `Waiters`, and leaves it there.
 #[derive(Default)]
-pub(crate) struct Place(Option<usize>);
+pub(crate) struct Place(Option<Owner>);
+
+impl Place {
+    pub(crate) fn is_taken(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Whether it has a place, and no wake-up yet. If so, the wake-up will go to `waker`.
+    pub(crate) fn sleeps_on(&mut self, waker: &Waker) -> bool {
+        self.0.as_mut().is_some_and(|owner| owner.sleeps_on(waker))
+    }
+}
+
+/// The first sleeper of a part of the line.
+struct First<'g>(Front<'g>, &'g Guard<'g>);
+
+impl<'g> First<'g> {
+    fn of(part: &Fifo<Arc<Sleeper>>, guard: &'g Guard<'g>) -> Option<Self> {
+        part.front(guard).map(|front| Self(front, guard))
+    }
+
+    fn pointer(&self) -> *const Sleeper {
+        std::ptr::with_exposed_provenance(self.0.word as usize)
+    }
+
+    fn sleeper(&self) -> &Sleeper {
+        // SAFETY: the line held a count of it during this guard, and `pop` retires that count.
+        unsafe { &*self.pointer() }
+    }
+
+    fn to_arc(&self) -> Arc<Sleeper> {
+        // SAFETY: the line's count is still there, as in `sleeper`, and this adds one for the result.
+        unsafe {
+            Arc::increment_strong_count(self.pointer());
+            Arc::from_raw(self.pointer())
+        }
+    }
+
+    fn pop(self, len: &AtomicUsize) {
+        unsafe fn free(word: u64, _: &SegmentPool) {
+            // SAFETY: it is the count that the line held, which only one pop retires.
+            drop(unsafe { Arc::<Sleeper>::unpack(word) });
+        }
+        if self.0.pop() {
+            // SAFETY: that CAS took the word out of the line.
+            unsafe { self.1.retire(self.0.word, 2 * size_of::<Sleeper>(), free) };
+            len.fetch_sub(1, Relaxed);
+        }
+    }
+}
 
 impl Waiters {
     /// Returns what `attempt` gives, or else arranges for `waker` to be woken.
     ///
     /// A wake-up that has arrived is used up by the first attempt, which is told so.
+    #[inline]
     pub(crate) fn poll<T>(
         &self,
         place: &mut Place,
         waker: &Waker,
+        collector: &Collector,
         mut attempt: impl FnMut(bool) -> Option<T>,
     ) -> Poll<T> {
-        if let Some(value) = attempt(self.leave(place)) {
-            return Poll::Ready(value);
+        if !place.sleeps_on(waker) {
+            if let Some(value) = attempt(self.leave(place, collector)) {
+                return Poll::Ready(value);
+            }
+            self.enter(place, waker, false, &collector.pin());
         }
-        *place = Place(Some(self.enter(waker.clone())));
         let Some(value) = attempt(false) else { return Poll::Pending };
-        self.cancel(place);
+        self.cancel(place, collector);
         Poll::Ready(value)
     }
 
+    /// Takes a place at the back or, for a sleeper that has waited in line already, at the `front`. It
+    /// ends in a `SeqCst` fence, which pairs with the one before every wake-up.
+    pub(crate) fn enter(&self, place: &mut Place, waker: &Waker, front: bool, guard: &Guard<'_>) {
+        debug_assert!(!place.is_taken());
+        let sleeper = place.0.insert(Owner::new(waker)).sleeper();
+        self.asleep.fetch_add(1, Relaxed);
+        self.len.fetch_add(1, Relaxed);
+        if front { self.line.returned() } else { self.line.main() }.push(sleeper, guard);
+        fence_after_rmw();
+    }
+
+    /// Gives up the place, if there is one. Returns whether a wake-up was meant for it.
+    #[inline]
+    pub(crate) fn leave(&self, place: &mut Place, collector: &Collector) -> bool {
+        let Some(owner) = place.0.take() else { return false };
+        let claimed = self.count(owner.leave());
+        if !claimed {
+            self.compact_if_due(collector);
+        }
+        claimed
+    }
+
     /// Leaves, and passes on a wake-up that was meant for this sleeper.
-    pub(crate) fn cancel(&self, place: &mut Place) {
-        if self.leave(place) {
-            crate::sync::fence(SeqCst);
-            self.wake_one();
+    #[inline]
+    pub(crate) fn cancel(&self, place: &mut Place, collector: &Collector) {
+        if self.leave(place, collector) {
+            // Pinning is the fence that a wake-up needs.
+            self.wake_one(&collector.pin());
         }
     }
 
-    /// Wakes one sleeper. The caller has fenced since it provided what the sleepers want.
-    #[inline(always)]
-    pub(crate) fn wake_one(&self) {
-        if self.any() {
-            self.wake(false);
+    fn count(&self, roused: Roused) -> bool {
+        if roused.ended {
+            self.asleep.fetch_sub(1, Relaxed);
         }
+        roused.claimed
     }
 
-    /// Wakes every sleeper, under the same condition as [`Self::wake_one`].
-    pub(crate) fn wake_all(&self) {
-        if self.any() {
-            self.wake(true);
-        }
-    }
-
+    /// False only if nobody is asleep.
     #[inline(always)]
     pub(crate) fn any(&self) -> bool {
-        self.marked.load(Relaxed) != 0
+        self.asleep.load(Relaxed) != 0
     }
 
-    fn enter(&self, waker: Waker) -> usize {
-        let (mut link, mut first) = (&self.blocks, 0);
-        let take = |used: u32| (used.trailing_ones() < SLOTS as u32).then(|| used | (used + 1));
-        let at = loop {
-            match link.block.used.fetch_update(Acquire, Relaxed, take) {
-                Ok(used) => break used.trailing_ones() as usize,
-                Err(_) => (link, first) = (link.grow(), first + SLOTS),
-            }
-        };
-        let slot = &link.block.slots[at];
-        // SAFETY: the `used` bit is ours, and the slot has no reference yet.
-        slot.waker.with_mut(|stored| unsafe { *stored = Some(waker) });
-        self.marked.fetch_add(1, Relaxed);
-        link.block.marked.fetch_or(1 << at, Relaxed);
-        slot.state.swap(MARKED | REFERENCE, SeqCst);
-        // Pairs with the fence that precedes every `wake_one` and `wake_all`.
-        fence_after_rmw();
-        first + at
+    /// Whether the line holds a sleeper, alive or dead.
+    pub(crate) fn has_first(&self, guard: &Guard<'_>) -> bool {
+        self.first(guard).is_some()
     }
 
-    /// Returns whether a wake-up was meant for the sleeper.
-    #[inline]
-    fn leave(&self, place: &mut Place) -> bool {
-        let Some(number) = place.0.take() else { return false };
-        self.unmark_and_release(self.blocks.nth(number / SLOTS), number % SLOTS) & CLAIMED != 0
+    /// Wakes one sleeper, and returns whether there was one. The caller has fenced since it provided
+    /// what the sleepers want.
+    #[inline(always)]
+    pub(crate) fn wake_one(&self, guard: &Guard<'_>) -> bool {
+        self.any() && self.wake_first(guard).is_some()
     }
 
+    /// Wakes every sleeper that has entered, under the same condition as [`Self::wake_one`]. Those that
+    /// enter again meanwhile cannot keep it going.
     #[cold]
-    fn wake(&self, all: bool) {
-        for block in self.blocks.blocks() {
-            let mut marked = block.marked.load(Relaxed);
-            while marked != 0 {
-                let at = marked.trailing_zeros() as usize;
-                marked &= marked - 1;
-                let slot = &block.slots[at];
-                let claim = |state| (state & MARKED != 0).then(|| (state | CLAIMED) + REFERENCE);
-                let Ok(before) = slot.state.fetch_update(AcqRel, Relaxed, claim) else { continue };
-                // SAFETY: the reference keeps the waker in place.
-                slot.waker
-                    .with(|waker| contain(|| unsafe { &*waker }.as_ref().map(Waker::wake_by_ref)));
-                self.unmark_and_release(block, at);
-                if !all && before & CLAIMED == 0 {
-                    return;
-                }
+    pub(crate) fn wake_all(&self, guard: &Guard<'_>) {
+        let mut left = self.asleep.load(Relaxed);
+        while left != 0
+            && let Some(part) = self.wake_first(guard)
+        {
+            // One that entered at the front may be a latecomer, and must not use up another's wake-up.
+            left -= usize::from(!self.line.is_returned(part));
+        }
+    }
+
+    /// [`Self::wake_one`], which also clears a line of dead sleepers. Returns the part in which it woke one.
+    #[cold]
+    pub(crate) fn wake_first(&self, guard: &Guard<'_>) -> Option<&Fifo<Arc<Sleeper>>> {
+        loop {
+            let (part, first) = self.first(guard)?;
+            let claimed = self.count(first.sleeper().wake());
+            first.pop(&self.len);
+            if claimed {
+                return Some(part);
             }
         }
     }
 
-    /// Gives up the caller's reference. Returns the slot's state from before it was unmarked.
-    fn unmark_and_release(&self, block: &Block, at: usize) -> u32 {
-        let slot = &block.slots[at];
-        let before = slot.state.fetch_and(!MARKED, AcqRel);
-        if before & MARKED != 0 {
-            block.marked.fetch_and(!(1 << at), Relaxed);
-            self.marked.fetch_sub(1, Relaxed);
+    fn first<'g>(&self, guard: &'g Guard<'g>) -> Option<(&Fifo<Arc<Sleeper>>, First<'g>)> {
+        loop {
+            let moves = self.moves.load(SeqCst);
+            let first = self.line.parts().find_map(|part| Some((part, First::of(part, guard)?)));
+            if first.is_some() {
+                return first;
+            }
+            // A compaction may have moved a sleeper into a part that had been searched already. This
+            // pairs with the fence between its count and its pop.
+            fence(SeqCst);
+            if self.moves.load(SeqCst) == moves {
+                return None;
+            }
         }
-        if slot.state.fetch_sub(REFERENCE, AcqRel) / REFERENCE == 1 {
-            // SAFETY: that was the last reference, and an unmarked slot gets no new one.
-            let waker = slot.waker.with_mut(|waker| unsafe { (*waker).take() });
-            block.used.fetch_and(!(1 << at), Release);
-            discard(waker);
+    }
+
+    /// A live sleeper is copied forward before it is popped. Having two places for a moment does no harm.
+    fn compact_if_due(&self, collector: &Collector) {
+        let (len, allowed) = (self.len.load(Relaxed), 2 * self.asleep.load(Relaxed) + DEAD_KEPT);
+        if len <= allowed {
+            return;
         }
-        before
+        let guard = collector.pin();
+        let compacted = self.line.compact(len, |from, to| {
+            let Some(first) = First::of(from, &guard) else { return false };
+            if first.sleeper().is_asleep() {
+                self.len.fetch_add(1, Relaxed);
+                to.push(first.to_arc(), &guard);
+                self.moves.fetch_add(1, SeqCst);
+                fence_after_rmw();
+            }
+            first.pop(&self.len);
+            true
+        });
+        drop(guard);
+        if !compacted && len > 2 * allowed {
+            throttle();
+        }
     }
 }

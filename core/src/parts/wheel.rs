@@ -4,11 +4,12 @@
 //! wheel's time, in the slot of that digit. So the first slot of the lowest level in use holds the
 //! earliest alarm. When time reaches a slot, the alarms in it that are not yet due move down.
 //!
-//! A slot is an array with the deadlines in it, not a linked list, so that moving its alarms down
-//! never waits for one cache miss after another.
+//! A slot is an array with the deadlines in it, not a linked list. Moving its alarms down only stores to
+//! them, and so never waits for one cache miss after another.
 
-use super::alarms::{Alarm, NEVER};
-use super::ptr::Ptr;
+use std::ptr::NonNull;
+
+use super::alarms::NEVER;
 use crate::sync::Cell;
 
 const DIGIT: u32 = 6;
@@ -16,63 +17,96 @@ const SLOTS: usize = 1 << DIGIT;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT) as usize;
 /// An empty slot keeps this much room.
 const KEPT: usize = 16;
+const NOWHERE: u16 = u16::MAX;
 
 /// The part of an alarm that only the wheel touches.
-#[derive(Default)]
 pub(super) struct Position {
-    /// Its slot, as level times `SLOTS` plus digit, and its index there, while it is in the wheel.
-    at: Cell<Option<(u16, u32)>>,
+    /// Its slot, as level times `SLOTS` plus digit, and its index there.
+    place: Cell<u16>,
+    index: Cell<u32>,
     /// Breaks ties between equal deadlines.
     arrival: Cell<u32>,
 }
 
-struct Slot<T> {
-    alarms: Vec<(u64, Ptr<Alarm<T>>)>,
+impl Position {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self { place: Cell::new(NOWHERE), index: Cell::new(0), arrival: Cell::new(0) }
+    }
+}
+
+/// An alarm, with its deadline.
+pub(super) struct Timed<A> {
+    pub(super) deadline: u64,
+    pub(super) alarm: NonNull<A>,
+}
+
+struct Slot<A> {
+    alarms: Vec<Timed<A>>,
     /// No alarm in the slot is earlier.
     earliest: u64,
 }
 
-pub(super) struct Wheel<T> {
+pub(super) struct Wheel<A> {
     time: u64,
     arrivals: u32,
     occupied: [u64; LEVELS],
-    /// Empty until the first alarm.
-    slots: Vec<Slot<T>>,
+    /// A level is empty until its first alarm.
+    levels: [Vec<Slot<A>>; LEVELS],
 }
 
-impl<T> Wheel<T> {
+impl<A: AsRef<Position>> Timed<A> {
+    #[inline(always)]
+    fn position(&self) -> &Position {
+        // SAFETY: the wheel asks only for alarms that are in it, which `insert` requires to be alive.
+        unsafe { self.alarm.as_ref() }.as_ref()
+    }
+}
+
+impl<A: AsRef<Position>> Wheel<A> {
     pub(super) fn new() -> Self {
-        Self { time: 0, arrivals: 0, occupied: [0; LEVELS], slots: Vec::new() }
+        Self { time: 0, arrivals: 0, occupied: [0; LEVELS], levels: Default::default() }
     }
 
-    pub(super) fn insert(&mut self, alarm: Ptr<Alarm<T>>) {
-        if self.slots.is_empty() {
-            self.slots.resize_with(LEVELS * SLOTS, || Slot { alarms: Vec::new(), earliest: NEVER });
-        }
+    /// # Safety
+    /// The alarm stays alive until [`Self::remove`] or [`Self::expire`] has taken it out.
+    pub(super) unsafe fn insert(&mut self, timed: Timed<A>) {
         self.arrivals = self.arrivals.wrapping_add(1);
-        alarm.position.arrival.set(self.arrivals);
-        self.put(alarm.deadline, alarm);
+        timed.position().arrival.set(self.arrivals);
+        self.put(timed);
     }
 
-    fn put(&mut self, deadline: u64, alarm: Ptr<Alarm<T>>) {
-        let when = deadline.max(self.time);
+    fn slot(&mut self, place: usize) -> &mut Slot<A> {
+        let level = &mut self.levels[place / SLOTS];
+        if level.is_empty() {
+            level.resize_with(SLOTS, || Slot { alarms: Vec::new(), earliest: NEVER });
+        }
+        &mut level[place % SLOTS]
+    }
+
+    fn put(&mut self, timed: Timed<A>) {
+        let when = timed.deadline.max(self.time);
         let level = ((when ^ self.time) | 1).ilog2() / DIGIT;
         let digit = (when >> (level * DIGIT)) as usize % SLOTS;
         let place = level as usize * SLOTS + digit;
-        let slot = &mut self.slots[place];
-        alarm.position.at.set(Some((place as u16, slot.alarms.len() as u32)));
-        slot.alarms.push((deadline, alarm));
-        slot.earliest = slot.earliest.min(deadline);
         self.occupied[level as usize] |= 1 << digit;
+        let slot = self.slot(place);
+        timed.position().place.set(place as u16);
+        timed.position().index.set(slot.alarms.len() as u32);
+        slot.earliest = slot.earliest.min(timed.deadline);
+        slot.alarms.push(timed);
     }
 
-    /// Takes `alarm` out, if it is in.
-    pub(super) fn remove(&mut self, alarm: Ptr<Alarm<T>>) {
-        let Some((place, index)) = alarm.position.at.replace(None) else { return };
-        let alarms = &mut self.slots[usize::from(place)].alarms;
+    /// Takes the alarm with this position out, if it is in.
+    pub(super) fn remove(&mut self, position: &Position) {
+        let (place, index) = (position.place.replace(NOWHERE), position.index.get());
+        if place == NOWHERE {
+            return;
+        }
+        let alarms = &mut self.slot(place.into()).alarms;
         alarms.swap_remove(index as usize);
-        if let Some((_, moved)) = alarms.get(index as usize) {
-            moved.position.at.set(Some((place, index)));
+        if let Some(moved) = alarms.get(index as usize) {
+            moved.position().index.set(index);
         }
         if alarms.len() < alarms.capacity() / 4 {
             alarms.shrink_to(KEPT.max(alarms.len() * 2));
@@ -84,7 +118,7 @@ impl<T> Wheel<T> {
 
     fn vacate(&mut self, place: usize) {
         self.occupied[place / SLOTS] &= !(1 << (place % SLOTS));
-        self.slots[place].earliest = NEVER;
+        self.slot(place).earliest = NEVER;
     }
 
     fn first_place(&self) -> Option<usize> {
@@ -94,11 +128,11 @@ impl<T> Wheel<T> {
 
     /// No alarm is due before this.
     pub(super) fn earliest(&self) -> u64 {
-        self.first_place().map_or(NEVER, |place| self.slots[place].earliest)
+        self.first_place().map_or(NEVER, |place| self.levels[place / SLOTS][place % SLOTS].earliest)
     }
 
-    /// Moves time to `now`, and the alarms that are due into the empty `due`, earliest first.
-    pub(super) fn expire(&mut self, now: u64, due: &mut Vec<Ptr<Alarm<T>>>) {
+    /// Moves time to `now`, and the alarms that are due into the empty `due`, earliest last.
+    pub(super) fn expire(&mut self, now: u64, due: &mut Vec<Timed<A>>) {
         let before = self.time;
         self.time = now.max(before);
         while let Some(place) = self.first_place() {
@@ -108,26 +142,24 @@ impl<T> Wheel<T> {
                 break;
             }
             self.vacate(place);
-            let mut alarms = std::mem::take(&mut self.slots[place].alarms);
-            for (deadline, alarm) in alarms.drain(..) {
-                if deadline <= self.time {
-                    alarm.position.at.set(None);
-                    due.push(alarm);
+            let mut alarms = std::mem::take(&mut self.slot(place).alarms);
+            for timed in alarms.drain(..) {
+                if timed.deadline <= self.time {
+                    timed.position().place.set(NOWHERE);
+                    due.push(timed);
                 } else {
-                    self.put(deadline, alarm);
+                    self.put(timed);
                 }
             }
             // Nothing went back into this slot: what is not due differs from the time in a lower digit.
             alarms.shrink_to(KEPT);
-            self.slots[place].alarms = alarms;
+            self.slot(place).alarms = alarms;
             // The time lies in this slot, so every other is later.
             if self.time >> shift == start >> shift {
                 break;
             }
         }
-        let seniority = |alarm: &Alarm<T>| {
-            alarm.position.arrival.get().wrapping_sub(self.arrivals).wrapping_sub(1)
-        };
-        due.sort_unstable_by_key(|alarm| (alarm.deadline, seniority(alarm)));
+        let age = |timed: &Timed<A>| self.arrivals.wrapping_sub(timed.position().arrival.get());
+        due.sort_unstable_by(|a, b| b.deadline.cmp(&a.deadline).then_with(|| age(a).cmp(&age(b))));
     }
 }

@@ -1,14 +1,12 @@
 //! Adding an item, or joining one.
 
 use super::Core;
-use super::entry::Entry;
-use super::node::{Header, JOINS, Kind, METERED, Node, PATIENT, SLOT, URGENT};
-use super::state::{BARE, CACHED, DEAD, DIRTY, QUEUED, RUNNING, SOLE, State, TURN};
+use super::capacity::{Refusal, Standing};
+use super::entry::{EntryRef, Header, Item, Message, State};
 use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
 use crate::parts::index::Hash;
-use crate::parts::ptr::Ptr;
-use crate::sync::{OnDrop, Relaxed, SeqCst, fence};
+use crate::sync::{OnDrop, Relaxed};
 use crate::{Added, AsKey, Pressure, Priority};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,16 +18,47 @@ pub(crate) struct Options {
     pub(crate) respects_backoff: bool,
     pub(crate) skips_backoff: bool,
     pub(crate) rate_limited: bool,
-    /// The caller will try again, so a refusal is not counted.
-    pub(crate) waits: bool,
+    pub(super) standing: Standing,
 }
 
+/// The caller's own judgement of whether a new item may have a slot.
+pub(super) type Admit<'a> = &'a mut dyn FnMut(Pressure) -> bool;
+
 /// [`Added`] without the payload, which fits into registers.
-enum Attempt {
+pub(super) enum Attempt {
     Queued(u64),
     Coalesced,
-    Refused,
+    Refused(Refusal),
     ShutDown,
+}
+
+impl Attempt {
+    #[inline(always)]
+    pub(super) fn answer<P>(self, payload: Option<P>) -> Added<P> {
+        match self {
+            Self::Queued(event_id) => Added::Queued { event_id },
+            Self::Coalesced => Added::Coalesced,
+            Self::Refused(_) => Added::Refused(payload),
+            Self::ShutDown => Added::ShutDown(payload),
+        }
+    }
+}
+
+/// An item that is counted and not yet posted. If a key's `Eq` or `Clone` panics meanwhile, it is undone.
+struct Unposted<'a, K, P> {
+    core: &'a Core<K, P>,
+    item: Option<Item<P>>,
+    guard: &'a Guard<'a>,
+}
+
+impl<K, P> Drop for Unposted<'_, K, P> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(item) = self.item.take() {
+            self.core.count_unmade(item.header().lane, 1, self.guard);
+            crate::sync::discard(self.core.storage.unpack(item, self.guard));
+        }
+    }
 }
 
 impl<K, P> Core<K, P> {
@@ -43,24 +72,24 @@ impl<K, P> Core<K, P> {
         key: &impl AsKey<K>,
         options: Options,
         mut payload: Option<P>,
-        judge: &mut dyn FnMut(Pressure) -> bool,
+        admit: Admit<'_>,
     ) -> Added<P> {
         let hash = self.hash(key);
-        // The pin's fence puts the caller's writes before the load of the state. So a worker that starts
+        // The guard's fence puts the caller's writes before the load of the state. So a worker that starts
         // the item which this add joins sees them, though the add writes nothing.
         let guard = self.collector.pin();
         if self.is_shut() {
             return Added::ShutDown(payload);
         }
-        if self.plain && options.event && !options.rate_limited {
+        if self.direct && options.event && !options.rate_limited {
             return self.add_event(hash, key, options, payload, &guard);
         }
         let entry = self.find_or_insert(hash, key, &guard);
-        if self.plain && payload.is_none() && options == Options::default() {
+        if self.direct && payload.is_none() && options == Options::default() {
             let state = entry.state();
             // From a constant state, no step waits for the entry to reach the cache.
-            if state == State(CACHED) {
-                if self.add_bare(entry, State(CACHED), &guard) {
+            if state == State::RESTING {
+                if self.add_bare::<true>(entry, State::RESTING, &guard) {
                     return Added::Queued { event_id: 0 };
                 }
             } else if state.absorbs(Priority::Normal, false) {
@@ -68,12 +97,7 @@ impl<K, P> Core<K, P> {
                 return Added::Coalesced;
             }
         }
-        match self.add_to(entry, key, options, &mut payload, judge, &guard) {
-            Attempt::Queued(event_id) => Added::Queued { event_id },
-            Attempt::Coalesced => Added::Coalesced,
-            Attempt::Refused => Added::Refused(payload),
-            Attempt::ShutDown => Added::ShutDown(payload),
-        }
+        self.add_to(entry, key, options, &mut payload, admit, &guard).answer(payload)
     }
 
     /// Adds an event that takes no slot and is not held back, so that its entry has no say in it.
@@ -86,66 +110,65 @@ impl<K, P> Core<K, P> {
         payload: Option<P>,
         guard: &Guard<'_>,
     ) -> Added<P> {
-        if !self.count_made(options.lane, guard) {
-            self.count_unmade(options.lane, guard);
+        let lane = options.lane;
+        if !self.count_made(lane, 1, guard) {
+            self.count_unmade(lane, 1, guard);
             return Added::ShutDown(payload);
         }
-        let note = Header { value: self.next_event_id(), ..self.item_note(options) };
-        let node = self.node(note, payload, guard);
-        let entry = self.holding(
-            node,
-            options.lane,
+        let event_id = self.take_event_ids(1);
+        let item = self.storage.item(Header { event_id, ..self.header(options) }, payload, guard);
+        let (entry, item) = self.while_unposted(
+            item,
             guard,
             #[inline(always)]
             || self.find_or_insert(hash, key, guard),
         );
-        let idle = State(CACHED);
-        if entry.state() != idle || !self.try_add((entry, idle), node, options, true, guard) {
-            self.add_event_to(entry, key, options, node, guard);
+        let added = match entry.state() {
+            State::RESTING => entry.try_add_item(State::RESTING, item, (lane, false), true),
+            _ => Err(item),
+        };
+        match added {
+            Ok(ticket) => {
+                ticket.into_iter().for_each(|ticket| self.push_ticket(ticket, lane, guard))
+            }
+            Err(item) => self.add_event_to(entry, key, item, guard),
         }
         guard.count(Count::Adds);
-        Added::Queued { event_id: note.value }
+        Added::Queued { event_id }
     }
 
+    /// Posts an event that is counted already: to `entry`, or to the entry that follows it if it dies.
     #[inline(never)]
-    fn add_event_to(
-        &self,
-        mut entry: Ptr<Entry<K, P>>,
+    pub(super) fn add_event_to<'g>(
+        &'g self,
+        mut entry: EntryRef<'g, K, P>,
         key: &impl AsKey<K>,
-        options: Options,
-        node: Ptr<Node<P>>,
-        guard: &Guard<'_>,
+        mut item: Item<P>,
+        guard: &'g Guard<'_>,
     ) {
         loop {
-            let state = entry.calm_state();
-            if state.has(DEAD) {
-                entry = self.holding(node, options.lane, guard, || {
-                    self.search_or_insert(entry.hash, key, guard)
-                });
-            } else if self.try_add((entry, state), node, options, true, guard) {
+            let state = entry.state_after_pause();
+            if state.is_dead() {
+                let hash = entry.hash();
+                (entry, item) =
+                    self.while_unposted(item, guard, || self.search_or_insert(hash, key, guard));
+            } else if let Err(unsent) = self.try_add((entry, state), item, true, guard) {
+                item = unsent;
+            } else {
                 return;
             }
         }
     }
 
-    /// Runs a look-up for an item that is counted and not yet posted. If the key's `Eq` or `Clone`
-    /// panics, the item is undone.
     #[inline(always)]
-    fn holding<R>(
+    fn while_unposted<R>(
         &self,
-        node: Ptr<Node<P>>,
-        lane: Priority,
+        item: Item<P>,
         guard: &Guard<'_>,
         look_up: impl FnOnce() -> R,
-    ) -> R {
-        let undo = OnDrop(|| {
-            self.count_unmade(lane, guard);
-            // SAFETY: the node was never posted.
-            unsafe { self.free(node, guard) };
-        });
-        let found = look_up();
-        std::mem::forget(undo);
-        found
+    ) -> (R, Item<P>) {
+        let mut unposted = Unposted { core: self, item: Some(item), guard };
+        (look_up(), unposted.item.take().expect("it was put there"))
     }
 
     /// Whether an add with no payload would change nothing.
@@ -153,22 +176,22 @@ impl<K, P> Core<K, P> {
     fn absorbs(&self, state: State, options: Options) -> bool {
         options.marks == 0
             && !options.event
-            // A turn may be starting a run that it has yet to publish.
-            && !(options.skips_backoff && state.has(RUNNING | TURN))
+            && !(options.skips_backoff && state.may_be_running())
             && state.absorbs(options.lane, options.respects_backoff | self.settings.respect_backoff)
             && self.settings.debounce.is_none()
     }
 
-    /// Any add: to `entry`, or to the entry that follows it if it dies.
+    /// Any add: to `entry`, or to the entry that follows it if it dies. It leaves `payload` in place unless
+    /// it succeeds.
     #[inline(never)]
-    fn add_to(
-        &self,
-        mut entry: Ptr<Entry<K, P>>,
+    pub(super) fn add_to<'g>(
+        &'g self,
+        mut entry: EntryRef<'g, K, P>,
         key: &impl AsKey<K>,
         options: Options,
         payload: &mut Option<P>,
-        judge: &mut dyn FnMut(Pressure) -> bool,
-        guard: &Guard<'_>,
+        admit: Admit<'_>,
+        guard: &'g Guard<'_>,
     ) -> Attempt {
         if payload.is_none() {
             let state = entry.state();
@@ -176,117 +199,107 @@ impl<K, P> Core<K, P> {
                 guard.count(Count::Coalesced);
                 return Attempt::Coalesced;
             }
-            let bare = self.plain && state.is_plain() && options == Options::default();
-            if bare && self.add_bare(entry, state, guard) {
+            let bare = self.plain && state.takes_bare() && options == Options::default();
+            if bare && self.add_bare::<false>(entry, state, guard) {
                 return Attempt::Queued(0);
             }
         }
         let attempt = loop {
-            match self.add_node(entry, options, payload, judge, guard) {
+            match self.add_node(entry, options, payload, admit, guard) {
                 Some(attempt) => break attempt,
-                None => entry = self.search_or_insert(entry.hash, key, guard),
+                None => entry = self.search_or_insert(entry.hash(), key, guard),
             }
         };
         match attempt {
             Attempt::Queued(_) => guard.count(Count::Adds),
             Attempt::Coalesced => guard.count(Count::Coalesced),
-            Attempt::Refused if !options.waits => guard.count(Count::Refused),
-            Attempt::Refused | Attempt::ShutDown => {}
+            Attempt::Refused(_) if !options.standing.waits() => guard.count(Count::Refused),
+            Attempt::Refused(_) | Attempt::ShutDown => {}
         }
         attempt
     }
 
-    /// Counts an item that is about to be made, and returns whether it may be (rule 4). If it is not
-    /// made after all, the caller counts it as gone.
+    /// Counts items that are about to be made, and returns whether they may be (rule 4). If they are not
+    /// made after all, the caller counts them as gone.
     #[inline(always)]
     #[must_use]
-    pub(super) fn count_made(&self, lane: Priority, guard: &Guard<'_>) -> bool {
-        guard.participant.counters.bump_fenced(Count::MADE[lane as usize]);
+    pub(super) fn count_made(&self, lane: Priority, items: u64, guard: &Guard<'_>) -> bool {
+        guard.participant().counters.add_fenced(Count::MADE[lane as usize], items);
         !self.is_shut()
     }
 
     #[cold]
-    pub(super) fn count_unmade(&self, lane: Priority, guard: &Guard<'_>) {
-        guard.count(Count::GONE[lane as usize]);
-        fence(SeqCst);
-        self.announce();
+    pub(super) fn count_unmade(&self, lane: Priority, items: u64, guard: &Guard<'_>) {
+        guard.participant().counters.add_fenced(Count::GONE[lane as usize], items);
+        self.announce(guard);
     }
 
-    /// Tries once to make an item that needs no node.
+    /// Tries once to make an item that needs no node. `DIRECT` says that the queue is known to have no groups.
     #[inline(always)]
-    fn add_bare(&self, entry: Ptr<Entry<K, P>>, state: State, guard: &Guard<'_>) -> bool {
+    fn add_bare<const DIRECT: bool>(
+        &self,
+        entry: EntryRef<'_, K, P>,
+        state: State,
+        guard: &Guard<'_>,
+    ) -> bool {
         const LANE: Priority = Priority::Normal;
-        let Some(next) = state.scheduling(LANE) else { return false };
-        if self.count_made(LANE, guard) && entry.change(state, next.dirty(LANE).with(BARE)) {
-            self.schedule_if_new(entry, (state, next), LANE, guard);
+        if self.count_made(LANE, 1, guard)
+            && let Some(ticket) = entry.try_add_bare(state)
+        {
+            match ticket {
+                Some(ticket) if DIRECT => self.push_ticket(ticket, LANE, guard),
+                Some(ticket) => self.schedule(ticket, guard),
+                None => {}
+            }
             guard.count(Count::Adds);
             return true;
         }
-        self.count_unmade(LANE, guard);
+        self.count_unmade(LANE, 1, guard);
         false
     }
 
-    /// Tries once to post the `node` of an add. It is `ready` if it makes an item that is not held back.
+    /// Tries once to add `item`. It is `ready` if it is a new item that is not held back.
     #[inline(always)]
-    #[must_use]
     fn try_add(
         &self,
-        (entry, state): (Ptr<Entry<K, P>>, State),
-        node: Ptr<Node<P>>,
-        Options { lane, event, .. }: Options,
+        (entry, state): (EntryRef<'_, K, P>, State),
+        item: Item<P>,
         ready: bool,
         guard: &Guard<'_>,
-    ) -> bool {
-        let promised = if event { state } else { state.dirty(lane) };
-        let Some(next) = promised.scheduling(lane).filter(|_| ready) else {
-            return self.try_post(entry, (state, promised), node, guard);
-        };
-        // The node can stay in the inbox until somebody takes the turn.
-        node.next.set(state.inbox());
-        let sole = self.plain && state.is_idle();
-        let posted = entry.change(state, next.posting(node).with_if(sole, SOLE));
-        if posted {
-            self.schedule_if_new(entry, (state, next), lane, guard);
+    ) -> Result<(), Item<P>> {
+        let Header { lane, event_id, .. } = item.header();
+        if !(ready && state.takes_item(lane)) {
+            return self.try_send_item((entry, state), item, guard);
         }
-        posted
-    }
-
-    #[inline(always)]
-    fn item_note(&self, options: Options) -> Header {
-        let Options { lane, marks, respects_backoff, skips_backoff, rate_limited, .. } = options;
-        let respects_backoff = respects_backoff | self.settings.respect_backoff;
-        let flags = (u8::from(respects_backoff) * PATIENT)
-            | (u8::from(skips_backoff) * URGENT)
-            | (u8::from(rate_limited) * METERED);
-        Header { lane, marks, flags, ..Header::of(Kind::Item) }
-    }
-
-    #[inline(always)]
-    fn next_event_id(&self) -> u64 {
-        self.last_event.fetch_add(1, Relaxed) + 1
-    }
-
-    #[inline(always)]
-    fn schedule_if_new(
-        &self,
-        entry: Ptr<Entry<K, P>>,
-        (state, next): (State, State),
-        lane: Priority,
-        guard: &Guard<'_>,
-    ) {
-        if next.has(QUEUED) && !state.has(QUEUED) {
-            self.schedule(entry, lane, guard);
+        if let Some(ticket) = entry.try_add_item(state, item, (lane, event_id == 0), self.plain)? {
+            self.schedule(ticket, guard);
         }
+        Ok(())
     }
 
-    /// The general add. It leaves `payload` in place unless it succeeds. `None` if the entry has died.
+    #[inline(always)]
+    pub(super) fn header(&self, options: Options) -> Header {
+        let respects_backoff = options.respects_backoff | self.settings.respect_backoff;
+        let flags = (u8::from(respects_backoff) * Header::RESPECTS_BACKOFF)
+            | (u8::from(options.skips_backoff) * Header::SKIPS_BACKOFF)
+            | (u8::from(options.rate_limited) * Header::RATE_LIMITED);
+        Header { lane: options.lane, marks: options.marks, flags, ..Header::default() }
+    }
+
+    /// Returns the first of them.
+    #[inline(always)]
+    pub(super) fn take_event_ids(&self, count: u64) -> u64 {
+        self.last_event.fetch_add(count, Relaxed) + 1
+    }
+
+    /// The general add. `None` if the entry has died.
     #[inline(always)]
     fn add_node(
         &self,
-        entry: Ptr<Entry<K, P>>,
+        entry: EntryRef<'_, K, P>,
         options: Options,
         payload: &mut Option<P>,
-        judge: &mut dyn FnMut(Pressure) -> bool,
+        admit: Admit<'_>,
         guard: &Guard<'_>,
     ) -> Option<Attempt> {
         let Options { lane, event, .. } = options;
@@ -294,53 +307,58 @@ impl<K, P> Core<K, P> {
         let takes_slot = self.settings.limits.on() && !options.force;
         // Whatever way this add fails, by a panic too, a new entry must not stay behind idle.
         let unused = OnDrop(|| {
-            if entry.state() == State(0) {
-                self.tell(entry, Header::of(Kind::Nothing), guard);
+            if entry.state() == State::NEW {
+                self.send(entry, Message::Check, guard);
             }
         });
-        let time = if held || self.stopwatch.is_some() { self.now() } else { 0 };
-        let mut note = Header { time, ..self.item_note(options) };
+        let time = if held || self.stopwatch.is_some() { self.time.now() } else { 0 };
+        let mut header = Header { time, ..self.header(options) };
         // Whether this add holds a count as an item, and a slot if it takes one.
         let mut reserved = false;
         let attempt = loop {
-            let state = entry.calm_state();
-            let creates = event || !state.has(DIRTY);
-            if state.has(DEAD) {
+            let state = entry.state_after_pause();
+            let creates = event || !state.is_dirty();
+            if state.is_dead() {
                 break None;
             }
             if creates && !reserved {
-                if takes_slot && !self.take_slot(&entry, judge) {
+                if takes_slot
+                    && let Err(refusal) = self.take_slot(&entry, options.standing, admit, guard)
+                {
                     // The last slot may have gone to an item that this add can join.
-                    if event || !entry.state().has(DIRTY) {
-                        break Some(Attempt::Refused);
+                    if event || !entry.state().is_dirty() {
+                        break Some(Attempt::Refused(refusal));
                     }
                     continue;
                 }
                 reserved = true;
-                if !self.count_made(lane, guard) {
+                if !self.count_made(lane, 1, guard) {
                     break Some(Attempt::ShutDown);
                 }
                 if event {
-                    note.value = self.next_event_id();
+                    header.event_id = self.take_event_ids(1);
                 }
             }
-            let role = if creates { u8::from(takes_slot) * SLOT } else { JOINS };
-            let node =
-                self.node(Header { flags: note.flags | role, ..note }, payload.take(), guard);
-            if self.try_add((entry, state), node, options, creates && !held, guard) {
-                if creates {
+            let role =
+                if creates { u8::from(takes_slot) * Header::HAS_SLOT } else { Header::JOINS };
+            let item = self.storage.item(
+                Header { flags: header.flags | role, ..header },
+                payload.take(),
+                guard,
+            );
+            match self.try_add((entry, state), item, creates && !held, guard) {
+                Ok(()) if creates => {
                     std::mem::forget(unused);
-                    return Some(Attempt::Queued(note.value));
+                    return Some(Attempt::Queued(header.event_id));
                 }
-                break Some(Attempt::Coalesced);
+                Ok(()) => break Some(Attempt::Coalesced),
+                Err(item) => *payload = self.storage.unpack(item, guard),
             }
-            // SAFETY: the node was never posted.
-            *payload = unsafe { self.unpack(node, guard) };
         };
         if reserved {
-            self.count_unmade(lane, guard);
+            self.count_unmade(lane, 1, guard);
             if takes_slot {
-                self.release_slots(&entry, 1);
+                self.give_slot_back(entry, guard);
             }
         }
         attempt

@@ -1,71 +1,155 @@
 //! The arithmetic of capacity slots.
 
 use super::Core;
-use super::entry::Entry;
+use super::add::Admit;
+use super::entry::{Entry, EntryRef, Message};
 use crate::Pressure;
-use crate::sync::{AtomicUsize, Relaxed, SeqCst, fence_after_rmw};
+use crate::parts::epoch::Guard;
+use crate::sync::{AtomicU32, AtomicUsize, Relaxed, SeqCst, fence_after_rmw};
 
-/// The slots in use.
+/// The queue's slots.
 #[derive(Default)]
-pub(super) struct Slots(AtomicUsize);
+pub(super) struct Slots {
+    used: AtomicUsize,
+    /// Producers that were woken for a free slot, and have yet to take it.
+    pub(super) called: AtomicUsize,
+    /// Free slots that only a called producer may take, since adds that don't wait keep overtaking one.
+    pub(super) set_aside: AtomicUsize,
+}
+
+/// The slots that one key's items hold, and two flags. Counted only under a limit per key.
+#[derive(Default)]
+pub(super) struct KeySlots(AtomicU32);
+
+impl KeySlots {
+    /// Producers wait for, or were called for, every slot of the key that is not in use.
+    const SPOKEN_FOR: u32 = 1 << 31;
+    /// As [`Slots::set_aside`], for one slot of the key.
+    const SET_ASIDE: u32 = 1 << 30;
+    const COUNT: u32 = Self::SET_ASIDE - 1;
+
+    /// Returns whether a producer may be waiting for that slot.
+    pub(super) fn release(&self) -> bool {
+        self.0.fetch_sub(1, SeqCst) & Self::SPOKEN_FOR != 0
+    }
+
+    /// For the entry's turn. Returns the slots in use, after which each release sees the flags.
+    pub(super) fn set_flags(&self, spoken_for: bool, set_aside: bool) -> usize {
+        let flags =
+            (u32::from(spoken_for) * Self::SPOKEN_FOR) | (u32::from(set_aside) * Self::SET_ASIDE);
+        let (Ok(word) | Err(word)) =
+            self.0.fetch_update(SeqCst, SeqCst, |word| Some(word & Self::COUNT | flags));
+        (word & Self::COUNT) as usize
+    }
+}
+
+/// Where an add stands among the producers that wait. By default it is not one of them.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Standing(u8);
+
+impl Standing {
+    const WAITS: u8 = 1;
+    const CALLED: u8 = 2;
+    const CALLED_AT_KEY: u8 = 4;
+
+    /// That of an add which will wait if it is refused, and so goes behind the others unless it was called.
+    pub(super) fn waiting(called: bool, called_at_key: bool) -> Self {
+        Self(
+            Self::WAITS
+                | (u8::from(called) * Self::CALLED)
+                | (u8::from(called_at_key) * Self::CALLED_AT_KEY),
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn waits(self) -> bool {
+        self.has(Self::WAITS)
+    }
+
+    fn has(self, flag: u8) -> bool {
+        self.0 & flag != 0
+    }
+}
+
+/// What an add that got no slot lacks.
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    /// A slot of its key.
+    Key,
+    /// A slot of the queue.
+    Slot,
+    /// The approval of its own judgement, which was asked at this depth.
+    Judged(usize),
+}
 
 impl<K, P> Core<K, P> {
     pub(crate) fn depth(&self) -> usize {
-        self.slots.0.load(SeqCst)
+        self.slots.used.load(SeqCst)
     }
 
-    /// Takes a slot for an item of `entry`, if there is room or `judge` admits it.
+    /// Takes a slot for an item of `entry`, if there is room or `admit` says so.
     ///
     /// Each count moves by a CAS from the value that was judged, so the limits are exact.
     pub(super) fn take_slot(
         &self,
         entry: &Entry<K, P>,
-        judge: &mut dyn FnMut(Pressure) -> bool,
-    ) -> bool {
+        standing: Standing,
+        admit: Admit<'_>,
+        guard: &Guard<'_>,
+    ) -> Result<(), Refusal> {
         let limits = self.settings.limits;
-        // The worst tier that the judge has approved for this item: over the threshold, or at a limit.
+        // The worst tier that `admit` has approved for this item: over the threshold, or at a limit.
         let mut approved = None;
         loop {
-            let (depth, own) = (self.depth(), entry.slots.load(SeqCst));
-            let key_at_limit = limits.per_key.is_some_and(|limit| own as usize >= limit);
-            let at_limit = key_at_limit || limits.capacity.is_some_and(|limit| depth >= limit);
+            let (depth, own) = (self.depth(), entry.slots.0.load(SeqCst));
+            let called = standing.has(Standing::CALLED);
+            let aside = if called { 0 } else { self.slots.set_aside.load(Relaxed) };
+            let key_flags = if standing.has(Standing::CALLED_AT_KEY) { 0 } else { own };
+            let key_depth =
+                (own & KeySlots::COUNT) + u32::from(key_flags & KeySlots::SET_ASIDE != 0);
+
+            let key_at_limit = limits.per_key.is_some_and(|limit| key_depth as usize >= limit);
+            let at_limit =
+                key_at_limit || limits.capacity.is_some_and(|limit| depth + aside >= limit);
+            let lacks_key =
+                key_at_limit || standing.waits() && key_flags & KeySlots::SPOKEN_FOR != 0;
+            let lacks = if lacks_key { Refusal::Key } else { Refusal::Slot };
+            if !at_limit && (lacks_key || standing.waits() && !called && self.producers_wait()) {
+                return Err(lacks);
+            }
             let over = at_limit || limits.threshold.is_some_and(|threshold| depth >= threshold);
             if over && approved < Some(at_limit) {
-                if !judge(Pressure { depth, at_limit, key_at_limit }) {
-                    return false;
+                if !admit(Pressure { depth, at_limit, key_at_limit }) {
+                    return Err(if at_limit { lacks } else { Refusal::Judged(depth) });
                 }
                 approved = Some(at_limit);
             }
-            if self.slots.0.compare_exchange(depth, depth + 1, SeqCst, Relaxed).is_err() {
+
+            if self.slots.used.compare_exchange(depth, depth + 1, SeqCst, Relaxed).is_err() {
                 continue;
             }
             if limits.per_key.is_none()
-                || entry.slots.compare_exchange(own, own + 1, SeqCst, Relaxed).is_ok()
+                || entry.slots.0.compare_exchange(own, own + 1, SeqCst, Relaxed).is_ok()
             {
-                return true;
+                return Ok(());
             }
-            self.release_shared(1);
+            self.release_slots(1, guard);
         }
     }
 
-    /// The caller holds a guard, since `entry` may be dead.
-    pub(super) fn release_slots(&self, entry: &Entry<K, P>, slots: u32) {
-        if self.settings.limits.per_key.is_some() {
-            entry.slots.fetch_sub(slots, SeqCst);
+    /// Gives back the slot of an add that made no item after all.
+    pub(super) fn give_slot_back(&self, entry: EntryRef<'_, K, P>, guard: &Guard<'_>) {
+        if self.settings.limits.per_key.is_some() && entry.slots.release() {
+            self.send(entry, Message::Check, guard);
         }
-        self.release_shared(slots);
+        self.release_slots(1, guard);
     }
 
-    fn release_shared(&self, slots: u32) {
-        self.slots.0.fetch_sub(slots as usize, SeqCst);
+    /// Releases slots of the queue. Those of the key are released in its turn.
+    pub(super) fn release_slots(&self, slots: usize, guard: &Guard<'_>) {
+        self.slots.used.fetch_sub(slots, SeqCst);
         // Pairs with the fence of a producer that goes to sleep.
         fence_after_rmw();
-        // Under a limit per key or a threshold, the first producer may not be one that can go on.
-        let limits = self.settings.limits;
-        if slots > 1 || limits.per_key.is_some() || limits.threshold.is_some() {
-            self.producers.wake_all();
-        } else {
-            self.producers.wake_one();
-        }
+        self.call_producers(slots, true, guard);
     }
 }

@@ -5,6 +5,7 @@
 
 use super::Core;
 use crate::parts::counters::Count;
+use crate::parts::epoch::Guard;
 use crate::sync::{SeqCst, fence, fence_after_rmw};
 
 const ENDED: [Count; 4] = [Count::GoneLow, Count::GoneNormal, Count::GoneHigh, Count::Finished];
@@ -18,14 +19,15 @@ impl<K, P> Core<K, P> {
         if !_already {
             crate::sync::contain(|| tracing::debug!("queue shut down"));
         }
-        self.producers.wake_all();
-        self.announce();
-        self.tend_alarms(true, &self.collector.pin());
+        let guard = self.collector.pin();
+        self.producers.wake_all(&guard);
+        self.announce(&guard);
+        self.drive_wheel(true, &guard);
     }
 
     /// Whether the queue is shut down and no item is pending, which is final (rule 4).
     #[inline]
-    pub(crate) fn is_drained(&self) -> bool {
+    pub(super) fn is_drained(&self) -> bool {
         self.is_shut() && self.is_level(&Count::GONE, &Count::MADE)
     }
 
@@ -43,22 +45,27 @@ impl<K, P> Core<K, P> {
 
     /// For a thread that has counted an item as gone, and fenced.
     #[inline(always)]
-    pub(super) fn announce(&self) {
-        self.announce_shut();
+    pub(super) fn announce(&self, guard: &Guard<'_>) {
+        self.announce_drained(guard);
         self.announce_idle();
     }
 
     #[inline(always)]
-    pub(super) fn announce_shut(&self) {
-        if self.is_drained() {
-            self.workers.wake_all();
+    pub(super) fn announce_drained(&self, guard: &Guard<'_>) {
+        if self.is_shut() && self.workers.any() && self.is_drained() {
+            self.workers.wake_all(guard);
         }
     }
 
     #[inline(always)]
     pub(super) fn announce_idle(&self) {
         if self.drainers.any() && self.is_idle() {
-            self.drainers.wake_all();
+            self.wake_drainers();
         }
+    }
+
+    #[cold]
+    fn wake_drainers(&self) {
+        self.drainers.wake_all(&self.collector.pin());
     }
 }

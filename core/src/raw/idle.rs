@@ -2,81 +2,79 @@
 //!
 //! While there is room, every entry that goes idle gets a place. After that a key must be seen twice
 //! within a short while to take the oldest place, so a flood of new keys evicts nothing. An entry keeps
-//! its place while it is busy, so the cache costs a hot key nothing.
+//! its place while it is busy, so the cache costs a hot key nothing. A large key counts as several places,
+//! which bounds the cache in bytes.
 
-use std::ptr::null_mut;
+use std::sync::atomic::AtomicU32;
 
 use crossbeam_utils::CachePadded;
 
+use super::Core;
+use super::entry::{CachePlace, Entry, Message};
 use crate::parts::epoch::Guard;
 use crate::parts::fifo::Fifo;
-use crate::parts::index::Hash;
-use crate::parts::ptr::Ptr;
-use crate::sync::{AcqRel, Acquire, AtomicPtr, AtomicUsize, Relaxed, size};
+use crate::parts::once::OnceBox;
+use crate::sync::{AtomicUsize, Relaxed, size};
 
 const SEEN_SLOTS: usize = size(1 << 15, 1);
 
 /// Hashes of keys that were turned away. Only a hint, so the model checkers need not see it.
-type Seen = [std::sync::atomic::AtomicU32; SEEN_SLOTS];
+type Seen = [AtomicU32; SEEN_SLOTS];
 
-pub(super) struct IdleCache {
+pub(super) struct IdleCache<K, P> {
     limit: usize,
-    places: Fifo,
-    seen: AtomicPtr<Seen>,
-    len: CachePadded<AtomicUsize>,
+    places: OnceBox<Fifo<CachePlace<K, P>>>,
+    seen: OnceBox<Seen>,
+    used: CachePadded<AtomicUsize>,
 }
 
-impl IdleCache {
+impl<K, P> IdleCache<K, P> {
     pub(super) fn new(limit: usize) -> Self {
-        let seen = AtomicPtr::new(null_mut());
-        Self { limit, places: Fifo::new(), seen, len: CachePadded::default() }
+        Self {
+            limit,
+            places: OnceBox::default(),
+            seen: OnceBox::default(),
+            used: CachePadded::default(),
+        }
     }
 
     /// Whether an entry that goes idle should stay.
-    pub(super) fn wants(&self, hash: Hash) -> bool {
-        if self.len.load(Relaxed) < self.limit {
-            return true;
-        }
-        self.limit != 0 && {
-            let seen = &self.seen()[hash.0 as usize % SEEN_SLOTS];
-            let again = seen.load(Relaxed) == hash.0;
-            seen.store(hash.0, Relaxed);
+    #[inline]
+    pub(super) fn wants(&self, entry: &Entry<K, P>) -> bool {
+        let Some(places) = entry.places().filter(|&places| places <= self.limit) else {
+            return false;
+        };
+        self.used.load(Relaxed) <= self.limit - places || {
+            let hash = entry.hash().0;
+            let seen = &self.seen.get_or(new_seen)[(hash >> 17) as usize % SEEN_SLOTS];
+            let again = seen.load(Relaxed) == hash;
+            seen.store(hash, Relaxed);
             again
         }
     }
-
-    fn seen(&self) -> &Seen {
-        let mut seen = self.seen.load(Acquire);
-        if seen.is_null() {
-            let new: Box<[_]> =
-                (0..SEEN_SLOTS).map(|_| std::sync::atomic::AtomicU32::new(0)).collect();
-            seen = Box::into_raw(new).cast();
-            if let Err(other) = self.seen.compare_exchange(null_mut(), seen, AcqRel, Acquire) {
-                // SAFETY: the new table was never shared.
-                drop(unsafe { Box::from_raw(seen) });
-                seen = other;
-            }
-        }
-        // SAFETY: it is set once, and freed only with the cache.
-        unsafe { &*seen }
-    }
-
-    /// Gives a place to an entry that is marked `CACHED`. Returns the entry that loses its own.
-    pub(super) fn admit<E>(&self, entry: Ptr<E>, guard: &Guard<'_>) -> Option<Ptr<E>> {
-        self.places.push(entry.bits(), guard);
-        let grow = |len| (len < self.limit).then_some(len + 1);
-        self.len.fetch_update(Relaxed, Relaxed, grow).err()?;
-        // SAFETY: rule 1; the entry stays `CACHED` until the caller tells it.
-        unsafe { Ptr::from_bits(self.places.pop(guard)?) }
-    }
 }
 
-impl Drop for IdleCache {
-    fn drop(&mut self) {
-        let seen = self.seen.load(Acquire);
-        if !seen.is_null() {
-            // SAFETY: the cache owns the table.
-            drop(unsafe { Box::from_raw(seen) });
+/// It is built on the heap, since it is too large for a small stack.
+fn new_seen() -> Box<Seen> {
+    let seen: Box<[_]> = (0..SEEN_SLOTS).map(|_| AtomicU32::new(0)).collect();
+    seen.try_into().expect("it has that length")
+}
+
+impl<K, P> Core<K, P> {
+    /// Puts `place` into the cache, and evicts the oldest entries if that takes it past its limit.
+    pub(super) fn cache(&self, place: CachePlace<K, P>, guard: &Guard<'_>) {
+        let IdleCache { limit, places: all, used, .. } = &self.idle;
+        let count = |place: &CachePlace<K, P>| place.entry(guard).places().unwrap_or(1);
+        let (all, places) = (all.get_or_default(), count(&place));
+        let mut excess =
+            (used.fetch_add(places, Relaxed) + places).saturating_sub(*limit).min(places);
+        all.push(place, guard);
+        while excess != 0
+            && let Some(oldest) = all.pop(guard)
+        {
+            used.fetch_sub(count(&oldest), Relaxed);
+            excess = excess.saturating_sub(count(&oldest));
+            self.send(oldest.entry(guard), Message::Evict(oldest), guard);
         }
     }
 }

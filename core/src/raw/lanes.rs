@@ -1,22 +1,23 @@
-//! The three lanes of tickets, and the order in which workers look at them.
+//! Three lanes of tickets, and the order in which workers look at them.
 
 use crossbeam_utils::CachePadded;
 
 use crate::Priority::{self, High, Low, Normal};
 use crate::parts::epoch::Guard;
-use crate::parts::fifo::Fifo;
+use crate::parts::fifo::{Bundle, Fifo};
+use crate::parts::line::Line;
+use crate::parts::ptr::Packed;
 use crate::sync::{AtomicU32, Relaxed};
 
-// What has ever been used, beside the normal lane.
+// What has ever been used, beside the back of the normal lane.
 const OTHER_LANES: u32 = 1;
-const RETURNS: u32 = 2;
+const FRONTS: u32 = 2;
 
-pub(super) struct Lanes {
+/// `T` is a ticket, of a resource or of a group.
+pub(super) struct Lanes<T: Packed> {
     used: AtomicU32,
     share: u32,
-    lanes: [Fifo; 3],
-    /// Tickets that were drawn while their entry's turn was taken. They have waited in line already.
-    returned: Fifo,
+    lines: [Line<T>; 3],
     /// Draws since two lanes have been waiting at once, modulo `share`.
     contest: CachePadded<AtomicU32>,
 }
@@ -24,41 +25,41 @@ pub(super) struct Lanes {
 /// The order in which one worker's draws look at the lanes, once it has had to choose.
 pub(super) type Order = Option<&'static [Priority; 3]>;
 
-impl Lanes {
+impl<T: Packed> Lanes<T> {
     pub(super) fn new(share: u32) -> Self {
         Self {
             used: AtomicU32::new(0),
             share,
-            lanes: std::array::from_fn(|_| Fifo::new()),
-            returned: Fifo::new(),
+            lines: Default::default(),
             contest: CachePadded::default(),
         }
     }
 
     /// Relaxed: the fence after the push orders this too, for a worker that is about to sleep.
     fn note(&self, used: u32) {
-        if self.used.load(Relaxed) & used == 0 {
+        if self.used.load(Relaxed) & used != used {
             self.used.fetch_or(used, Relaxed);
         }
     }
 
-    /// A ticket is an entry's address with its lane in the low bits.
+    /// The back of `lane`, for a push.
     #[inline(always)]
-    pub(super) fn push(&self, entry: u64, lane: Priority, guard: &Guard<'_>) {
+    pub(super) fn back(&self, lane: Priority) -> &Fifo<T> {
         if lane != Normal {
             self.note(OTHER_LANES);
         }
-        self.lanes[lane as usize].push(entry | lane as u64, guard);
+        self.lines[lane as usize].main()
     }
 
-    pub(super) fn hand_back(&self, entry: u64, lane: Priority, guard: &Guard<'_>) {
-        self.note(RETURNS);
-        self.returned.push(entry | lane as u64, guard);
+    /// The front of `lane`, for a ticket that has waited in line already.
+    pub(super) fn front(&self, lane: Priority) -> &Fifo<T> {
+        self.note(if lane == Normal { FRONTS } else { FRONTS | OTHER_LANES });
+        self.lines[lane as usize].returned()
     }
 
     /// Highest first, except that in every `share` draws one starts at each of the lower lanes.
     fn order(&self, guard: &Guard<'_>) -> &'static [Priority; 3] {
-        if self.lanes.iter().filter(|lane| !lane.is_empty(guard)).count() < 2 {
+        if self.lines.iter().filter(|line| !line.is_empty(guard)).count() < 2 {
             if self.contest.load(Relaxed) != 0 {
                 self.contest.swap(0, Relaxed);
             }
@@ -74,29 +75,49 @@ impl Lanes {
     }
 
     pub(super) fn is_empty(&self, guard: &Guard<'_>) -> bool {
-        self.lanes.iter().chain([&self.returned]).all(|lane| lane.is_empty(guard))
+        self.lines.iter().all(|line| line.is_empty(guard))
     }
 
-    /// Draws a ticket. A worker that draws again, after a void ticket, keeps its `order`.
+    /// Draws a ticket. A worker that draws again, after one that it could not use, keeps its `order`.
     #[inline(always)]
-    pub(super) fn pop(&self, order: &mut Order, guard: &Guard<'_>) -> Option<u64> {
+    pub(super) fn pop(&self, order: &mut Order, guard: &Guard<'_>) -> Option<T> {
         match self.used.load(Relaxed) {
-            0 => self.lanes[Normal as usize].pop(guard),
+            0 => self.lines[Normal as usize].main_if_used()?.pop(guard),
             used => self.pop_any(used, order, guard),
         }
     }
 
     #[inline(never)]
-    fn pop_any(&self, used: u32, order: &mut Order, guard: &Guard<'_>) -> Option<u64> {
-        if used & RETURNS != 0
-            && let Some(ticket) = self.returned.pop(guard)
-        {
-            return Some(ticket);
-        }
+    fn pop_any(&self, used: u32, order: &mut Order, guard: &Guard<'_>) -> Option<T> {
         if used & OTHER_LANES == 0 {
-            return self.lanes[Normal as usize].pop(guard);
+            return self.lines[Normal as usize].pop(guard);
         }
         let order = order.get_or_insert_with(|| self.order(guard));
-        order.iter().find_map(|&lane| self.lanes[lane as usize].pop(guard))
+        order.iter().find_map(|&lane| self.lines[lane as usize].pop(guard))
+    }
+
+    /// Draws up to `most` tickets at once, if single draws would take them all from one place.
+    pub(super) fn pop_many(&self, most: usize, tickets: &mut Bundle<T>, guard: &Guard<'_>) {
+        let only = match self.used.load(Relaxed) {
+            0 => self.lines[Normal as usize].main_if_used(),
+            _ => {
+                let mut waiting =
+                    self.lines.iter().flat_map(Line::parts).filter(|part| !part.is_empty(guard));
+                waiting
+                    .next()
+                    .filter(|_| waiting.next().is_none() && self.contest.load(Relaxed) == 0)
+            }
+        };
+        only.inspect(|only| only.pop_many(most, tickets, guard));
+    }
+
+    /// Compacts each lane, with `step` as for [`Line::compact`]. Returns false if it met another thread at that.
+    pub(super) fn compact(
+        &self,
+        most: usize,
+        mut step: impl FnMut(&Fifo<T>, &Fifo<T>) -> bool,
+    ) -> bool {
+        self.note(FRONTS);
+        self.lines.iter().all(|line| line.compact(most, &mut step))
     }
 }

@@ -1,137 +1,170 @@
 //! From a ticket to running work.
 
-use super::entry::Entry;
-use super::extra::adjust;
-use super::node::{Header, Kind, Node, SLOT};
-use super::state::{FIRST_RUNS, RUNNING, State, TURN};
-use super::turn::Turn;
-use super::{Core, Running};
+use std::task::{Poll, Waker};
+
+use super::entry::{Header, Message, Ticket};
+use super::groups::Permit;
+use super::{Core, Running, Started};
 use crate::Priority;
 use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
-use crate::parts::ptr::Ptr;
-use crate::sync::{Relaxed, fence_after_rmw};
+use crate::parts::waiters::Place;
+use crate::sync::fence_after_rmw;
 
 impl<K, P> Core<K, P> {
-    /// Puts out the ticket that the caller owes for `entry`, and wakes a worker for it.
+    /// Puts `ticket` at the back of its lane or its group's line, and wakes a worker for it.
     #[inline(always)]
-    pub(super) fn schedule(&self, entry: Ptr<Entry<K, P>>, lane: Priority, guard: &Guard<'_>) {
-        self.lanes.push(entry.bits(), lane, guard);
-        self.wake_worker();
+    pub(super) fn schedule(&self, ticket: Ticket<K, P>, guard: &Guard<'_>) {
+        let lane = ticket.lane();
+        match &self.groups {
+            None => self.push_ticket(ticket, lane, guard),
+            Some(groups) => self.schedule_in_group(groups, ticket, guard),
+        }
     }
 
-    /// Returns a ticket that was drawn while the entry's turn was taken.
-    pub(super) fn hand_back(&self, entry: Ptr<Entry<K, P>>, lane: Priority, guard: &Guard<'_>) {
-        self.lanes.hand_back(entry.bits(), lane, guard);
-        self.wake_worker();
+    /// [`Self::schedule`] in a queue that has no groups.
+    #[inline(always)]
+    pub(super) fn push_ticket(&self, ticket: Ticket<K, P>, lane: Priority, guard: &Guard<'_>) {
+        self.lanes.back(lane).push(ticket, guard);
+        self.wake_worker(guard);
     }
 
+    /// Returns a ticket that was drawn while its entry's turn was taken.
+    pub(super) fn hand_back(&self, ticket: Ticket<K, P>, guard: &Guard<'_>) {
+        if self.groups.as_ref().is_some_and(|groups| groups.is_capped()) {
+            // It needs a permit again, which only its group's line gives.
+            return self.schedule(ticket, guard);
+        }
+        self.lanes.front(ticket.lane()).push(ticket, guard);
+        self.wake_worker(guard);
+    }
+
+    /// For a thread whose last step was the push of a ticket.
     #[inline(always)]
-    fn wake_worker(&self) {
+    pub(super) fn wake_worker(&self, guard: &Guard<'_>) {
         // Pairs with the fence of a worker that goes to sleep.
         fence_after_rmw();
-        self.workers.wake_one();
+        self.workers.wake_one(guard);
     }
 
-    /// What a worker that may sleep gets: work, the end, or `None` to sleep on.
-    pub(crate) fn next(&self, woken: bool) -> Option<Option<Running<K, P>>> {
-        let Some(running) = self.take() else {
-            self.collector.tidy();
-            return self.is_drained().then_some(None);
-        };
-        // This may be the item of a producer that stalled before waking anybody. The one that the
-        // wake-up was for then needs another worker.
-        if woken && self.workers.any() && !self.lanes.is_empty(&self.collector.pin()) {
-            self.workers.wake_one();
+    /// What `take` gives, or `None` at the end. Until either, the worker sleeps at `place`.
+    #[inline]
+    pub(crate) fn poll_work<T>(
+        &self,
+        place: &mut Place,
+        waker: &Waker,
+        mut take: impl FnMut() -> Option<T>,
+    ) -> Poll<Option<T>> {
+        let polled = self.workers.poll(place, waker, &self.collector, |woken| {
+            let Some(work) = take() else {
+                self.collector.collect_backlog();
+                return self.is_drained().then_some(None);
+            };
+            if woken && self.workers.any() {
+                self.pass_wake_up_on();
+            }
+            Some(Some(work))
+        });
+        if polled.is_pending() && self.must_watch_time() {
+            waker.wake_by_ref();
         }
-        Some(Some(running))
+        polled
     }
 
-    /// Starts the next ready item. The caller owes it a verdict.
+    /// A woken worker may have taken the item of a producer that stalled before waking anybody. The one
+    /// that the wake-up was for then needs another worker.
+    fn pass_wake_up_on(&self) {
+        let guard = self.collector.pin();
+        let grouped = self.groups.as_ref().is_some_and(|groups| !groups.lanes.is_empty(&guard));
+        if grouped || !self.lanes.is_empty(&guard) {
+            self.workers.wake_one(&guard);
+        }
+    }
+
+    /// Starts the next ready item.
     #[inline(always)]
-    pub(crate) fn take(&self) -> Option<Running<K, P>> {
-        match self.take_ready() {
-            None if self.ring_if_due() => self.take_ready(),
+    pub(crate) fn take(&self) -> Option<Started<K, P>> {
+        let running = match self.take_ready() {
+            None if self.expire_if_due() => self.take_ready(),
             taken => taken,
-        }
+        };
+        Some(Started::new(running?, self))
     }
 
     #[inline(never)]
     fn take_ready(&self) -> Option<Running<K, P>> {
-        let guard = self.collector.pin();
+        self.take_under(&self.collector.pin())
+    }
+
+    #[inline(always)]
+    pub(super) fn take_under(&self, guard: &Guard<'_>) -> Option<Running<K, P>> {
         let mut order = None;
-        loop {
-            let ticket = self.lanes.pop(&mut order, &guard)?;
-            // SAFETY: rule 1; a ticket is never null.
-            let entry = unsafe { Ptr::<Entry<K, P>>::from_bits(ticket).unwrap_unchecked() };
-            let state = entry.state();
-            let lane = Priority::from_bits(ticket);
-            if let Some(next) = state.starting_bare().or(state.starting_sole())
-                && entry.change(state, next)
-            {
-                guard.count(Count::Started);
-                guard.participant.counters.bump_fenced(Count::GONE[lane as usize]);
-                self.announce_shut();
-                return Some(Running::new(entry, next.inbox(), &guard));
-            }
-            if let Some(running) = self.take_in_turn(entry, lane, &guard) {
+        while let Some(ticket) = self.lanes.pop(&mut order, guard) {
+            if let Some(running) = self.start(ticket, guard) {
                 return Some(running);
             }
         }
+        self.take_from_groups(self.groups.as_ref()?, guard)
     }
 
+    /// Starts the item of `ticket`, unless that is void or has to be handed back.
+    #[inline(always)]
+    pub(super) fn start(&self, ticket: Ticket<K, P>, guard: &Guard<'_>) -> Option<Running<K, P>> {
+        let lane = ticket.lane();
+        match ticket.try_start(guard) {
+            Ok(running) => {
+                self.count_started(lane, 1, guard);
+                Some(running)
+            }
+            Err(ticket) => self.start_in_turn(ticket, &mut None, guard),
+        }
+    }
+
+    /// Counts items that started without a turn.
+    #[inline(always)]
+    pub(super) fn count_started(&self, lane: Priority, items: u64, guard: &Guard<'_>) {
+        let counters = &guard.participant().counters;
+        counters.add(Count::Started, items);
+        counters.add_fenced(Count::GONE[lane as usize], items);
+        self.announce_drained(guard);
+    }
+
+    /// As [`Self::start`]. Work that starts takes the `permit` along.
     #[inline(never)]
-    fn take_in_turn(
+    pub(super) fn start_in_turn(
         &self,
-        entry: Ptr<Entry<K, P>>,
-        lane: Priority,
+        ticket: Ticket<K, P>,
+        permit: &mut Option<Permit>,
         guard: &Guard<'_>,
     ) -> Option<Running<K, P>> {
-        let now = self.stopwatch_now();
-        let state = loop {
-            let state = entry.calm_state();
-            if state.has(TURN) {
-                self.tell(entry, Header { lane, ..Header::of(Kind::Ticket) }, guard);
-                return None;
-            }
-            if entry.change(state, state.in_turn()) {
-                break state;
-            }
-        };
-        let mut turn = Turn::new(self, entry, state, guard);
-        turn.open(state);
-        let (node, since) = turn.start(lane, now)?;
-        if let Some(stopwatch) = &self.stopwatch {
-            stopwatch.waited(now.saturating_sub(since), guard.number);
-        }
-        Some(Running::new(entry, Some(node), guard))
-    }
-}
-
-impl<K, P> Turn<'_, K, P> {
-    /// Uses a ticket of `lane` to start the first item, unless the ticket is void. Returns the item
-    /// and the time since which it was pending.
-    ///
-    /// Tickets of one lane are alike, and the void ones are older, so they are used up first.
-    #[inline(always)]
-    fn start(&mut self, lane: Priority, now: u64) -> Option<(Ptr<Node<P>>, u64)> {
-        let entry = self.entry;
-        if let Some(extra) = entry.extra().filter(|extra| extra.void[lane as usize].get() != 0) {
-            adjust(&extra.void[lane as usize], -1);
+        let (entry, now) = (ticket.entry(guard), self.stopwatch_now());
+        let Some(mut visit) = self.try_visit(entry, guard) else {
+            self.send(entry, Message::Ticket(ticket), guard);
             return None;
+        };
+        let mut running = None;
+        if let Some(ticket) = visit.turn.spend_if_void(ticket) {
+            if visit.turn.first_is_joinable() {
+                visit.turn.close_item();
+                visit.read();
+            }
+            let (work, header) = visit.turn.start(ticket, now);
+            if permit.is_some() {
+                visit.turn.rare_or_new().permit = permit.take();
+            }
+            guard.count(Count::Started);
+            visit.count_gone(header.lane, header.has(Header::HAS_SLOT));
+            self.time_wait(header, now, guard);
+            running = Some(work);
         }
-        self.ticket = None;
-        let node = entry.items.first()?;
-        if entry.joinable.get() == Some(node) {
-            while !self.withdraw(State::clean) {}
-            entry.joinable.set(None);
+        visit.end();
+        running
+    }
+
+    #[inline(always)]
+    pub(super) fn time_wait(&self, item: Header, now: u64, guard: &Guard<'_>) {
+        if let Some(stopwatch) = &self.stopwatch {
+            stopwatch.waited(now.saturating_sub(item.time), guard.number().into());
         }
-        self.flags = self.flags.with(RUNNING | FIRST_RUNS);
-        let note = node.note.get();
-        node.note.set(Header { flags: 0, time: now, ..note });
-        self.guard.count(Count::Started);
-        self.count_gone(note.lane, note.has(SLOT));
-        node.attempts.store(entry.attempts(), Relaxed);
-        Some((node, note.time))
     }
 }

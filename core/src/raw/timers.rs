@@ -1,30 +1,24 @@
 //! Timers, the rate limit, and the link between the alarms and the clock.
 
-use std::sync::{Arc, Weak};
-use std::task::{Wake, Waker};
 use std::time::Duration;
 
-use super::entry::Entry;
-use super::node::{Header, Kind, PATIENT};
-use super::state::{State, TIMER};
+use super::entry::{Entry, Message, State, Timer};
 use super::{Core, Options};
 use crate::api::clock::{deadline, nanos};
-use crate::parts::alarms::{Bell, NEVER};
+use crate::parts::alarms::{Expired, Host, NEVER};
 use crate::parts::epoch::Guard;
-use crate::parts::ptr::Ptr;
-use crate::sync::{Relaxed, contain};
+use crate::sync::{Relaxed, SeqCst, fence};
 use crate::{Added, AsKey};
 
 impl<K, P> Core<K, P> {
-    /// The clock's time in nanoseconds. A clock that panics stands still at zero.
     pub(crate) fn now(&self) -> u64 {
-        contain(|| self.settings.clock.now()).map_or(0, nanos)
+        self.time.now()
     }
 
     /// The time if timing is on, else zero.
     #[inline(always)]
     pub(super) fn stopwatch_now(&self) -> u64 {
-        if self.stopwatch.is_some() { self.now() } else { 0 }
+        if self.stopwatch.is_some() { self.time.now() } else { 0 }
     }
 
     /// Sets the timer of `key`. With `replace` it moves a timer that is set earlier.
@@ -36,51 +30,55 @@ impl<K, P> Core<K, P> {
         replace: bool,
     ) -> Added<P> {
         let hash = self.hash(key);
-        let note =
-            self.timer_note(if replace { Kind::MoveTimer } else { Kind::SetTimer }, options, delay);
         let guard = self.collector.pin();
+        // Reading the clock takes about as long as the slot takes to arrive.
+        self.index.prefetch_slots(hash, &guard);
+        let (timer, now) = self.timer(options, delay);
         while !self.is_shut() {
-            match self.post_timer(self.find_or_insert(hash, key, &guard), note, &guard) {
-                Some(before) if before.has(TIMER) => return Added::Coalesced,
-                Some(_) => return Added::Queued { event_id: 0 },
-                None => {}
+            let entry = self.find_or_insert(hash, key, &guard);
+            if let Some(before) =
+                self.send(entry, Message::SetTimer { timer, replace, now }, &guard)
+            {
+                // If the timer thread could not be started for an earlier deadline, this tries again.
+                self.must_watch_time();
+                return if before.has_timer() {
+                    Added::Coalesced
+                } else {
+                    Added::Queued { event_id: 0 }
+                };
             }
         }
         Added::ShutDown(None)
     }
 
-    pub(super) fn timer_note(&self, kind: Kind, options: Options, delay: Duration) -> Header {
-        let (time, jitter) = (self.now(), self.settings.timer_jitter);
+    /// A timer that fires after `delay`, and the time from which that counts.
+    #[inline]
+    pub(super) fn timer(&self, options: Options, delay: Duration) -> (Timer, u64) {
+        let (now, jitter) = (self.time.now(), self.settings.timer_jitter);
         let late =
-            if jitter > 0.0 { (nanos(delay) as f64 * jitter * self.draw()) as u64 } else { 0 };
-        let value = deadline(time.saturating_add(late), delay);
-        let flags = u8::from(options.respects_backoff | self.settings.respect_backoff) * PATIENT;
-        Header { kind, lane: options.lane, marks: options.marks, flags, value, time }
+            if jitter > 0.0 { (nanos(delay) as f64 * jitter * self.random()) as u64 } else { 0 };
+        let timer = Timer {
+            deadline: deadline(now.saturating_add(late), delay),
+            lane: options.lane,
+            marks: options.marks,
+            respects_backoff: options.respects_backoff | self.settings.respect_backoff,
+        };
+        (timer, now)
     }
 
-    pub(super) fn post_timer(
-        &self,
-        entry: Ptr<Entry<K, P>>,
-        note: Header,
-        guard: &Guard<'_>,
-    ) -> Option<State> {
-        self.post(entry, note, |state| state.with(TIMER), guard)
+    /// Sends `message` to the entry of `key`, if it has one. Returns the state before.
+    fn send_to_key(&self, key: &impl AsKey<K>, message: Message<K, P>) -> Option<State> {
+        let hash = self.hash(key);
+        let guard = self.collector.pin();
+        self.send(self.find(hash, key, &guard)?, message, &guard)
     }
 
     pub(crate) fn cancel_timer(&self, key: &impl AsKey<K>) -> bool {
-        let hash = self.hash(key);
-        let guard = self.collector.pin();
-        let cancel =
-            |entry| self.post(entry, Header::of(Kind::CancelTimer), |s| s.without(TIMER), &guard);
-        self.find(hash, key, &guard).and_then(cancel).is_some_and(|before| before.has(TIMER))
+        self.send_to_key(key, Message::CancelTimer).is_some_and(State::has_timer)
     }
 
     pub(crate) fn reset_attempts(&self, key: &impl AsKey<K>) {
-        let hash = self.hash(key);
-        let guard = self.collector.pin();
-        if let Some(entry) = self.find(hash, key, &guard) {
-            self.tell(entry, Header::of(Kind::ResetAttempts), &guard);
-        }
+        self.send_to_key(key, Message::ResetAttempts);
     }
 
     /// Spends a token of the rate limit, and returns when it may be used.
@@ -94,60 +92,56 @@ impl<K, P> Core<K, P> {
         after(before).saturating_sub(rate.interval.saturating_mul(rate.burst.into()))
     }
 
-    pub(super) fn tend_alarms(&self, look: bool, guard: &Guard<'_>) {
-        self.alarms.tend(look, &(self, guard), guard);
+    /// Puts new alarms into the wheel and, with `expire`, acts on those that are due.
+    pub(super) fn drive_wheel(&self, expire: bool, guard: &Guard<'_>) {
+        self.storage.alarms.drive(expire, &(self, guard), guard);
     }
 
     /// Reads the clock only if an alarm is set.
     #[inline(always)]
     pub(crate) fn is_due_within(&self, time: Duration) -> bool {
-        let earliest = self.alarms.earliest();
-        earliest != NEVER && earliest <= deadline(self.now(), time)
+        let earliest = self.storage.alarms.earliest();
+        earliest != NEVER && earliest <= deadline(self.time.now(), time)
     }
 
-    /// Rings due alarms for a worker that found nothing, in case the clock's wake-up is late.
+    /// Acts on due alarms for a worker that found nothing, in case the clock's wake-up is late.
     #[inline(always)]
-    pub(super) fn ring_if_due(&self) -> bool {
+    pub(super) fn expire_if_due(&self) -> bool {
         let due = self.is_due_within(Duration::ZERO);
         if due {
-            self.tend_alarms(true, &self.collector.pin());
+            self.drive_wheel(true, &self.collector.pin());
         }
         due
     }
+
+    /// Whether an alarm is set and the timer thread cannot be started. Workers then poll instead of sleeping.
+    #[inline]
+    pub(crate) fn must_watch_time(&self) -> bool {
+        self.storage.alarms.earliest() != NEVER && !self.time.is_served()
+    }
 }
 
-impl<K, P> Bell<Ptr<Entry<K, P>>> for (&Core<K, P>, &Guard<'_>) {
+impl<K, P> Host<Entry<K, P>> for (&Core<K, P>, &Guard<'_>) {
     fn closed(&self) -> bool {
         self.0.is_shut()
     }
 
     fn now(&self) -> u64 {
-        self.0.now()
+        self.0.time.now()
     }
 
     fn wake_at(&self, deadline: u64) {
-        let core = self.0;
-        contain(|| {
-            core.settings.clock.wake_at(Duration::from_nanos(deadline), core.ringer.clone())
-        });
-    }
-
-    fn ring(&self, entry: Ptr<Entry<K, P>>, now: u64) {
-        self.0.tell(entry, Header { time: now, ..Header::of(Kind::Ring) }, self.1);
-    }
-}
-
-struct Ringer<K, P>(Weak<Core<K, P>>);
-
-impl<K: Send + Sync + 'static, P: Send + 'static> Wake for Ringer<K, P> {
-    fn wake(self: Arc<Self>) {
-        if let Some(core) = self.0.upgrade() {
-            core.tend_alarms(true, &core.collector.pin());
+        let (core, guard) = *self;
+        core.time.wake_at(deadline);
+        if !core.time.is_served() {
+            // Pairs with the fence of a worker that goes to sleep, and then looks for an alarm.
+            fence(SeqCst);
+            core.workers.wake_all(guard);
         }
     }
-}
 
-/// The waker that the clock gets. It does not keep the queue alive.
-pub(super) fn ringer<K: Send + Sync + 'static, P: Send + 'static>(core: Weak<Core<K, P>>) -> Waker {
-    Waker::from(Arc::new(Ringer(core)))
+    fn expired(&self, expired: Expired<Entry<K, P>>, now: u64) {
+        let (core, guard) = *self;
+        core.send(expired.entry(guard), Message::Expired(expired, now), guard);
+    }
 }

@@ -16,12 +16,11 @@ impl Gvk {
     /// rather than call this for each event.
     pub fn new(group: &str, version: &str, kind: &str) -> Self {
         let parts = [group, version, kind];
-        Self(
-            KINDS.find_or(
-                |known| known.iter().map(AsRef::as_ref).eq(parts),
-                || parts.map(Box::from),
-            ),
-        )
+        Self(KINDS.find_or(
+            parts,
+            |known| known.iter().map(AsRef::as_ref).eq(parts),
+            || parts.map(Box::from),
+        ))
     }
 
     /// The API group, which is empty for the core group.

@@ -4,6 +4,7 @@ mod gvk;
 mod intern;
 mod resource;
 mod sentinels;
+mod text;
 
 use std::fmt;
 use std::ops::Deref;

@@ -3,44 +3,9 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use super::text::{self, Text};
 use crate::Gvk;
 use crate::api::key::sealed::Key;
-
-/// What is left of an entry's 96 bytes.
-const INLINE: usize = 46;
-
-/// Text that is kept inside the entry if it fits, which saves an allocation and a cache miss.
-#[derive(Clone)]
-enum Text {
-    Inline { len: u8, bytes: [u8; INLINE] },
-    Heap(Box<str>),
-}
-
-impl Text {
-    #[inline]
-    fn joining(parts: &[&str]) -> Self {
-        if parts.iter().map(|part| part.len()).sum::<usize>() > INLINE {
-            return Self::Heap(parts.concat().into());
-        }
-        let (mut bytes, mut len) = ([0; INLINE], 0);
-        for part in parts {
-            bytes[len..len + part.len()].copy_from_slice(part.as_bytes());
-            len += part.len();
-        }
-        Self::Inline { len: len as u8, bytes }
-    }
-
-    #[inline(always)]
-    fn as_str(&self) -> &str {
-        match self {
-            // SAFETY: `joining` copied whole strings into that many bytes.
-            Self::Inline { len, bytes } => unsafe {
-                str::from_utf8_unchecked(&bytes[..usize::from(*len)])
-            },
-            Self::Heap(text) => text,
-        }
-    }
-}
 
 /// A key and a kind: what runs one item at a time.
 #[derive(Clone)]
@@ -96,56 +61,39 @@ impl<A: AsRef<str>, B: AsRef<str>> Named for (A, B) {
     }
 }
 
-/// Three blocks that between them cover text of the lengths that most keys have. Hashing and comparing
-/// those takes no loop and no call.
-#[inline(always)]
-fn blocks(text: &[u8]) -> Option<[&[u8; 16]; 3]> {
-    let last = text.len().wrapping_sub(16);
-    // SAFETY: it is only called if 16 bytes follow `last`, and so every place before that.
-    let block = |at: usize| unsafe { &*text.as_ptr().add(at).cast() };
-    if last <= INLINE - 16 { Some([block(0), block(last / 2), block(last)]) } else { None }
-}
-
-#[inline(always)]
-fn same([a, b, c]: [&[u8; 16]; 3], [x, y, z]: [&[u8; 16]; 3]) -> bool {
-    a == x && b == y && c == z
-}
-
 impl Key<Resource> for (&str, Gvk) {
     #[inline(always)]
     fn feed(&self, hasher: &mut impl Hasher) {
-        let text = self.0.as_bytes();
-        match blocks(text) {
-            Some([first, middle, last]) => {
-                hasher.write_u128((self.1.number() as u128) << 64 | text.len() as u128);
-                hasher.write_u128(u128::from_ne_bytes(*first));
-                hasher.write_u128(u128::from_ne_bytes(*middle));
-                hasher.write_u128(u128::from_ne_bytes(*last));
-            }
-            None => {
-                hasher.write_usize(self.1.number());
-                hasher.write(text);
-            }
-        }
+        text::feed(self.0, self.1.number(), hasher);
     }
 
     #[inline(always)]
     fn matches(&self, resource: &Resource) -> bool {
-        let text = self.0.as_bytes();
-        self.1 == resource.gvk
-            && match (blocks(text), &resource.key) {
-                (Some(wanted), Text::Inline { len, bytes }) => {
-                    usize::from(*len) == text.len()
-                        && blocks(&bytes[..text.len()]).is_some_and(|held| same(wanted, held))
-                }
-                (Some(_), Text::Heap(_)) => false,
-                (None, _) => self.0 == resource.key(),
-            }
+        self.1 == resource.gvk && resource.key.equals(self.0)
     }
 
     #[inline]
     fn to_key(&self) -> Resource {
         Resource::new(self.0, self.1)
+    }
+
+    #[inline]
+    unsafe fn to_stored(&self) -> (Resource, &[u8]) {
+        const {
+            assert!(
+                std::mem::offset_of!(Resource, key) + size_of::<Text>() == size_of::<Resource>()
+            )
+        };
+        // SAFETY: the text is the last part of the resource, so the tail will stand straight after it.
+        let (key, tail) = unsafe { Text::with_tail(self.0) };
+        (Resource { gvk: self.1, key }, tail)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, fetch: impl Fn(*const u8)) {
+        let std::ops::Range { start, end } = self.0.as_bytes().as_ptr_range();
+        fetch(start);
+        fetch(end.wrapping_sub(1));
     }
 }
 

@@ -43,6 +43,7 @@ impl SentinelNames {
 
     fn and(self, name: &str) -> Self {
         Self(self.0.longer.find_or(
+            name,
             |list| list.names.last() == Some(&name),
             || {
                 LISTS.fetch_add(1, Relaxed);
@@ -54,7 +55,7 @@ impl SentinelNames {
 
     /// Like `and`, within the limits on names and lists.
     fn try_and(self, name: &str) -> Option<Self> {
-        let known = self.0.longer.find(|list| list.names.last() == Some(&name)).map(Self);
+        let known = self.0.longer.find(name, |list| list.names.last() == Some(&name)).map(Self);
         let room = self.0.names.len() < Self::MAX && LISTS.load(Relaxed) < MOST_LISTS;
         known.or_else(|| room.then(|| self.and(name)))
     }
