@@ -149,3 +149,16 @@ fn a_payload_may_call_the_queue_as_it_is_dropped() {
     queue.try_get().unwrap().done();
     assert_eq!(queue.try_get().unwrap().key(), "echo");
 }
+
+#[test]
+fn what_is_pending_when_the_last_handle_and_work_go_is_given_up_in_order() {
+    let (given_up, on_give_up) = receiver();
+    let (queue, _clock) = driven(|builder| builder.on_give_up(on_give_up));
+    assert!(queue.add_events([("a", 1), ("a", 2)]).is_empty());
+    (3..=4).for_each(|n| _ = queue.add_with("a", n));
+    let work = queue.try_get();
+    drop(queue);
+    assert_eq!(given_up(), NOTHING);
+    drop(work);
+    assert_eq!(given_up(), ["a=1", "a=2", "a=4"]);
+}

@@ -64,7 +64,7 @@ fn a_shutdown_at_any_instant_lets_every_worker_go_and_every_accepted_add_run() {
 fn low_keys_run_within_their_share_behind_keys_that_keep_coming_back() {
     let queue = Q::new();
     add_low(&queue, 3);
-    (0..100).for_each(|n| _ = queue.add(&n.to_string()));
+    (0..100).for_each(|n| _ = queue.add(n.to_string()));
     for _ in 0..3 {
         let is_low = |_: &u32| {
             let work = queue.try_get().unwrap();
@@ -170,7 +170,7 @@ fn workers_that_all_requeue_into_a_full_queue_go_on() {
     let (queue, _clock) = driven(|builder| builder.capacity(4));
     for round in 0..100 {
         let fill = || {
-            (0..).take_while(|n| queue.add_event(&format!("{round}/{n}"), 0).is_accepted()).count()
+            (0..).take_while(|n| queue.add_event(format!("{round}/{n}"), 0).is_accepted()).count()
         };
         fill();
         let batch = queue.try_get_many(4);
@@ -190,14 +190,14 @@ fn failures_and_rescheduling_leave_nothing_behind() {
     let clock = ManualClock::new();
     let queue = Queue::<u32>::builder().clock(clock.clone()).idle_entries(0).build().unwrap();
     for key in 0..MILLION {
-        queue.add(&key);
+        queue.add(key);
         queue.try_get().unwrap().retry();
     }
     clock.advance(ms(5));
     let succeeded = std::iter::from_fn(|| queue.try_get()).map(keyq::Work::done).count();
     assert_eq!((succeeded as u32, queue.stats().entries), (MILLION, 0));
 
-    (0..MILLION).for_each(|n| _ = queue.add_after(&0, secs((2 * MILLION - n).into())));
+    (0..MILLION).for_each(|n| _ = queue.add_after(0, secs((2 * MILLION - n).into())));
     assert_eq!((queue.stats().timers, queue.stats().entries), (1, 1));
 }
 
@@ -231,7 +231,7 @@ fn depth_is_never_negative_and_zero_at_rest() {
 #[test]
 fn timers_and_ready_work_are_counted_apart() {
     let (queue, _clock) = driven(|builder| builder);
-    (0..1000).for_each(|n| _ = queue.add_after(&n.to_string(), secs(60)));
+    (0..1000).for_each(|n| _ = queue.add_after(n.to_string(), secs(60)));
     assert_eq!((queue.stats().timers, queue.stats().pending), (1000, 0));
 }
 
@@ -241,7 +241,7 @@ fn timers_and_ready_work_are_counted_apart() {
 fn requeues_with_jitter_spread_out() {
     let (queue, clock) = driven(|builder| builder.timer_jitter(0.1));
     for n in 0..10_000 {
-        queue.add(&n.to_string());
+        queue.add(n.to_string());
         queue.try_get().unwrap().requeue_after(secs(300));
     }
     clock.advance(secs(300) - ms(1));

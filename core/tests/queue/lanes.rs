@@ -68,3 +68,21 @@ fn each_lane_gets_its_share_of_every_window() {
         assert_eq!([count('h'), count('n'), count('l')], [3, 1, 1]);
     }
 }
+
+#[test]
+fn removals_that_no_worker_passes_free_their_keys_and_keep_the_others_in_order() {
+    let (queue, _clock) = driven(|builder| builder.capacity(10));
+    for n in 0..5000 {
+        if n % 1000 == 0 {
+            queue.add(format!("kept{n}"));
+        }
+        queue.add(n.to_string());
+        assert_eq!(queue.remove(n.to_string()), 1);
+        assert!(queue.stats().entries < 100);
+    }
+    // This key has a void ticket and a valid one in the same lane.
+    queue.remove("kept1000");
+    queue.add("kept1000");
+    (0..200).for_each(|n| _ = (queue.add(n.to_string()), queue.remove(n.to_string())));
+    assert_eq!(run(&queue), ["kept0", "kept2000", "kept3000", "kept4000", "kept1000"]);
+}

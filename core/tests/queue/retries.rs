@@ -196,7 +196,7 @@ fn the_rate_limit_spaces_retries_after_its_burst() {
 fn jitter_spreads_backoffs_within_the_longest() {
     for (longest, from, to) in [(1000, 100, 150), (100, 50, 100)] {
         let (queue, clock) = driven(|builder| builder.backoff(ms(100), ms(longest)).jitter(0.5));
-        (0..200).for_each(|n| _ = queue.add(&n.to_string()));
+        (0..200).for_each(|n| _ = queue.add(n.to_string()));
         queue.try_get_many(200).into_iter().for_each(keyq::Work::retry);
         clock.advance(ms(from - 1));
         assert_eq!(run(&queue), NOTHING);

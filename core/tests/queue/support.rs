@@ -1,5 +1,5 @@
-use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
@@ -35,6 +35,18 @@ pub fn run(queue: &Q) -> Vec<String> {
         text
     };
     std::iter::from_fn(|| queue.try_get()).map(describe).collect()
+}
+
+/// What was given up so far, as `key=payload`, and the function for `on_give_up` that records it.
+pub fn receiver() -> (impl Fn() -> Vec<String>, impl Fn(&String, Option<u32>) + Send + Sync) {
+    let log = Arc::new(Mutex::new(Vec::new()));
+    let seen = log.clone();
+    (
+        move || seen.lock().unwrap().clone(),
+        move |key, payload| {
+            log.lock().unwrap().push(format!("{key}={}", payload.unwrap_or_default()));
+        },
+    )
 }
 
 pub const NOTHING: [&str; 0] = [];

@@ -98,7 +98,7 @@ fn a_write_before_an_add_that_only_coalesces_is_seen() {
         let stale = (1..=ROUNDS / 5).find(|round| {
             for step in 0..4 {
                 written.store(round * 4 + step, Relaxed);
-                queue.add(&0);
+                queue.add(0);
             }
             !queue.wait_idle(Some(PATIENCE)) || seen.load(SeqCst) != round * 4 + 3
         });
@@ -114,7 +114,7 @@ fn racing_producers_get_exactly_the_capacity() {
     {
         let queue = builder.build().unwrap();
         let fill =
-            || (0..200).filter(|n| queue.add_event(&(n % 10).to_string(), 0).is_accepted()).count();
+            || (0..200).filter(|n| queue.add_event((n % 10).to_string(), 0).is_accepted()).count();
         for _ in 0..ROUNDS / 500 + 1 {
             let accepted = thread::scope(|scope| {
                 [(); 3].map(|()| scope.spawn(fill)).map(|t| t.join().unwrap())
@@ -154,10 +154,10 @@ fn a_payload_can_be_kept_while_another_thread_is_copying_it() {
         }
     }
     let queue = Queue::new();
-    let _ = queue.add_with(&0, Slow(Box::new(7)));
+    let _ = queue.add_with(0, Slow(Box::new(7)));
     let work = queue.try_get().unwrap();
     thread::scope(|scope| {
-        let copy = scope.spawn(|| queue.payload(&0, 0));
+        let copy = scope.spawn(|| queue.payload(0, 0));
         until("the copy has begun", || COPYING.load(SeqCst));
         assert_eq!(work.finish().map(|kept| *kept.0), Some(7));
         KEPT.store(true, SeqCst);

@@ -35,7 +35,7 @@ fn timers_of_every_size_fire_in_order_and_exactly_on_time() {
         (0..500).map(|_| 1 + (dice.roll(1 << 30) << dice.roll(30) >> 8)).collect();
     delays
         .iter()
-        .for_each(|&nanos| _ = queue.add_after(&nanos.to_string(), Duration::from_nanos(nanos)));
+        .for_each(|&nanos| _ = queue.add_after(nanos.to_string(), Duration::from_nanos(nanos)));
     delays.sort_unstable();
     delays.dedup();
     let (singly, at_once) = delays.split_at(300);

@@ -12,7 +12,7 @@ fn each_add_wakes_a_receiver_of_its_own() {
     let mut sleepers: Vec<_> = (0..100).map(|_| (Task::new(), Box::pin(queue.recv()))).collect();
     assert!(sleepers.iter_mut().all(|(task, recv)| task.poll(recv).is_pending()));
     for added in 1..=100 {
-        queue.add(&added.to_string());
+        queue.add(added.to_string());
         assert_eq!(sleepers.iter().filter(|(task, _)| task.wakes() == 1).count(), added);
     }
 }
@@ -55,7 +55,7 @@ async fn a_stream_on_tokio_yields_everything_and_ends() {
         tokio::task::yield_now().await;
         sum + work.finish().unwrap()
     }));
-    (1..=100).for_each(|n| _ = queue.add_event(&(n % 7).to_string(), n));
+    (1..=100).for_each(|n| _ = queue.add_event((n % 7).to_string(), n));
     tokio::spawn(async move { queue.drain_async().await }).await.unwrap();
     assert_eq!(worker.await.unwrap(), 5050);
 }

@@ -122,3 +122,37 @@ fn any_number_of_sentinels_fits() {
     assert_eq!(many.len(), 100);
     assert!((0..100).all(|n| many.flag(&format!("s{n}")) == Some(n % 3 == 0)));
 }
+
+#[test]
+fn keys_of_every_length_are_told_apart_by_each_byte_in_either_form() {
+    let (queue, gvk) = (Workqueue::new(), Gvk::new("", "v1", "Pod"));
+    let lengths = if cfg!(miri) { vec![46, 47, 97, 256] } else { (1..=260).collect() };
+    for len in lengths {
+        // A two-byte character straddles every place at which a key could be split.
+        let variant = |at: usize| format!("{}é{}", "a".repeat(at), "a".repeat(len - at - 1));
+        let keys: Vec<_> = (0..len).map(variant).collect();
+        for (at, key) in keys.iter().enumerate() {
+            let resource = keyq::Resource::new(key, gvk);
+            let mut forms = [0, 1].map(|step| match (at + step) % 2 {
+                0 => queue.enqueue_with_key(key, gvk),
+                _ => queue.add(&resource),
+            });
+            forms.reverse();
+            assert!(matches!(forms, [keyq::Added::Coalesced, keyq::Added::Queued { .. }]), "{key}");
+        }
+        let works = queue.try_get_many(usize::MAX);
+        let copies: Vec<_> = works.iter().map(|work| work.key().clone()).collect();
+        queue.done_many(works);
+        assert!(copies.iter().map(keyq::Resource::key).eq(&keys));
+    }
+}
+
+#[test]
+fn each_of_many_kinds_is_found_again() {
+    let kinds = || {
+        (0..if cfg!(miri) { 50 } else { 20_000 }).map(|n| Gvk::new("many", "v1", &n.to_string()))
+    };
+    let first: Vec<_> = kinds().collect();
+    assert!(kinds().eq(first.iter().copied()));
+    assert!(first.iter().enumerate().all(|(n, gvk)| gvk.kind() == n.to_string()));
+}
