@@ -160,3 +160,36 @@ race!(an_add_is_removed_with_its_item_or_runs, ["Coalesced: ", "Queued: a2"], |w
     assert_eq!(runs.len(), usize::from(answers.contains(&Answer::Queued)));
     format!("{:?}: {}", answers[0], trace(&runs))
 });
+
+race!(
+    a_peek_never_sees_a_payload_that_was_replaced_during_the_run,
+    ["Some(1)", "Some(3)"],
+    |width| {
+        let rig = Rig::new();
+        rig.put(add(A).load(1));
+        let work = rig.start();
+        rig.put(add(A).load(2));
+        let peeks = rig
+            .threads(width, |rig, _| rig.queue.payload(&Key::new(A), 0).as_ref().map(Load::read));
+        rig.thread(|rig| (rig.put(add(A).load(3)), drop(work.finish())).0).join();
+        let copy = peeks.first();
+        rig.settle();
+        format!("{copy:?}")
+    }
+);
+
+// Under the checkers, a turn that finds the inbox filled a second time hands the rest over.
+race!(a_turn_that_is_handed_over_loses_no_message, ["a1 a9", "a1 a4"], |width| {
+    let rig = Rig::new();
+    rig.put(add(A).load(1));
+    let work = rig.start();
+    rig.put(add(A).load(2));
+    let slow = rig.threads(width, |rig, _| rig.put(add(A).load(9)));
+    let quick = rig.thread(|rig| {
+        (2..=4).for_each(|load| _ = rig.put(add(A).load(load)));
+        work.done();
+    });
+    slow.join();
+    quick.join();
+    trace(&rig.settle())
+});

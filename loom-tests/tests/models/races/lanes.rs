@@ -33,3 +33,23 @@ race!(the_first_use_of_a_lane_wakes_a_worker, ["ready", "waited"], |width| {
     rig.settle();
     outcome.into()
 });
+
+/// The last removal leaves more void tickets than the checkers' build allows, and so compacts the lane.
+pub(super) fn compaction_against_take(rig: std::sync::Arc<Rig>, width: u32) -> String {
+    rig.put(add(B));
+    for _ in 0..3 {
+        rig.queue.add(&Key::new(A));
+        rig.queue.remove(&Key::new(A));
+    }
+    rig.queue.add(&Key::new(C));
+    let removes = rig.threads(width, |rig, _| rig.queue.remove(&Key::new(C)));
+    let worker = rig.thread(|rig| rig.work_or_wait());
+    removes.join();
+    let outcome = worker.first();
+    assert!(trace(&rig.settle()).contains('b'));
+    outcome.into()
+}
+
+race!(a_valid_ticket_survives_a_compaction, costly, ["ready", "waited"], |width| {
+    compaction_against_take(Rig::new(), width)
+});

@@ -123,3 +123,30 @@ race!(slab_slots_are_reused_while_others_free_them, costly, ["before", "after"],
     rig.settle();
     if pending == 5 { "before" } else { "after" }.into()
 });
+
+race!(a_key_stays_unique_when_a_colliding_ones_slot_is_reused, ["Queued", "Coalesced"], |width| {
+    #[derive(Clone, PartialEq, Eq)]
+    struct Colliding(char);
+    impl std::hash::Hash for Colliding {
+        fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+    }
+
+    let queue =
+        keyq::Queue::<Colliding>::builder().idle_entries(0).build().expect("it is possible");
+    // These make the table large enough not to be replaced during the race.
+    queue.add_many(&[A, C, D, 'e'].map(Colliding));
+    let work = queue.try_get().expect("it was just added");
+    let start = |work: Option<keyq::Work<Colliding>>| {
+        let queue = queue.clone();
+        checker::spawn(Box::new(move || {
+            work.into_iter().for_each(keyq::Work::done);
+            queue.add(&Colliding(B))
+        }))
+    };
+    let threads: Vec<_> =
+        std::iter::once(Some(work)).chain((0..width).map(|_| None)).map(start).collect();
+    let answers: Vec<_> =
+        threads.into_iter().map(|thread| thread.join().expect("no panic")).collect();
+    assert_eq!(queue.len(), 4, "the key has two entries");
+    if answers[0] == keyq::Added::Coalesced { "Coalesced" } else { "Queued" }.into()
+});

@@ -94,3 +94,26 @@ race!(an_add_prolongs_a_debounce_or_joins_the_ready_item, ["prolonged", "ready"]
     assert_eq!(trace(&rig.settle()), "a");
     state.into()
 });
+
+race!(an_alarm_survives_the_sifting_of_cancelled_ones, costly, ["before", "after"], |width| {
+    let rig = Rig::new().knowing(&[A, B, C]);
+    set(&rig, A, 1);
+    let clock = rig.thread(|rig| {
+        rig.advance(1);
+        rig.queue.stats().timers
+    });
+    // While the wheel is driven, these stay in its inbox, and the third cancel sifts that.
+    let setters = rig.threads(width, |rig, _| {
+        set(rig, B, 2);
+        for _ in 0..3 {
+            set(rig, C, 5);
+            rig.queue.cancel_timer(&Key::new(C));
+        }
+    });
+    let timers = clock.first();
+    setters.join();
+    rig.advance(2);
+    assert_eq!(rig.queue.len(), 2, "the clock was not asked for the earliest time");
+    assert_eq!(trace(&rig.settle()), "a b");
+    if timers == 0 { "before" } else { "after" }.into()
+});

@@ -1,28 +1,18 @@
 //! Guarantee 8. A lost wake-up leaves a thread asleep for ever, which both checkers report.
 
 use std::pin::pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::Poll;
 
 use crate::rig::*;
 
-#[derive(Default)]
-struct Flag(AtomicBool);
-
-impl Wake for Flag {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Relaxed);
-    }
-}
-
-/// A receiver that has found no work, and the flag that its waker sets.
-fn sleeper(rig: &Rig) -> (impl Send + use<>, Arc<Flag>) {
-    let (queue, flag) = (rig.queue.clone(), Arc::new(Flag::default()));
-    let mut receiver = Box::pin(async move { queue.recv().await });
-    let waker = Waker::from(flag.clone());
-    assert!(receiver.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
-    (receiver, flag)
+/// A receiver that has found no work, and its task.
+pub(super) fn sleeper(
+    rig: &Rig,
+) -> (std::pin::Pin<Box<impl Future<Output: Send> + Send + use<>>>, Task) {
+    let (queue, task) = (rig.queue.clone(), Task::default());
+    let mut receiver = Box::pin(async move { queue.recv().await.map(Work::done) });
+    assert!(task.poll(receiver.as_mut()).is_pending());
+    (receiver, task)
 }
 
 race!(an_add_wakes_a_worker_that_is_falling_asleep, ["ready", "waited"], |width| {
@@ -50,9 +40,9 @@ race!(a_finish_wakes_a_worker_for_the_keys_next_item, ["ready", "waited"], |widt
 
 race!(two_adds_wake_two_sleepers, costly, ["a b", "b a"], |width| {
     let rig = Rig::new().knowing(&[A, B]);
-    let (receivers, flags): (Vec<_>, Vec<_>) = (0..2 * width).map(|_| sleeper(&rig)).unzip();
+    let (receivers, tasks): (Vec<_>, Vec<_>) = (0..2 * width).map(|_| sleeper(&rig)).unzip();
     rig.threads(2 * width, |rig, number| rig.put(add([A, B, C, D][number as usize % 4]))).join();
-    let woken = flags.iter().filter(|flag| flag.0.load(Relaxed)).count();
+    let woken = tasks.iter().filter(|task| task.is_woken()).count();
     assert!(woken >= rig.queue.len(), "{woken} woken for {} ready keys", rig.queue.len());
     drop(receivers);
     trace(&rig.settle())
@@ -60,32 +50,62 @@ race!(two_adds_wake_two_sleepers, costly, ["a b", "b a"], |width| {
 
 race!(a_cancelled_receiver_passes_its_wake_up_on, ["passed on", "left first"], |width| {
     let rig = Rig::new();
-    let (receivers, flags): (Vec<_>, Vec<_>) = (0..width).map(|_| sleeper(&rig)).unzip();
+    let (receivers, tasks): (Vec<_>, Vec<_>) = (0..width).map(|_| sleeper(&rig)).unzip();
     let (stays, woken) = sleeper(&rig);
     let cancels: Vec<_> = receivers.into_iter().map(|gone| rig.thread(|_| drop(gone))).collect();
     rig.thread(|rig| rig.put(add(A))).join();
     cancels.into_iter().for_each(|cancel| _ = cancel.join());
-    assert!(woken.0.load(Relaxed), "the receiver that stayed was not woken");
+    assert!(woken.is_woken(), "the receiver that stayed was not woken");
     drop(stays);
     rig.settle();
-    if flags[0].0.load(Relaxed) { "passed on" } else { "left first" }.into()
+    if tasks[0].is_woken() { "passed on" } else { "left first" }.into()
 });
 
 race!(a_receiver_that_is_pending_is_woken, ["ready", "woken"], |width| {
     let rig = Rig::new().knowing(&[A]);
     let added = rig.threads(width, |rig, _| rig.put(add(A)));
-    let (queue, flag) = (rig.queue.clone(), Arc::new(Flag::default()));
+    let (queue, task) = (rig.queue.clone(), Task::default());
     let outcome = {
         let mut receiver = pin!(queue.recv());
-        let waker = Waker::from(flag.clone());
-        let polled = receiver.as_mut().poll(&mut Context::from_waker(&waker));
+        let polled = task.poll(receiver.as_mut());
         added.join();
         match polled {
             Poll::Ready(work) => work.map(|work| rig.complete(work)).map(|_| "ready"),
-            Poll::Pending => flag.0.load(Relaxed).then_some("woken"),
+            Poll::Pending => task.is_woken().then_some("woken"),
         }
     };
     drop(queue);
     rig.settle();
     outcome.expect("the receiver got work or a wake-up").into()
+});
+
+race!(a_receiver_that_changes_its_waker_is_woken, ["ready", "woken"], |width| {
+    let rig = Rig::new().knowing(&[A]);
+    let (mut receiver, _) = sleeper(&rig);
+    let added = rig.threads(width, |rig, _| rig.queue.add(&Key::new(A)).is_accepted());
+    let task = Task::default();
+    let ready = task.poll(receiver.as_mut()).is_ready();
+    added.join();
+    assert!(ready || task.is_woken(), "its new task was not woken");
+    drop(receiver);
+    rig.settle();
+    if ready { "ready" } else { "woken" }.into()
+});
+
+race!(a_sleeper_is_woken_while_the_dead_are_weeded_out, ["before", "after"], |width| {
+    let rig = Rig::new().knowing(&[A]);
+    let (stays, task) = sleeper(&rig);
+    drop(sleeper(&rig));
+    // With these gone too, the dead outnumber the living.
+    let leaving: Vec<_> = (0..width).map(|_| sleeper(&rig).0).collect();
+    let cancels = rig.thread(|rig| {
+        drop(leaving);
+        rig.queue.len()
+    });
+    rig.thread(|rig| rig.put(add(A))).join();
+    let pending = cancels.first();
+    assert!(task.is_woken(), "the receiver that stayed was not woken");
+    drop(stays);
+    rig.settle();
+    if pending == 0 { "before" } else { "after" }.into()
 });

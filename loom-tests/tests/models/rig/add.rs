@@ -113,6 +113,24 @@ impl Rig {
         }
         answer
     }
+
+    /// Adds the keys in one call: as events with `load`, if there is one. Returns how many were accepted.
+    pub fn put_many(&self, names: &[char], load: Option<u32>) -> usize {
+        let raise = |&name| self.object(name).version.fetch_add(1, Relaxed) + 1;
+        let versions: Vec<_> = names.iter().map(raise).collect();
+        let keys: Vec<_> = names.iter().copied().map(Key::new).collect();
+        let Some(load) = load else {
+            let accepted = keys.len() - self.queue.add_many(&keys).len();
+            let producer = thread::current().id();
+            let record =
+                |(&name, version)| Accepted { add: add(name), event_id: 0, version, producer };
+            let records = names.iter().zip(versions).take(accepted).map(record);
+            self.ledger(|ledger| ledger.accepted.extend(records));
+            return accepted;
+        };
+        // The call does not tell the EventIDs, so the race audits these runs itself.
+        keys.len() - self.queue.add_events(keys.iter().map(|key| (key, Load::new(load)))).len()
+    }
 }
 
 /// Holds the runs against guarantees 2, 3, 4 and 6.

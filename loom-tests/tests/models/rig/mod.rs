@@ -9,6 +9,7 @@ mod add;
 pub mod checker;
 mod clock;
 mod failure;
+mod task;
 mod values;
 
 use std::collections::BTreeSet;
@@ -21,6 +22,7 @@ use keyq::{Builder, Priority, Queue};
 pub use self::add::{Answer, add};
 use self::checker::{AtomicU32, JoinHandle, Plain};
 use self::clock::StepClock;
+pub use self::task::Task;
 pub use self::values::{A, B, C, D, Key, Load, keys_made, values_alive};
 
 pub type Work = keyq::Work<Key, Load>;
@@ -107,11 +109,19 @@ impl Rig {
         Self::with(|builder| builder)
     }
 
-    pub fn with(settings: fn(Builder<Key, Load>) -> Builder<Key, Load>) -> Arc<Self> {
+    pub fn with(settings: impl FnOnce(Builder<Key, Load>) -> Builder<Key, Load>) -> Arc<Self> {
         let clock = StepClock::default();
         let builder = Queue::builder().clock(clock.clone()).backoff(SECOND, SECOND);
         let queue = settings(builder).build().expect("the settings are possible");
         Arc::new(Self { queue, clock, objects: Default::default(), ledger: Mutex::default() })
+    }
+
+    /// `a` and `b` are one group, and `c` and `d` another. Each has at most `cap` runs.
+    pub fn fair(cap: Option<usize>) -> Arc<Self> {
+        Self::with(|queue| {
+            let queue = queue.fair_by(|key| (key.name() >= C).into());
+            cap.into_iter().fold(queue, Builder::per_group_running)
+        })
     }
 
     /// Runs each key once, off the record. Its entry is then cached, and a race does not have to
@@ -187,7 +197,13 @@ impl Rig {
         };
         assert_eq!(object.workers.fetch_add(1, Relaxed), 0, "two runs of {key} overlap");
         object.status.write();
-        self.ledger(|ledger| ledger.runs.push(run));
+        let item = |(event_id, load): (u64, Option<&Load>)| Run {
+            event_id,
+            load: load.map(Load::read),
+            ..run
+        };
+        let items: Vec<_> = work.items().map(item).collect();
+        self.ledger(|ledger| ledger.runs.extend(items));
         object.workers.fetch_sub(1, Relaxed);
         run
     }
@@ -228,6 +244,7 @@ impl Rig {
         while self.try_work().is_some() {}
         let stats = self.queue.stats();
         let levels = [stats.pending, stats.running, stats.slots, stats.backing_off, stats.timers];
+        assert_eq!((stats.deferred, stats.capped_groups), (0, 0), "not at rest: {stats:?}");
         assert_eq!((levels, stats.pending_by_lane), ([0; 5], [0; 3]), "not at rest: {stats:?}");
         assert!(self.queue.wait_idle(None));
 
