@@ -25,6 +25,8 @@ use crate::task::Task;
 /// The keys that both threads use. Those above are used once.
 const SHARED_KEYS: u64 = 8;
 const CAPACITY: usize = 6;
+/// The resources in one of the victim's batches.
+const BATCH: usize = 3;
 /// An allocation of this size is no key and no item, but a table, a segment or a piece of the slab.
 const GROWTH_BYTES: usize = 192;
 
@@ -45,6 +47,27 @@ pub enum Scene {
     Capacity,
     /// A new queue each time, which the victim shuts down.
     Shutdown,
+    /// Keys that are added and removed, until their void tickets have to be cleared out of the lanes.
+    Removals,
+    /// `fair_by`, with lanes and removals.
+    Groups,
+    /// The same, with one run at a time in each group.
+    CappedGroups,
+    Batches,
+    BatchesAtCapacity,
+}
+
+impl Scene {
+    /// What a frozen thread may hold up as one: the key's group, or else just the key.
+    fn unit(self, key: u64) -> u64 {
+        let grouped = matches!(self, Scene::Groups | Scene::CappedGroups) && key < SHARED_KEYS;
+        if grouped { key / 2 } else { key }
+    }
+
+    /// How many of those one of the victim's calls names or is handed.
+    fn reach(self) -> usize {
+        if matches!(self, Scene::Batches | Scene::BatchesAtCapacity) { BATCH } else { 1 }
+    }
 }
 
 pub struct Trial {
@@ -134,9 +157,14 @@ impl Trial {
     fn queue(&self, micros: &Arc<AtomicU64>) -> Subject {
         let tick = Duration::from_micros(1);
         let builder = Queue::builder().backoff(tick, 50 * tick);
-        let builder = match self.scene {
+        let scene = self.scene;
+        let group = move |key: &Key| scene.unit(key.0);
+        let builder = match scene {
             Scene::Growth => builder.idle_entries(16),
             Scene::Capacity => builder.capacity(CAPACITY),
+            Scene::BatchesAtCapacity => builder.capacity(CAPACITY - 1 + BATCH),
+            Scene::Groups => builder.fair_by(group),
+            Scene::CappedGroups => builder.fair_by(group).per_group_running(1),
             Scene::Timers | Scene::Shutdown => builder.clock(Driven(micros.clone())),
             _ => builder,
         };

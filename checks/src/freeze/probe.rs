@@ -46,16 +46,16 @@ impl<'a> Probe<'a> {
         work.done();
     }
 
-    /// Runs all that is ready, and fails if more than `excused` keys are then still owed a run.
+    /// Runs all that is ready, and fails if more than `excused` keys, or groups, are then still owed a run.
     fn work_off(&mut self, queue: &Subject, excused: usize) -> Result<(), String> {
         while let Some(work) = queue.try_get() {
             self.finish(work);
         }
-        match std::mem::take(&mut self.owed) {
-            late if late.len() > excused => {
-                Err(format!("keys {late:?} are ready, and did not run"))
-            }
-            _ => Ok(()),
+        let late = std::mem::take(&mut self.owed);
+        let units: BTreeSet<_> = late.iter().map(|&key| self.stage.trial.scene.unit(key)).collect();
+        match units.len() > excused {
+            true => Err(format!("keys {late:?} are ready, and did not run")),
+            false => Ok(()),
         }
     }
 
@@ -67,7 +67,7 @@ impl<'a> Probe<'a> {
             let key = &self.stage.key(number);
             let _ = queue.offer(key).force().add();
             // These would take a plain queue off its short paths, and the victim with it.
-            if !matches!(scene, Scene::Plain | Scene::Waking) {
+            if !matches!(scene, Scene::Plain | Scene::Waking | Scene::Batches | Scene::Removals) {
                 let _ =
                     queue.offer(key).force().payload(number).event().priority(Priority::High).add();
                 queue.forget(key);
@@ -80,11 +80,12 @@ impl<'a> Probe<'a> {
         }
         // A thread that fires timers may be at one resource while it has the work of another in hand.
         // On the default clock, that clock's own thread may be at a third.
-        let excused = 1 + usize::from(timers) + usize::from(scene == Scene::SystemClock);
+        let excused =
+            scene.reach() + usize::from(timers) + usize::from(scene == Scene::SystemClock);
         self.work_off(queue, excused)
     }
 
-    /// Keys that the victim cannot be at all run, and it holds no more than one slot.
+    /// Keys that the victim cannot be at all run, and it holds no more than one slot for each of its own.
     fn use_new_keys(&mut self, queue: &Subject) -> Result<(), String> {
         let count = if self.stage.trial.scene == Scene::Growth { 100 } else { CAPACITY - 1 };
         for _ in 0..count {

@@ -1,4 +1,4 @@
-//! The thread that gets frozen. It holds at most one item at a time.
+//! The thread that gets frozen. It holds at most one work at a time, or one batch of them.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
@@ -6,9 +6,12 @@ use std::time::Duration;
 use fastrand::Rng;
 use keyq::{Priority, Work};
 
-use super::{Key, SHARED_KEYS, Scene, Stage, Subject};
+use super::{BATCH, Key, SHARED_KEYS, Scene, Stage, Subject};
 use crate::heap;
 use crate::interrupt::Interrupter;
+
+/// No add ends a deferral, so the victim defers only keys from here on, which the probe never waits for.
+const DEFERRED_KEYS: u64 = 1 << 63;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Call {
@@ -28,6 +31,14 @@ pub enum Call {
     Remove,
     Look,
     Shutdown,
+    Defer,
+    Gather,
+    /// An add of a new key, and then its removal.
+    AddAndRemove,
+    AddMany,
+    AddEvents,
+    GetMany,
+    DoneMany,
     /// Any call, once it has allocated a table, a segment or a piece of the slab.
     Growing,
 }
@@ -35,7 +46,7 @@ pub enum Call {
 use Call::*;
 
 impl Call {
-    pub(super) const ALL: [Self; 16] = [
+    pub(super) const ALL: [Self; 23] = [
         Add,
         AddWith,
         AddEvent,
@@ -51,6 +62,13 @@ impl Call {
         Remove,
         Look,
         Shutdown,
+        Defer,
+        Gather,
+        AddAndRemove,
+        AddMany,
+        AddEvents,
+        GetMany,
+        DoneMany,
         Growing,
     ];
 }
@@ -59,12 +77,17 @@ impl Scene {
     pub(super) fn calls(self) -> &'static [Call] {
         match self {
             Scene::Plain | Scene::Capacity => &[Add, TryGet, Done],
-            Scene::Items => &[AddWith, AddEvent, TryGet, Done, Remove, Look],
+            Scene::Items => &[AddWith, AddEvent, TryGet, Done, Remove, Look, Gather],
             Scene::Growth => &[Add, AddEvent, TryGet, Done, Growing],
-            Scene::Timers => &[Add, SetTimer, CancelTimer, FireTimers, Done, Retry, Requeue],
+            Scene::Timers => &[Add, SetTimer, CancelTimer, FireTimers, Done, Retry, Requeue, Defer],
             Scene::SystemClock => &[Add, SetTimer, CancelTimer, TryGet, Retry],
             Scene::Waking => &[Add, Recv, DropRecv, Done],
             Scene::Shutdown => &[Shutdown],
+            Scene::Removals => &[AddAndRemove],
+            Scene::Groups | Scene::CappedGroups => &[Add, AddEvent, TryGet, Done, Remove],
+            Scene::Batches => &[AddMany, AddEvents, GetMany, DoneMany],
+            // No events: a key that is held up could keep any number of slots for those.
+            Scene::BatchesAtCapacity => &[AddMany, GetMany, DoneMany],
         }
     }
 }
@@ -137,7 +160,28 @@ impl Victim<'_> {
             Remove => _ = self.during(call, || queue.remove(key)),
             Look if either => _ = self.during(call, || queue.state(key)),
             Look => _ = self.during(call, || queue.payload(key, 0)),
-            TryGet | Done | Retry | Requeue | FireTimers => {
+            AddAndRemove => {
+                // The void tickets must stand among valid ones.
+                queue.add(key);
+                let key = &self.stage.key(self.new_keys);
+                self.during(call, || (queue.add(key), queue.remove(key)));
+            }
+            AddMany | AddEvents => {
+                let keys = (number..).take(BATCH).map(|key| self.stage.key(key % SHARED_KEYS));
+                let keys: Vec<_> = keys.collect();
+                self.during(call, || match call {
+                    AddMany => queue.add_many(&keys).len(),
+                    _ => queue.add_events(keys.iter().zip(0..)).len(),
+                });
+            }
+            GetMany | DoneMany => {
+                let works = self.during(GetMany, || queue.try_get_many(BATCH));
+                self.during(DoneMany, || queue.done_many(works));
+            }
+            TryGet | Done | Retry | Requeue | FireTimers | Defer | Gather => {
+                if call == Defer {
+                    queue.add(&self.stage.key(DEFERRED_KEYS + number));
+                }
                 if call == FireTimers {
                     self.stage.micros.fetch_add(20, SeqCst);
                 }
@@ -154,6 +198,13 @@ impl Victim<'_> {
             (None, _) => {}
             (Some(work), Retry) => self.during(call, || work.retry()),
             (Some(work), Requeue) => self.during(call, || work.requeue_after(delay)),
+            (Some(work), Defer) if work.key().0 >= DEFERRED_KEYS => {
+                self.during(call, || work.defer(delay));
+            }
+            (Some(mut work), Gather) => {
+                self.during(call, || work.gather(usize::MAX));
+                self.during(Done, || work.done());
+            }
             (Some(work), _) => self.during(Done, || work.done()),
         }
     }

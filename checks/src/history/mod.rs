@@ -20,7 +20,8 @@ use crate::script::{Answer, Op, Settings};
 #[derive(Clone, Debug)]
 pub struct Call {
     pub thread: usize,
-    /// Ticks of one counter, taken before and after the call.
+    /// Ticks of one counter, taken before and after the call. A batch is listed as its single calls,
+    /// which all have the same ticks.
     pub start: u64,
     pub end: u64,
     pub op: Op,

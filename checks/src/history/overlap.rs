@@ -12,6 +12,9 @@
 //! 6. **EventIDs** of overlapping adds come in any order, and may leave gaps.
 //! 7. **`requeue_after` is two steps**: the timer is set, and then the run ends.
 //! 8. **Work may read its attempts** from either side of a `forget` that races with it.
+//! 9. **A `gather` may take nothing** while another call is at its key.
+//!
+//! With `fair_by`, a call that is at a resource is at its whole group. A batch is at all of its resources.
 
 use std::time::Duration;
 
@@ -19,7 +22,7 @@ use keyq::{Added, Priority};
 
 use super::{Call, History};
 use crate::model::Moment;
-use crate::script::{Answer, Op, Verdict};
+use crate::script::{self, Answer, Op, Verdict};
 
 /// A stretch of time in which some call is always in flight.
 #[derive(Clone, Copy, Default)]
@@ -57,16 +60,16 @@ fn may_leave_a_lane(call: &Call) -> bool {
 }
 
 fn sets_an_alarm(call: &Call) -> bool {
-    use Verdict::{RequeueAfter, Retry, RetryAfter};
+    use Verdict::{Defer, RequeueAfter, Retry, RetryAfter};
     matches!(call.op, Op::AddAfter(..) | Op::MoveTimer(..))
-        || matches!(call.op, Op::End(_, Retry | RetryAfter(_) | RequeueAfter(_), _))
+        || matches!(call.op, Op::End(_, Retry | RetryAfter(_) | RequeueAfter(_) | Defer(_), _))
 }
 
 fn slots_held(call: &Call) -> usize {
     match (call.op, &call.answer) {
         (Op::Add(add), _) => (!add.force).into(),
         (Op::TryGet, Answer::Work(_)) => 1,
-        (Op::Remove(_), &Answer::Count(removed)) => removed,
+        (Op::Remove(_), &Answer::Count(taken)) | (_, &Answer::Gathered(taken, ..)) => taken,
         _ => 0,
     }
 }
@@ -116,14 +119,29 @@ impl History {
         if call.op == Op::TryGet {
             keys |= self.keys_so_far(call, may_leave_a_lane);
         }
+        // A take may draw a group that is at its cap, and park it.
+        if call.op == Op::TryGet && self.settings.per_group_running.is_some() {
+            keys |= self.keys_so_far(call, |other| other.op == Op::TryGet);
+        }
         keys
+    }
+
+    /// `keys`, and the others of their groups.
+    fn with_groups(&self, keys: u64) -> u64 {
+        let Some(groups) = self.settings.groups else { return keys };
+        let group = |key| script::group(key, groups, 0).unwrap_or(0);
+        let has = |bits: u64, bit: u8| bits >> bit & 1 != 0;
+        let groups =
+            (0..64).filter(|&key| has(keys, key)).fold(0, |all, key| all | 1 << group(key));
+        (0..64).filter(|&key| has(groups, group(key))).fold(0, |all, key| all | 1 << key)
     }
 
     pub(super) fn overlaps(&self) -> Overlaps {
         let stretches = stretches(&self.calls);
         let each = || self.calls.iter().zip(0..);
-        let at: Vec<_> =
-            each().map(|(call, i)| named(call) | self.strays(call, stretches[i])).collect();
+        let at: Vec<_> = each()
+            .map(|(call, i)| self.with_groups(named(call) | self.strays(call, stretches[i])))
+            .collect();
         let others_at = |keys: &[u64], call: &Call| {
             each().filter(|(other, _)| other.overlaps(call)).fold(0, |all, (_, i)| all | keys[i])
         };
@@ -154,10 +172,11 @@ impl History {
             let during = self.during(call);
             let same_key = during.clone().filter(|other| named(other) == named(call));
             let held_slots = (during.clone().map(slots_held).sum(), same_key.map(slots_held).sum());
-            or(matches!(call.answer, Answer::Added(Added::Refused(_), _)), &|moment| Moment {
-                held_slots,
-                ..moment
-            });
+            let refused = matches!(
+                (call.op, &call.answer),
+                (Op::Add(_), Answer::Added(Added::Refused(_), _) | Answer::Flag(false))
+            );
+            or(refused, &|moment| Moment { held_slots, ..moment });
             or(during.clone().any(|other| other.op == Op::Shutdown), &|moment| Moment {
                 missed_shutdown: true,
                 ..moment

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use keyq::Priority;
 
-use crate::script::{Add, Choices, Op, Settings, Verdict, random_bytes};
+use crate::script::{Add, Batch, Choices, Op, Settings, Verdict, random_bytes};
 
 /// The one step of the clock that may race with other calls. It ends every backoff.
 const STEP: Duration = Duration::from_secs(10);
@@ -30,7 +30,7 @@ impl Plan {
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let choices = &mut Choices(bytes);
-        let settings = Settings {
+        let mut settings = Settings {
             capacity: choices.maybe(4, &[1, 2, 3]),
             per_key_limit: choices.maybe(8, &[1, 2]),
             max_attempts: choices.maybe(6, &[1, 2]),
@@ -48,7 +48,7 @@ impl Plan {
             number += 1;
             op(choices, keys, options, extras, number)
         };
-        let prologue =
+        let mut prologue: Vec<_> =
             (0..choices.below(7)).map(|_| (choices.below(threads), op(choices))).collect();
         let mut threads: Vec<Vec<_>> =
             (0..threads).map(|_| (0..16 / threads).map(|_| op(choices)).collect()).collect();
@@ -61,7 +61,38 @@ impl Plan {
                 threads[thread].insert(at, op);
             }
         }
-        Self { settings, keys, prologue, threads, seed: choices.byte().into() }
+        let seed = choices.byte().into();
+
+        settings.groups = choices.maybe(3, &[1, 2, 2]);
+        settings.per_group_running = settings.groups.and(choices.maybe(2, &[1, 1, 2]));
+        let variants = choices.byte() & choices.byte();
+        let before = prologue.iter_mut().map(|(_, op)| op);
+        for (op, number) in before.chain(threads.iter_mut().flatten()).zip(1..) {
+            *op = variant(*op, choices.byte() & variants, keys, number);
+        }
+        Self { settings, keys, prologue, threads, seed }
+    }
+}
+
+/// Turns a call into its like among batches, deferrals and gathers, each of which has a bit in `on`.
+fn variant(op: Op, on: u8, keys: u8, number: u32) -> Op {
+    let (on, length) = (|bit: u8| on >> bit & 1 != 0, 2 + (number % 2) as u8);
+    let batch =
+        |first, stride, payloads| Op::AddMany(Batch { first, stride, keys, length, payloads });
+    let payloads = Some(number * Batch::PAYLOADS);
+    match op {
+        Op::Add(add) if on(0) => batch(add.key, 1, None),
+        Op::Add(add) if on(1) => batch(add.key, 1, payloads),
+        // There has to be something to gather.
+        Op::Add(add) if on(2) => batch(add.key, 0, payloads),
+        Op::End(key, ..) if on(2) => Op::Gather(key, [1, usize::MAX][number as usize % 2]),
+        Op::TryGet if on(3) => Op::TryGetMany(length.into()),
+        Op::End(key, ..) if on(3) => Op::DoneMany(key, length.into()),
+        Op::End(key, _, marks) if on(4) => {
+            Op::End(key, Verdict::Defer(DELAYS[number as usize % DELAYS.len()]), marks)
+        }
+        Op::End(key, ..) if on(5) => Op::End(key, Verdict::Fail, 0),
+        op => op,
     }
 }
 

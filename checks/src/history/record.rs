@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use super::{Call, History, Plan};
-use crate::script::{Answer, Op, Verdict};
+use crate::script::{Answer, Op, Verdict, singles};
 use crate::subject::{Hands, Subject};
 
 struct Recorder<'a> {
@@ -26,7 +26,8 @@ impl Recorder<'_> {
         let start = self.ticks.fetch_add(1, SeqCst);
         let answer = self.subject.apply(op, &mut self.hands);
         let end = self.ticks.fetch_add(1, SeqCst);
-        self.calls.push(Call { thread: self.thread, start, end, op, answer });
+        let call = |(op, answer)| Call { thread: self.thread, start, end, op, answer };
+        self.calls.extend(singles(op, &answer).into_iter().map(call));
         &self.calls[self.calls.len() - 1].answer
     }
 

@@ -6,9 +6,10 @@ use std::time::Duration;
 use keyq::Stats;
 
 use super::History;
+use super::order::Event;
 use super::overlap::{Overlaps, event_id};
 use crate::model::{Model, Moment};
-use crate::script::{Answer, Op, Verdict};
+use crate::script::{Answer, EventIds, Op, Verdict};
 
 /// The most states that one search visits. Each is remembered, at up to 4 KB.
 pub const MOST_STATES: usize = 20_000;
@@ -45,7 +46,7 @@ struct Search<'a> {
     history: &'a History,
     overlaps: &'a Overlaps,
     predecessors: Vec<u128>,
-    unseen_events: Vec<bool>,
+    unseen_events: Vec<Option<Event>>,
     strict: bool,
     most_states: usize,
     dead_ends: HashSet<(Placed, Model)>,
@@ -60,10 +61,22 @@ impl History {
 
     /// Searches for a linearizable order, and then for an allowed one, through `most_states` each.
     pub fn grade_within(&self, most_states: usize) -> Grade {
+        self.check_event_ids().map_or_else(Grade::Wrong, |history| history.search(most_states))
+    }
+
+    /// Returns the history with the EventIDs that the model knows.
+    fn check_event_ids(&self) -> Result<Self, String> {
         let mut ids = HashSet::new();
         if let Some(id) = self.calls.iter().map(event_id).find(|&id| id != 0 && !ids.insert(id)) {
-            return Grade::Wrong(format!("two adds were given EventID {id}"));
+            return Err(format!("two adds were given EventID {id}"));
         }
+        let (mut history, mut ids) = (self.clone(), EventIds::default());
+        self.calls.iter().for_each(|call| ids.note(call.op, &call.answer));
+        history.calls.iter_mut().try_for_each(|call| ids.hide(call.op, &mut call.answer))?;
+        Ok(history)
+    }
+
+    fn search(&self, most_states: usize) -> Grade {
         let mut search = Search {
             history: self,
             overlaps: &self.overlaps(),
@@ -88,10 +101,12 @@ impl History {
 }
 
 /// The time that a timer has left is read after the rest of a key's state, so it is not compared.
-fn alike(mut one: Answer, mut other: Answer) -> bool {
+/// Nor is the cap of its group, while other calls are in flight.
+fn alike(mut one: Answer, mut other: Answer, moment: &Moment) -> bool {
     for answer in [&mut one, &mut other] {
         if let Answer::State(state) = answer {
             state.timer = state.timer.and(Some(Duration::ZERO));
+            state.capped &= moment.busy == 0;
         }
     }
     one == other
@@ -134,11 +149,12 @@ impl Search<'_> {
         let (calls, due) = (&self.history.calls, model.due());
         let open = calls.iter().enumerate().filter(|(at, _)| placed.whole >> at & 1 == 0);
         let Some(first_end) = open.clone().map(|(_, call)| call.end).min() else {
-            return match due.is_empty() {
-                true if self.history.stats.is_none_or(|stats| stats == model.stats()) => true,
-                true => self.stop_at(placed, Obstacle::Stats(model.stats())),
-                false => self.ring(placed, &model),
-            };
+            if !due.is_empty() {
+                return self.ring(placed, &model);
+            }
+            let Some(seen) = self.history.stats else { return true };
+            let expected = model.stats(&seen);
+            return seen == expected || self.stop_at(placed, Obstacle::Stats(expected));
         };
         for (at, _) in open.filter(|(_, call)| call.start < first_end) {
             // Alarms may wait only while some call is in flight.
@@ -172,11 +188,11 @@ impl Search<'_> {
             if self.strict {
                 model.ring_all(moment);
             }
-            if !alike(expected.clone(), call.answer.clone()) {
+            if !alike(expected.clone(), call.answer.clone(), moment) {
                 return self.stop_at(placed, Obstacle::Answer(at, expected));
             }
-            if self.unseen_events[at] {
-                model.blur(event_id(call));
+            if let Some(event) = self.unseen_events[at] {
+                model.blur(event);
             }
             self.from(Placed { begun, whole: placed.whole | 1 << at }, model)
         })

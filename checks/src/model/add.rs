@@ -3,7 +3,7 @@
 use keyq::Added;
 
 use super::{Hold, Item, Model, Moment};
-use crate::script::{Add, Answer, Asked, Key};
+use crate::script::{Add, Answer, Asked, Key, UNTOLD};
 
 impl Model {
     pub(super) fn add(&mut self, add: Add, seen: &Answer, moment: &Moment) -> Answer {
@@ -15,7 +15,7 @@ impl Model {
         let creates = joins.is_none_or(|item| item.by_timer && moment.missed_timer);
         let limited = self.settings.capacity.or(self.settings.per_key_limit).is_some();
         let has_slot = creates && limited && !add.force;
-        let pressure = self.pressure(add.key, moment.held_slots).filter(|_| has_slot);
+        let pressure = self.pressure(add.key, moment).filter(|_| has_slot);
         let asked = add.admit.and(pressure);
         if pressure.is_some_and(|(_, at_limit, _)| !add.admit.unwrap_or(!at_limit)) {
             self.totals.refused += 1;
@@ -46,13 +46,21 @@ impl Model {
         Answer::Added(if creates { Added::Queued { event_id } } else { Added::Coalesced }, asked)
     }
 
+    /// It is told only whether it was accepted.
+    pub(super) fn add_in_batch(&mut self, add: Add, moment: &Moment) -> Answer {
+        let answer =
+            self.add(add, &Answer::Added(Added::Queued { event_id: UNTOLD }, None), moment);
+        Answer::Flag(matches!(answer, Answer::Added(added, _) if added.is_accepted()))
+    }
+
     /// How full the queue is for a new item of `key`, if it is at the threshold or a limit.
-    pub(super) fn pressure(&self, key: Key, held: (usize, usize)) -> Asked {
+    pub(super) fn pressure(&self, key: Key, moment: &Moment) -> Asked {
+        let (held, aside) = (moment.held_slots, moment.set_aside);
         let depth = self.depth() + held.0;
         let own = self.resources.get(&key).map_or(0, |resource| resource.slots()) + held.1;
         let reaches = |level, limit: Option<usize>| limit.is_some_and(|limit| level >= limit);
-        let key_at_limit = reaches(own, self.settings.per_key_limit);
-        let at_limit = key_at_limit || reaches(depth, self.settings.capacity);
+        let key_at_limit = reaches(own + aside.1, self.settings.per_key_limit);
+        let at_limit = key_at_limit || reaches(depth + aside.0, self.settings.capacity);
         let over = at_limit || reaches(depth, self.settings.threshold);
         over.then_some((depth, at_limit, key_at_limit))
     }

@@ -1,9 +1,11 @@
 //! What can be seen of the model without changing it.
 
+use std::collections::BTreeSet;
+
 use keyq::{KeyState, Priority, Stats};
 
-use super::{Item, Model, Resource};
-use crate::script::{Answer, FAR_OFF, Key, Payload, Times};
+use super::{Item, Model, Moment, Resource};
+use crate::script::{Answer, FAR_OFF, Key, Listed, Payload, Times};
 
 impl Model {
     fn pending(&self) -> impl Iterator<Item = &Item> {
@@ -14,7 +16,7 @@ impl Model {
         self.resources.values().filter_map(|resource| Some(&resource.running.as_ref()?.0))
     }
 
-    fn count(&self, test: impl Fn(&Resource) -> bool) -> usize {
+    pub(super) fn count(&self, test: impl Fn(&Resource) -> bool) -> usize {
         self.resources.values().filter(|resource| test(resource)).count()
     }
 
@@ -22,14 +24,18 @@ impl Model {
         self.resources.values().map(Resource::slots).sum()
     }
 
-    /// The resources that a worker could take.
+    /// The resources that a worker could take. Of a group, that is one: its next is ready only then.
     pub fn ready(&self) -> usize {
-        self.count(|resource| resource.place.is_some())
+        let line = |(key, _)| {
+            if self.settings.groups.is_some() { self.resources[&key].group } else { key }
+        };
+        self.in_sight(&Moment::default()).map(line).collect::<BTreeSet<_>>().len()
     }
 
-    /// The resources about which there is anything to remember.
+    /// The resources about which there is anything to remember, be it only that a producer waits.
     pub fn in_use(&self) -> usize {
-        self.resources.len()
+        let keys = self.resources.keys().copied().chain(self.sleepers().map(|add| add.key));
+        keys.collect::<BTreeSet<_>>().len()
     }
 
     pub fn is_shut(&self) -> bool {
@@ -45,20 +51,14 @@ impl Model {
         self.pending().chain(self.running()).next().is_none()
     }
 
-    /// Whether a slot is free for one of the sleeping producers.
-    pub fn has_room_for_a_sleeper(&self) -> bool {
-        let is_full = |key| self.pressure(key, (0, 0)).is_some_and(|(_, at_limit, _)| at_limit);
-        self.asleep.iter().flatten().any(|add| !is_full(add.key))
-    }
-
     /// The payloads that must be alive.
     pub fn payloads(&self) -> usize {
-        let items = self.pending().chain(self.running()).map(|item| item.payload);
-        items.chain(self.asleep.iter().flatten().map(|add| add.payload)).flatten().count()
+        let items = self.resources.values().flat_map(Resource::items).map(|item| item.payload);
+        items.chain(self.sleepers().map(|add| add.payload)).flatten().count()
     }
 
     /// All but `entries`, which the guarantees only bound.
-    pub fn stats(&self) -> Stats {
+    pub fn stats(&self, seen: &Stats) -> Stats {
         let mut stats = Stats::default();
         stats.pending = self.pending().count();
         stats.pending_by_lane =
@@ -66,6 +66,8 @@ impl Model {
         stats.running = self.running().count();
         stats.timers = self.count(|resource| resource.timer.is_some());
         stats.backing_off = self.count(|resource| resource.backoff.is_some());
+        stats.deferred = self.count(|resource| resource.deferral.is_some());
+        stats.capped_groups = self.capped_groups(seen.capped_groups);
         stats.slots = self.depth();
         stats.adds = self.totals.adds;
         stats.coalesced = self.totals.coalesced;
@@ -76,12 +78,15 @@ impl Model {
         stats
     }
 
-    pub(super) fn state(&self, key: Key) -> KeyState {
+    pub(super) fn state(&self, key: Key, seen: &Answer) -> KeyState {
         let mut state = KeyState::default();
         if let Some(resource) = self.resources.get(&key) {
             state.pending = resource.pending.len();
             state.running = resource.running.is_some();
             state.backing_off = resource.backoff.is_some();
+            state.deferred = resource.deferral.is_some();
+            let seen = matches!(seen, Answer::State(state) if state.capped);
+            state.capped = self.is_capped(key, resource, seen);
             state.timer =
                 resource.timer.map(|timer| timer.due.saturating_sub(self.now).min(FAR_OFF));
             state.attempts = resource.attempts;
@@ -90,15 +95,19 @@ impl Model {
     }
 
     pub(super) fn payload(&self, key: Key, event_id: u64) -> Option<Payload> {
-        let resource = self.resources.get(&key)?;
-        let mut items = resource.running.iter().map(|(item, _)| item).chain(&resource.pending);
-        items.find(|item| item.event_id == event_id)?.payload
+        self.resources.get(&key)?.items().find(|item| item.event_id == event_id)?.payload
     }
 
-    pub(super) fn dump(&self) -> Answer {
+    pub(super) fn dump(&self, seen: &Answer) -> Answer {
+        let seen = if let Answer::Dump(items) = seen { &items[..] } else { &[] };
         let mut all = Vec::new();
         for (&key, resource) in &self.resources {
-            all.extend(resource.pending.iter().map(|item| (key, item.event_id, item.lane)));
+            let seen = seen.iter().any(|item| item.key == key && item.capped);
+            let (deferred, capped) =
+                (resource.deferral.is_some(), self.is_capped(key, resource, seen));
+            let listed =
+                |&Item { event_id, lane, .. }| Listed { key, event_id, lane, deferred, capped };
+            all.extend(resource.pending.iter().map(listed));
         }
         Answer::Dump(all)
     }

@@ -5,7 +5,9 @@
 //! follows it if it is allowed. So [`Model::apply`] returns the same answer if and only if that is right.
 
 mod add;
+mod groups;
 mod look;
+mod producers;
 mod take;
 mod time;
 mod verdict;
@@ -13,10 +15,10 @@ mod verdict;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use keyq::{Added, Priority};
+use keyq::Priority;
 
 pub use self::time::Alarm;
-use crate::script::{Add, Answer, Key, Op, Payload, SLEEPERS, Settings, Times};
+use crate::script::{Answer, Key, Op, Payload, SLEEPERS, Settings, Times, UNTOLD, Verdict};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Item {
@@ -27,7 +29,7 @@ struct Item {
     has_slot: bool,
     /// A timer made it, and nothing has joined it.
     by_timer: bool,
-    /// When it was made, retried or started.
+    /// When it was made, or was last retried or started as the first of its run.
     since: Duration,
 }
 
@@ -71,8 +73,13 @@ struct Resource {
     pending: VecDeque<Item>,
     /// The item, and the attempts that it started with.
     running: Option<(Item, u32)>,
+    /// The events that run with that item.
+    gathered: Vec<Item>,
+    /// The group that it last became ready in.
+    group: u8,
     attempts: u32,
     backoff: Option<Duration>,
+    deferral: Option<Duration>,
     /// If the running item fails, it is retried at once.
     skips_backoff: bool,
     hold: Option<Hold>,
@@ -85,12 +92,22 @@ impl Resource {
         self.pending.iter().position(|item| item.event_id == 0)
     }
 
+    fn in_hand(&self) -> impl Iterator<Item = &Item> {
+        self.running.iter().map(|(item, _)| item).chain(&self.gathered)
+    }
+
+    /// Those that run, and then the pending ones.
+    fn items(&self) -> impl Iterator<Item = &Item> {
+        self.in_hand().chain(&self.pending)
+    }
+
     fn slots(&self) -> usize {
         self.pending.iter().filter(|item| item.has_slot).count()
     }
 
     fn ready_in(&self) -> Option<Priority> {
-        let free = self.running.is_none() && self.backoff.is_none() && self.hold.is_none();
+        let waits = self.backoff.is_some() || self.deferral.is_some() || self.hold.is_some();
+        let free = self.running.is_none() && !waits;
         self.pending.iter().map(|item| item.lane).max().filter(|_| free)
     }
 }
@@ -120,6 +137,8 @@ pub struct Moment {
     pub drawn: u64,
     /// Slots that other calls hold, overall and of this call's key.
     pub held_slots: (usize, usize),
+    /// Free slots that are set aside for waiting producers, overall and of this call's key.
+    pub set_aside: (usize, usize),
     /// The time that the call read, if the clock has moved since.
     pub stale_time: Option<Duration>,
     /// The call checked for a shutdown before that took place.
@@ -143,10 +162,10 @@ pub struct Model {
     shut: bool,
     resources: BTreeMap<Key, Resource>,
     shares: take::Shares,
+    groups: groups::Groups,
     /// The time that the rate limit's bucket needs to be full again.
     token_debt: Duration,
-    /// The adds of sleeping producers.
-    asleep: [Option<Add>; SLEEPERS],
+    asleep: [Option<producers::Asleep>; SLEEPERS],
     totals: Totals,
     times: Times,
 }
@@ -163,17 +182,19 @@ impl Model {
     /// Performs `op`, and returns its answer: `seen`, if that is allowed. Alarms are left to the caller.
     pub fn apply(&mut self, op: Op, seen: &Answer, moment: &Moment) -> Answer {
         let answer = match op {
+            Op::Add(add) if matches!(seen, Answer::Flag(_)) => self.add_in_batch(add, moment),
             Op::Add(add) => self.add(add, seen, moment),
             Op::AddAfter(add, delay) => self.offer_timer(add, delay, false, moment),
             Op::MoveTimer(add, delay) => self.offer_timer(add, delay, true, moment),
             Op::CancelTimer(key) => Answer::Flag(self.resource(key).timer.take().is_some()),
             Op::TryGet => self.take(seen, moment),
             Op::End(key, verdict, marks) => self.end(key, verdict, marks, moment),
+            Op::Gather(key, most) => self.gather(key, most, seen, moment),
             Op::Remove(key) => Answer::Count(self.remove(key).len()),
             Op::Stop => self.stop(),
-            Op::State(key) => Answer::State(self.state(key)),
+            Op::State(key) => Answer::State(self.state(key, seen)),
             Op::PayloadOf(key, event_id) => Answer::Payload(self.payload(key, event_id)),
-            Op::Dump => self.dump(),
+            Op::Dump => self.dump(seen),
             Op::Timing => Answer::Timing(self.timing()),
             Op::Recv(_) => match self.take(seen, moment) {
                 Answer::Nothing if !self.is_spent() => Answer::Asleep,
@@ -185,6 +206,7 @@ impl Model {
                 match op {
                     Op::Forget(key) => self.resource(key).attempts = 0,
                     Op::Advance(by) => self.advance(by),
+                    Op::Regroup(shift) => self.groups.shift = shift,
                     Op::Shutdown => self.shut = true,
                     Op::DropAddAsync(producer) => self.asleep[producer] = None,
                     _ => {}
@@ -196,43 +218,48 @@ impl Model {
         answer
     }
 
-    /// Forgets what tells the pending event `event_id` from others, for one that will never be seen.
-    pub fn blur(&mut self, event_id: u64) {
+    /// Forgets what tells a pending event from others, for one that will never be seen.
+    pub fn blur(&mut self, event: (u64, Option<Payload>)) {
         let items = self.resources.values_mut().flat_map(|resource| &mut resource.pending);
-        for item in items.filter(|item| item.event_id == event_id) {
-            (item.event_id, item.payload, item.marks) = (u64::MAX, None, 0);
+        for item in items.filter(|item| (item.event_id, item.payload) == event) {
+            (item.event_id, item.payload, item.marks) = (UNTOLD, None, 0);
         }
     }
 
     /// Guarantees 5 and 12: a resource that becomes ready, or changes its lane, goes to the tail.
     fn line_up(&mut self, &Moment { first, last, .. }: &Moment) {
-        for resource in self.resources.values_mut() {
-            if resource.ready_in() != resource.place.map(|place| place.lane) {
-                resource.place = resource.ready_in().map(|lane| Place { lane, first, last });
-            }
+        let moves = |resource: &Resource| resource.ready_in() != resource.place.map(|at| at.lane);
+        while let Some((&key, _)) = self.resources.iter().find(|(_, resource)| moves(resource)) {
+            self.leave_group(key);
+            let resource = self.resource(key);
+            resource.place = resource.ready_in().map(|lane| Place { lane, first, last });
+            self.join_group(key);
         }
-        self.resources.retain(|_, resource| *resource != Resource::default());
-    }
-
-    fn add_async(&mut self, producer: usize, add: Add, seen: &Answer, moment: &Moment) -> Answer {
-        let add = self.asleep[producer].take().unwrap_or(add);
-        match self.add(add, seen, moment) {
-            Answer::Added(Added::Refused(_), _) => {
-                self.totals.refused -= 1;
-                self.asleep[producer] = Some(add);
-                Answer::Asleep
-            }
-            answer => answer,
-        }
+        let unused =
+            |resource: &Resource| Resource { group: resource.group, ..Resource::default() };
+        self.resources.retain(|_, resource| *resource != unused(resource));
     }
 
     fn remove(&mut self, key: Key) -> VecDeque<Item> {
         let resource = self.resource(key);
         (resource.backoff, resource.hold, resource.skips_backoff) = (None, None, false);
+        resource.deferral = None;
         if resource.running.is_none() {
             resource.attempts = 0;
         }
         std::mem::take(&mut resource.pending)
+    }
+
+    /// What `on_give_up` is owed if the queue and its work are dropped now: by key, and then in order.
+    pub fn abandon(mut self, moment: &Moment) -> Vec<(Key, Option<Payload>)> {
+        let mut all = Vec::new();
+        for key in self.resources.keys().copied().collect::<Vec<_>>() {
+            if let Answer::GivenUp(payloads) = self.end(key, Verdict::Retry, 0, moment) {
+                all.extend(payloads.into_iter().map(|payload| (key, payload)));
+            }
+            all.extend(self.resource(key).pending.iter().map(|item| (key, item.payload)));
+        }
+        all
     }
 
     /// Guarantee 15.

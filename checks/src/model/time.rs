@@ -12,6 +12,7 @@ use crate::script::{Add, Answer, Key};
 pub enum Alarm {
     Timer,
     Backoff,
+    Deferral,
     Hold,
 }
 
@@ -81,6 +82,7 @@ impl Model {
             for (alarm, time) in [
                 (Alarm::Timer, resource.timer.map(|timer| timer.due)),
                 (Alarm::Backoff, resource.backoff),
+                (Alarm::Deferral, resource.deferral),
                 (Alarm::Hold, resource.hold.map(|hold| hold.until)),
             ] {
                 if time.is_some_and(|time| self.shut || time <= self.now) {
@@ -94,6 +96,7 @@ impl Model {
     pub fn ring(&mut self, key: Key, alarm: Alarm, moment: &Moment) {
         match alarm {
             Alarm::Backoff => self.resource(key).backoff = None,
+            Alarm::Deferral => self.resource(key).deferral = None,
             Alarm::Hold => self.resource(key).hold = None,
             Alarm::Timer => {
                 let timer = self.resource(key).timer.take().expect("it is due");

@@ -1,4 +1,4 @@
-//! The end of a run (guarantees 4, 10 and 15).
+//! The end of a run (guarantees 4, 10, 15, 28 and 29).
 
 use std::time::Duration;
 
@@ -10,29 +10,41 @@ impl Model {
         let Some((item, at_start)) = self.resource(key).running.take() else {
             return Answer::Flag(false);
         };
+        let group = self.resource(key).group;
+        self.free_run(group);
         let attempts = if moment.crossed_forget { at_start } else { self.resource(key).attempts };
         let skips_backoff = std::mem::take(&mut self.resource(key).skips_backoff);
         let (works, worked) = &mut self.times.works;
         (*works, *worked) = (*works + 1, *worked + (self.now - item.since));
+        let mut items = vec![Item { marks: item.marks | marks, since: self.now, ..item }];
+        items.append(&mut self.resource(key).gathered);
+        let payloads: Vec<_> = items.iter().map(|item| item.payload).collect();
         let answer = match verdict {
             Verdict::Done => Answer::Nothing,
             Verdict::Finish => Answer::Payload(item.payload),
             Verdict::Fail => {
-                self.totals.given_up += 1;
-                Answer::Payload(item.payload)
+                self.totals.given_up += items.len() as u64;
+                Answer::Failed(item.payload, payloads[1..].to_vec())
             }
             Verdict::RequeueAfter(delay) => {
                 self.requeue(key, item, delay, marks, moment);
                 Answer::Nothing
             }
-            Verdict::Retry | Verdict::RetryAfter(_) => {
+            Verdict::Defer(delay) if !self.shut || moment.missed_shutdown => {
+                self.resource(key).deferral = Some(self.after(delay, moment));
+                self.put_back(key, items);
+                return Answer::Nothing;
+            }
+            Verdict::Retry | Verdict::RetryAfter(_) | Verdict::Defer(_) => {
                 if let Some(wait) = self.wait(key, attempts, verdict, moment) {
-                    let until = (!skips_backoff).then(|| self.after(wait, moment));
-                    self.put_back(key, Item { marks: item.marks | marks, ..item }, until);
+                    self.resource(key).backoff = (!skips_backoff).then(|| self.after(wait, moment));
+                    self.resource(key).attempts += 1;
+                    self.totals.retries += items.len() as u64;
+                    self.put_back(key, items);
                     return Answer::Nothing;
                 }
-                self.totals.given_up += 1;
-                Answer::GivenUp(item.payload)
+                self.totals.given_up += items.len() as u64;
+                Answer::GivenUp(payloads)
             }
         };
         self.resource(key).attempts = 0;
@@ -74,15 +86,14 @@ impl Model {
         Some(backoff.max(self.spend_token()))
     }
 
-    fn put_back(&mut self, key: Key, item: Item, until: Option<Duration>) {
-        let mut item = Item { since: self.now, by_timer: false, ..item };
-        let resource = self.resource(key);
-        if let Some(at) = resource.coalescing().filter(|_| item.event_id == 0) {
-            item.absorb(resource.pending.remove(at).expect("it was just found"));
+    fn put_back(&mut self, key: Key, items: Vec<Item>) {
+        for item in items.into_iter().rev() {
+            let mut item = Item { by_timer: false, ..item };
+            let resource = self.resource(key);
+            if let Some(at) = resource.coalescing().filter(|_| item.event_id == 0) {
+                item.absorb(resource.pending.remove(at).expect("it was just found"));
+            }
+            resource.pending.push_front(item);
         }
-        resource.pending.push_front(item);
-        resource.attempts += 1;
-        resource.backoff = until;
-        self.totals.retries += 1;
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use keyq::Priority;
 
-use super::{Add, Op, SLEEPERS, Script, Settings, Verdict};
+use super::{Add, Batch, Op, SLEEPERS, Script, Settings, Verdict};
 
 /// Bytes, read as choices. Past their end every choice is the first, which is the plainest.
 pub struct Choices<'a>(pub &'a [u8]);
@@ -62,10 +62,17 @@ fn any_delay(choices: &mut Choices<'_>) -> Duration {
     if choices.one_in(32) { Duration::MAX } else { delay(choices) }
 }
 
+fn most(choices: &mut Choices<'_>) -> usize {
+    choices.of(&[2, 1, 3, 5, 40])
+}
+
 fn settings(choices: &mut Choices<'_>) -> Settings {
     let capacity = choices.maybe(3, &[1, 2, 3, 6]);
     let backoffs = [(ms(1), ms(4), 2), (ms(2), ms(2), 1), (ms(1), ms(50), 3), (ms(0), ms(0), 2)];
+    let groups = choices.maybe(3, &[2, 1, 2, 3, 5, 40]);
     Settings {
+        groups,
+        per_group_running: groups.and(choices.maybe(2, &[1, 1, 2, 3])),
         capacity,
         threshold: capacity.filter(|_| choices.one_in(2)).map(|most| choices.below(most + 1)),
         per_key_limit: choices.maybe(5, &[1, 2]),
@@ -93,7 +100,7 @@ struct Swarm {
 }
 
 /// The weight of each arm of `Swarm::op`. The first three are never left out.
-const WEIGHTS: [usize; 13] = [6, 5, 5, 4, 3, 3, 2, 1, 1, 2, 3, 3, 1];
+const WEIGHTS: [usize; 18] = [6, 5, 5, 4, 3, 3, 2, 1, 1, 2, 3, 3, 2, 3, 2, 2, 1, 1];
 
 impl Swarm {
     fn new(choices: &mut Choices<'_>) -> Self {
@@ -111,7 +118,7 @@ impl Swarm {
         let on = |option: u8| on >> option & 1 != 0;
         Add {
             key,
-            payload: on(0).then_some(number),
+            payload: on(0).then_some(number * Batch::PAYLOADS),
             event: on(1),
             lane: if on(2) {
                 choices.of(&[Priority::High, Priority::Low])
@@ -163,11 +170,24 @@ impl Swarm {
                 choices.of(&[Op::State(key), payload, Op::Dump, Op::Timing, Op::Idle])
             }
             10 | 11 => match (kind, choices.below(SLEEPERS), choices.one_in(4)) {
+                (10, receiver, false) if number % 4 == 3 => Op::RecvMany(receiver, most(choices)),
                 (10, receiver, false) => Op::Recv(receiver),
                 (10, receiver, true) => Op::DropRecv(receiver),
                 (_, producer, false) => Op::AddAsync(producer, Add { admit: None, ..add }),
                 (_, producer, true) => Op::DropAddAsync(producer),
             },
+            12 => Op::End(key, Verdict::Defer(any_delay(choices)), marks),
+            13 => Op::Gather(key, choices.of(&[usize::MAX, 1, 2, 0])),
+            14 => Op::AddMany(Batch {
+                first: key,
+                stride: choices.of(&[1, 0, 3]),
+                keys: self.keys as u8,
+                length: choices.of(&[2, 3, 2, 3, 5, 1, 0, 33, 70]),
+                payloads: choices.one_in(2).then_some(number * Batch::PAYLOADS),
+            }),
+            15 if choices.one_in(2) => Op::DoneMany(key, most(choices)),
+            15 => Op::TryGetMany(most(choices)),
+            16 => Op::Regroup(choices.below(3) as u8),
             _ => choices.maybe(4, &[Op::Shutdown, Op::Shutdown, Op::Stop]).unwrap_or(Op::TryGet),
         }
     }

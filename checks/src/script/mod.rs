@@ -1,13 +1,17 @@
 //! Scripts: a queue's settings, operations on it, and their answers.
 
+mod batch;
 mod decode;
+mod event_ids;
 mod print;
 
 use std::time::Duration;
 
 use keyq::Priority;
 
+pub use self::batch::{Batch, singles};
 pub use self::decode::{Choices, random_bytes};
+pub use self::event_ids::{EventIds, UNTOLD};
 
 pub type Key = u8;
 pub type Payload = u32;
@@ -42,6 +46,14 @@ pub struct Settings {
     pub timing: bool,
     /// Whether all keys hash alike.
     pub collide: bool,
+    /// With `fair_by`, the number of groups that [`group`] makes.
+    pub groups: Option<u8>,
+    pub per_group_running: Option<usize>,
+}
+
+/// A user's `fair_by`, whose answers change with [`Op::Regroup`]. `None` stands for a panic.
+pub fn group(key: Key, groups: u8, shift: u8) -> Option<u8> {
+    (key != 7).then(|| (key >> shift) % groups)
 }
 
 /// A user's retry policy, which gives up at the third failure.
@@ -72,6 +84,7 @@ pub enum Verdict {
     Retry,
     RetryAfter(Duration),
     RequeueAfter(Duration),
+    Defer(Duration),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -100,6 +113,17 @@ pub enum Op {
     DropAddAsync(usize),
     /// Polls `idle`.
     Idle,
+    /// On the running work of a key, with the most that it may take.
+    Gather(Key, usize),
+    /// Changes the answers of [`group`].
+    Regroup(u8),
+    /// `add_many`, or `add_events` if the batch has payloads.
+    AddMany(Batch),
+    TryGetMany(usize),
+    /// Like [`Op::Recv`], but what it starts is a `recv_many`.
+    RecvMany(usize, usize),
+    /// Finishes up to so many of the works in hand, from this key on.
+    DoneMany(Key, usize),
 }
 
 impl Op {
@@ -109,7 +133,7 @@ impl Op {
         match *self {
             Add(add) | AddAfter(add, _) | MoveTimer(add, _) | AddAsync(_, add) => Some(add.key),
             CancelTimer(key) | End(key, ..) | Forget(key) | Remove(key) => Some(key),
-            State(key) | PayloadOf(key, _) => Some(key),
+            State(key) | PayloadOf(key, _) | Gather(key, _) => Some(key),
             _ => None,
         }
     }
@@ -125,6 +149,16 @@ pub struct Run {
     pub attempts: u32,
 }
 
+/// A pending item, as `dump` lists it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Listed {
+    pub key: Key,
+    pub event_id: u64,
+    pub lane: Priority,
+    pub deferred: bool,
+    pub capped: bool,
+}
+
 /// What an add's judgement was told: the depth, whether at a limit, and whether at the key's.
 pub type Asked = Option<(usize, bool, bool)>;
 
@@ -138,10 +172,20 @@ pub enum Answer {
     Flag(bool),
     Count(usize),
     Payload(Option<Payload>),
-    GivenUp(Option<Payload>),
+    /// What `on_give_up` received during the call, in order.
+    GivenUp(Vec<Option<Payload>>),
+    /// What `fail` returned, and what `on_give_up` received of the gathered items.
+    Failed(Option<Payload>, Vec<Option<Payload>>),
+    /// How many were taken, and the work's items and marks after that.
+    Gathered(usize, Vec<(u64, Option<Payload>)>, u8),
+    /// What a batch of adds handed back: each one's position, and its payload.
+    Returned(Vec<(usize, Option<Payload>)>),
+    /// What a batch took, and the most that it was to take.
+    Runs(Vec<Run>, usize),
+    Finished(Vec<Key>),
     State(keyq::KeyState),
     /// By key, and then in order.
-    Dump(Vec<(Key, u64, Priority)>),
+    Dump(Vec<Listed>),
     Leftovers(Vec<(Key, u64, Option<Payload>)>),
     Timing(Option<Times>),
 }

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use keyq::Priority;
 
-use super::{Add, Answer, Op, Run, Settings};
+use super::{Add, Answer, Batch, Op, Run, Settings};
 
 /// Writes each call whose condition holds.
 fn calls(f: &mut Formatter<'_>, calls: impl IntoIterator<Item = Option<String>>) -> Result {
@@ -30,6 +30,8 @@ impl Display for Settings {
             self.lane_share.map(|share| format!("lane_share({share})")),
             self.idle_entries.map(|entries| format!("idle_entries({entries})")),
             self.timing.then(|| "timing(true)".into()),
+            self.groups.map(|groups| format!("fair_by(script::group of {groups})")),
+            self.per_group_running.map(|most| format!("per_group_running({most})")),
         ];
         calls(f, settings)
     }
@@ -50,6 +52,17 @@ impl Display for Add {
             self.admit.map(|admit| format!("admit(|_| {admit})")),
         ];
         calls(f, options)
+    }
+}
+
+impl Display for Batch {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let item = |add: Add| match add.payload {
+            Some(payload) => format!("(k{}, {payload})", add.key),
+            None => format!("k{}", add.key),
+        };
+        let call = if self.payloads.is_some() { "add_events" } else { "add_many" };
+        write!(f, "{call}([{}])", self.adds().map(item).collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -77,6 +90,14 @@ impl Display for Op {
             Op::AddAsync(producer, add) => write!(f, "producer {producer} polls {add}.add_async()"),
             Op::DropAddAsync(producer) => write!(f, "producer {producer} is dropped"),
             Op::Idle => write!(f, "poll idle()"),
+            Op::Gather(key, most) => write!(f, "work of k{key}: gather({most})"),
+            Op::Regroup(shift) => write!(f, "script::group shifts keys by {shift}"),
+            Op::AddMany(batch) => write!(f, "{batch}"),
+            Op::TryGetMany(most) => write!(f, "try_get_many({most})"),
+            Op::RecvMany(receiver, most) => {
+                write!(f, "receiver {receiver} polls recv_many({most})")
+            }
+            Op::DoneMany(key, most) => write!(f, "done_many(up to {most} works, from k{key})"),
         }
     }
 }
@@ -90,6 +111,10 @@ impl Display for Answer {
                 f,
                 "k{key} (EventID {event_id}, payload {payload:?}, {lane:?}, marks {marks}, attempts {attempts})"
             ),
+            Answer::Runs(runs, _) => {
+                let runs: Vec<_> = runs.iter().map(|&run| Answer::Work(run).to_string()).collect();
+                write!(f, "[{}]", runs.join(", "))
+            }
             other => write!(f, "{other:?}"),
         }
     }

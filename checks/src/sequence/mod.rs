@@ -11,8 +11,8 @@ use keyq::Added;
 pub use self::shrink::shrink;
 use self::sleepers::Sleepers;
 use crate::model::{Model, Moment};
-use crate::script::{Answer, Op, Script, Settings, Verdict};
-use crate::subject::{Hands, Subject};
+use crate::script::{Answer, EventIds, Op, Script, Settings, Verdict, singles};
+use crate::subject::{Hands, Subject, given_up_in};
 
 pub type Log = Vec<(Op, Answer)>;
 
@@ -69,7 +69,9 @@ fn run(script: &Script, actual: Settings, log: &mut Log) -> Result<(), String> {
         subject,
         hands: Hands::default(),
         sleepers: Sleepers::default(),
+        event_ids: EventIds::of_one_producer(),
         last_event_id: 0,
+        steps: 0,
         log,
     };
     for &op in &script.ops {
@@ -83,7 +85,7 @@ fn run(script: &Script, actual: Settings, log: &mut Log) -> Result<(), String> {
             pair.step(Op::TryGet)?;
         }
     }
-    drop(pair);
+    pair.abandon()?;
     match (tokens.keys(), tokens.payloads()) {
         (0, 0) => Ok(()),
         (keys, payloads) => Err(format!("{keys} keys and {payloads} payloads outlived the queue")),
@@ -96,7 +98,10 @@ struct Pair<'a> {
     subject: Subject,
     hands: Hands,
     sleepers: Sleepers,
+    event_ids: EventIds,
     last_event_id: u64,
+    /// The single calls so far.
+    steps: u64,
     log: &'a mut Log,
 }
 
@@ -106,7 +111,31 @@ impl Pair<'_> {
         let answer = self.sleepers.apply(op, &self.subject, &mut self.hands);
         self.log.push((op, answer.clone()));
 
-        let moment = Moment::at(self.log.len() as u64, self.last_event_id);
+        let mut found_nothing = false;
+        for (single, answer) in singles(op, &answer) {
+            found_nothing = single == Op::TryGet && answer == Answer::Nothing;
+            self.follow(single, answer).map_err(|problem| match single == op {
+                true => problem,
+                false => format!("at its {single}, {problem}"),
+            })?;
+        }
+        self.sleepers.check(&self.model)?;
+        self.check_levels(found_nothing)
+    }
+
+    /// Shows a single call to the model.
+    fn follow(&mut self, op: Op, mut answer: Answer) -> Result<(), String> {
+        self.event_ids.note(op, &answer);
+        self.event_ids.hide(op, &mut answer)?;
+        self.steps += 1;
+        let mut moment = Moment::at(self.steps, self.last_event_id);
+        if let Op::Add(add) = op {
+            let moments = self.model.slots_set_aside(add).into_iter();
+            let mut moments = moments.map(|set_aside| Moment { set_aside, ..moment });
+            let explains =
+                |moment: &Moment| self.model.clone().apply(op, &answer, moment) == answer;
+            moment = moments.find(explains).unwrap_or(moment);
+        }
         let expected = self.model.apply(op, &answer, &moment);
         self.model.ring_all(&moment);
         if answer != expected {
@@ -115,12 +144,24 @@ impl Pair<'_> {
         if let Answer::Added(Added::Queued { event_id }, _) = answer {
             self.last_event_id = self.last_event_id.max(event_id);
         }
-        self.sleepers.check(&self.model)?;
-        self.check_levels(op == Op::TryGet && answer == Answer::Nothing)
+        Ok(())
+    }
+
+    /// Drops the last handle, and then the work in hand. `on_give_up` must hear of every item once.
+    fn abandon(self) -> Result<(), String> {
+        let Self { model, subject, hands, sleepers, .. } = self;
+        let mut given_up = given_up_in(|| drop((sleepers, subject, hands)));
+        given_up.sort_by_key(|&(key, _)| key);
+        let expected = model.abandon(&Moment::default());
+        match given_up == expected {
+            true => Ok(()),
+            false => Err(format!("the drop gave up {given_up:?}, and the model {expected:?}")),
+        }
     }
 
     fn check_levels(&self, lanes_are_empty: bool) -> Result<(), String> {
-        let (mut stats, expected) = (self.subject.queue.stats(), self.model.stats());
+        let mut stats = self.subject.queue.stats();
+        let expected = self.model.stats(&stats);
         let entries = std::mem::take(&mut stats.entries);
         if stats != expected {
             return Err(format!("the queue has {stats:?}, and the model has {expected:?}"));
@@ -129,10 +170,11 @@ impl Pair<'_> {
         if alive != expected {
             return Err(format!("{alive} payloads are alive, and {expected} should be"));
         }
-        // Guarantee 9. A key that left a lane early is remembered until workers get to its old place.
+        // Guarantee 9. A key that left a lane early is remembered until workers get to its old place,
+        // which they do not while its group is at its cap.
         let most = self.settings.idle_entries.map(|idle| idle + self.model.in_use());
         match most {
-            Some(most) if lanes_are_empty && entries > most => {
+            Some(most) if lanes_are_empty && stats.capped_groups == 0 && entries > most => {
                 Err(format!("{entries} keys are in memory, and {most} should be at most"))
             }
             _ => Ok(()),

@@ -35,6 +35,7 @@ pub fn shrink(script: &Script, fails: impl Fn(&Script) -> bool) -> Script {
                     Op::AddAfter(add, _) | Op::MoveTimer(add, _) => plainer(add),
                     Op::End(_, _, marks @ 1..) => *marks = 0,
                     Op::End(_, verdict, _) => *verdict = Verdict::Done,
+                    Op::AddMany(batch) => batch.length = batch.length * 3 / 4,
                     _ => {}
                 });
             }
@@ -45,7 +46,7 @@ pub fn shrink(script: &Script, fails: impl Fn(&Script) -> bool) -> Script {
     }
 }
 
-const PLAINER_SETTINGS: [fn(&mut Settings); 13] = [
+const PLAINER_SETTINGS: [fn(&mut Settings); 15] = [
     |settings| settings.threshold = None,
     |settings| (settings.capacity, settings.threshold) = (None, None),
     |settings| settings.per_key_limit = None,
@@ -59,6 +60,8 @@ const PLAINER_SETTINGS: [fn(&mut Settings); 13] = [
     |settings| settings.idle_entries = None,
     |settings| settings.timing = false,
     |settings| settings.collide = false,
+    |settings| settings.per_group_running = None,
+    |settings| (settings.groups, settings.per_group_running) = (None, None),
 ];
 
 const PLAINER_ADDS: [fn(&mut Add); 10] = [

@@ -1,6 +1,6 @@
 //! Futures that a script leaves asleep, and whether they are woken when they must be (guarantee 8).
 
-use keyq::Work;
+use keyq::{Queue, Work};
 
 use crate::model::Model;
 use crate::script::{Answer, Op, SLEEPERS};
@@ -17,9 +17,22 @@ fn expect_woken<T>(tasks: &[Task<T>], needed: usize, who: &str) -> Result<(), St
     }
 }
 
+enum Received {
+    One(Option<Work<Key, Payload>>),
+    /// With the most that was asked for.
+    Many(Vec<Work<Key, Payload>>, usize),
+}
+
+async fn receive(queue: Queue<Key, Payload>, op: Op) -> Received {
+    let Op::RecvMany(_, most) = op else { return Received::One(queue.recv().await) };
+    let mut works = Vec::new();
+    assert_eq!(queue.recv_many(&mut works, most).await, works.len());
+    Received::Many(works, most)
+}
+
 #[derive(Default)]
 pub(super) struct Sleepers {
-    receivers: [Task<Option<Work<Key, Payload>>>; SLEEPERS],
+    receivers: [Task<Received>; SLEEPERS],
     producers: [Task<Answer>; SLEEPERS],
     idler: [Task<()>; 1],
 }
@@ -28,9 +41,11 @@ impl Sleepers {
     pub(super) fn apply(&mut self, op: Op, subject: &Subject, hands: &mut Hands) -> Answer {
         let queue = subject.queue.clone();
         let ready = match op {
-            Op::Recv(at) => {
-                let work = self.receivers[at].poll(async move { queue.recv().await });
-                work.map(|work| hands.receive(work))
+            Op::Recv(at) | Op::RecvMany(at, _) => {
+                self.receivers[at].poll(receive(queue, op)).map(|received| match received {
+                    Received::One(work) => hands.receive(work),
+                    Received::Many(works, most) => hands.receive_many(works, most),
+                })
             }
             Op::AddAsync(at, add) => self.producers[at].poll(subject.clone().add_async(add)),
             Op::Idle => {
@@ -55,6 +70,9 @@ impl Sleepers {
         let producers =
             if model.is_shut() { SLEEPERS } else { model.has_room_for_a_sleeper().into() };
         expect_woken(&self.producers, producers, "producers")?;
+        for at in (0..SLEEPERS).filter(|&at| model.can_join(at)) {
+            expect_woken(&self.producers[at..=at], 1, "producers that could join an item")?;
+        }
         expect_woken(&self.idler, model.is_idle().into(), "waiters for idleness")
     }
 }

@@ -92,7 +92,7 @@ impl Ledger {
         }
     }
 
-    pub fn saw_event(&self, key: usize, producer: usize, number: u32, succeeds: bool) -> Checked {
+    pub fn saw_event(&self, key: usize, producer: usize, number: u32) -> Checked {
         let done = &self.streams[key * self.producers + producer].done;
         let next = done.load(Relaxed);
         if number != next {
@@ -100,8 +100,18 @@ impl Ledger {
                 "guarantees 2 and 3: key {key} got event {number} of producer {producer}, not {next}"
             ));
         }
-        done.store(next.wrapping_add(succeeds.into()), Relaxed);
+        done.store(next.wrapping_add(1), Relaxed);
         Ok(())
+    }
+
+    /// The last event that was seen of this stream is to run again.
+    pub fn will_put_back(&self, key: usize, producer: usize) {
+        self.streams[key * self.producers + producer].done.fetch_sub(1, Relaxed);
+    }
+
+    /// The run ends as neither a success nor a failure (guarantee 28).
+    pub fn will_defer(&self, key: usize) {
+        self.accounts[key].running.store(false, Relaxed);
     }
 
     pub fn will_end(&self, key: usize, succeeds: bool) {

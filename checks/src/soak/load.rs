@@ -1,17 +1,19 @@
-//! What the soak's producers and workers do.
+//! The soak's keys and payloads, and what its producers do.
 
+use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use keyq::{Added, Priority, Queue, Work};
+use keyq::{Added, Priority, Queue};
 
 use super::ledger::Ledger;
-use super::options::{Ending, Offer, Options};
+use super::options::{Offer, Options};
 use super::violation;
 use crate::heap::Tally;
 
 /// The mark of a timer.
-const BY_TIMER: u8 = 1;
+pub(super) const BY_TIMER: u8 = 1;
+pub(super) const LONGEST_BATCH: usize = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
@@ -20,14 +22,23 @@ pub(super) enum Key {
     New(u64, Duration),
 }
 
+impl Key {
+    pub(super) fn group(&self, groups: usize) -> usize {
+        match *self {
+            Key::Known(number) => number % groups,
+            Key::New(number, _) => number as usize % groups,
+        }
+    }
+}
+
 pub(super) static PAYLOADS: Tally = Tally::new();
 
 #[derive(Debug)]
 pub(super) struct Payload {
     /// On the heap, so that a sanitizer sees a payload which is used after it is dropped.
-    key: Box<usize>,
+    pub(super) key: Box<usize>,
     /// An event's producer, and its number in that producer's stream.
-    event: Option<(usize, u32)>,
+    pub(super) event: Option<(usize, u32)>,
 }
 
 impl Payload {
@@ -53,12 +64,14 @@ pub(super) struct Load {
     pub(super) options: Options,
     pub(super) queue: Queue<Key, Payload>,
     pub(super) ledger: Ledger,
+    /// With a cap on them, each group's runs that are under way.
+    pub(super) runs_by_group: Vec<AtomicUsize>,
     pub(super) start: Instant,
     /// Calls of the queue.
     pub(super) operations: Tally,
 }
 
-fn soon(rng: &mut Rng) -> Duration {
+pub(super) fn soon(rng: &mut Rng) -> Duration {
     Duration::from_micros(rng.u64(..500))
 }
 
@@ -127,6 +140,25 @@ impl Producer {
                 (0..queue.remove(&key)).for_each(|_| ledger.new_key_ended(self.new_keys));
                 calls + 1
             }
+            Offer::Adds => {
+                let numbers = self.batch(load, number, keys);
+                numbers.iter().for_each(|&number| ledger.will_add(number));
+                let keys: Vec<_> = numbers.into_iter().map(Key::Known).collect();
+                let refused = queue.add_many(&keys).into_iter().map(|&key| (key, None));
+                self.add_refused(load, refused.collect())
+            }
+            Offer::Events => {
+                let numbers = self.batch(load, number, keys);
+                let keys: Vec<_> = numbers.iter().copied().map(Key::Known).collect();
+                let payloads = numbers.iter().map(|&number| {
+                    Payload::new(number, Some((self.number, ledger.will_send(number, self.number))))
+                });
+                let refused = queue.add_events(keys.iter().zip(payloads)).into_iter();
+                self.add_refused(
+                    load,
+                    refused.map(|(&key, payload)| (key, Some(payload))).collect(),
+                )
+            }
             Offer::Look => {
                 let (state, payload) = (queue.state(&key), queue.payload(&key, 0));
                 if (state.backing_off && (state.running || state.pending == 0))
@@ -137,6 +169,21 @@ impl Producer {
                 2
             }
         }
+    }
+
+    /// Keys from `first` on. Under a capacity none comes twice, or an event might pass a refused one.
+    fn batch(&mut self, load: &Load, first: usize, keys: usize) -> Vec<usize> {
+        let longest = load.options.capacity.map_or(LONGEST_BATCH, |_| keys.min(LONGEST_BATCH));
+        (first..).take(self.rng.usize(1..=longest)).map(|number| number % keys).collect()
+    }
+
+    /// Adds one by one what a batch has handed back. Returns the number of calls, the batch's included.
+    fn add_refused(&mut self, load: &Load, refused: Vec<(Key, Option<Payload>)>) -> i64 {
+        if load.options.capacity.is_none() && !refused.is_empty() {
+            violation(format!("guarantee 13: a queue with no limit refused {refused:?}"));
+        }
+        let add = |(key, payload)| self.add(load, key, payload, Priority::Normal);
+        1 + refused.into_iter().map(add).sum::<i64>()
     }
 
     fn new_key(&mut self, ledger: &Ledger, not_before: Duration) -> Key {
@@ -183,51 +230,4 @@ fn accepted(added: Added<Payload>) {
     if !added.is_accepted() {
         violation(format!("guarantee 13: a timer was answered {added:?}"));
     }
-}
-
-/// Works until the shutdown. It sleeps with no timeout, so a lost wake-up shows as a stall.
-pub(super) fn work(load: &Load, mut rng: Rng) {
-    while let Some(work) = load.queue.get() {
-        load.operations.add(2);
-        run(load, work, &mut rng).unwrap_or_else(|problem| violation(problem));
-    }
-}
-
-fn run(load: &Load, mut work: Work<Key, Payload>, rng: &mut Rng) -> Result<(), String> {
-    let (ledger, ending) = (&load.ledger, load.options.mix.ending(rng));
-    let succeeds = ending != Ending::Retry;
-    match *work.key() {
-        Key::New(_, due) if !due.is_zero() && load.start.elapsed() < due => {
-            return Err(format!("guarantee 11: the timer of {work:?} fired early"));
-        }
-        Key::New(_, _) if !succeeds => {}
-        Key::New(number, _) => {
-            ledger.new_key_ended(number);
-            work.done();
-            return Ok(());
-        }
-        Key::Known(key) => {
-            let coalescing = work.event_id() == 0;
-            let event = work.payload().and_then(|payload| payload.event);
-            if coalescing == event.is_some() || work.payload().is_some_and(|it| *it.key != key) {
-                return Err(format!("guarantees 1 and 2: {work:?} has another item's payload"));
-            }
-            ledger.started(key, work.attempts(), coalescing, work.marks() & BY_TIMER != 0)?;
-            if let Some((producer, number)) = event {
-                ledger.saw_event(key, producer, number, succeeds)?;
-            }
-            if ending == Ending::Requeue {
-                ledger.will_set_timer(key);
-                work.mark(BY_TIMER);
-            }
-            ledger.will_end(key, succeeds);
-        }
-    }
-    match ending {
-        Ending::Done if rng.u8(..8) == 0 => drop(work.finish()),
-        Ending::Done => work.done(),
-        Ending::Retry => work.retry(),
-        Ending::Requeue => work.requeue_after(soon(rng)),
-    }
-    Ok(())
 }

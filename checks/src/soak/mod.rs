@@ -6,10 +6,11 @@
 mod ledger;
 mod load;
 mod options;
+mod worker;
 
 use std::io::Write;
 use std::sync::Barrier;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,7 @@ use fastrand::Rng;
 use keyq::Queue;
 
 pub use self::ledger::Ledger;
-use self::load::{Load, PAYLOADS, Producer};
+use self::load::{Key, Load, PAYLOADS, Producer};
 pub use self::options::{Options, USAGE};
 use crate::heap::{self, Tally};
 
@@ -68,15 +69,29 @@ pub fn run(options: Options) {
     let Options { threads, keys, seed, .. } = options;
     say(format!("{threads} threads, {keys} keys, seed {seed}"));
     let ledger = Ledger::new(keys, options.producers());
+    let capped = options.group_cap.and(options.groups).unwrap_or(0);
+    let runs_by_group = (0..capped).map(|_| AtomicUsize::new(0)).collect();
     let baseline = heap::live();
-    let builder = Queue::builder().backoff(Duration::from_micros(50), Duration::from_millis(1));
-    let builder = match options.capacity {
-        Some(slots) => builder.capacity(slots),
-        None => builder,
-    };
+    let mut builder = Queue::builder().backoff(Duration::from_micros(50), Duration::from_millis(1));
+    if let Some(slots) = options.capacity {
+        builder = builder.capacity(slots);
+    }
+    if let Some(groups) = options.groups {
+        builder = builder.fair_by(move |key: &Key| key.group(groups) as u64);
+    }
+    if let Some(cap) = options.group_cap {
+        builder = builder.per_group_running(cap);
+    }
     let queue = builder.build().expect("the settings are possible");
     let soak = Soak {
-        load: Load { options, queue, ledger, start: Instant::now(), operations: Tally::new() },
+        load: Load {
+            options,
+            queue,
+            ledger,
+            runs_by_group,
+            start: Instant::now(),
+            operations: Tally::new(),
+        },
         gate: Barrier::new(options.producers() + 1),
         offers: AtomicU64::new(0),
         over: AtomicBool::new(false),
@@ -94,7 +109,7 @@ pub fn run(options: Options) {
                 let rng = rng.fork();
                 scope.spawn(move || match number < options.producers() {
                     true => soak.produce(Producer::new(number, rng)),
-                    false => load::work(&soak.load, rng),
+                    false => worker::work(&soak.load, rng),
                 })
             })
             .collect();

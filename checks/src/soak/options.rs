@@ -10,25 +10,31 @@ Loads one queue from many threads and checks its guarantees as it runs. Exit sta
 
   --threads N      half of them add and the rest work (default: the cores, and at least 4)
   --keys N         keys that are added again and again (default: 10000)
-  --mix MIX        all (default), plain, events, timers, churn, or weights such as add=8,event=2,retry=1
+  --mix MIX        all (default), plain, events, timers, churn, batches, or weights such as add=8,retry=1
   --seconds N      stop after this long (default: 10, unless --operations is given)
   --operations N   stop after this many calls of the queue; k, M and G may follow a number
   --capacity N     limit the queue, so that producers are refused and wait (default: none)
+  --groups N       share the queue fairly between this many groups of keys (default: none)
+  --group-cap N    let so many of a group run at once; needs --groups (default: any number)
   --seed N         the seed of each thread's choices (default: random)
 
-The weights of a mix. Producers choose among the first eight, and workers among the last three:
+The weights of a mix. Producers choose among the first ten, and workers among the last six:
   add       a plain add                        timer     a short timer on a key
   payload   an add with a payload and a lane   cancel    a timer on a new key, then moved or cancelled
   event     an event                           remove    an add of a new key, then its removal
   new       an add of a key never seen before  look      a key's state and payload
+  adds      a batch of plain adds              batch     a batch of events
   done      succeed (default: 100)             retry     fail
-  requeue   succeed, and run again soon";
+  requeue   succeed, and run again soon        defer     put the work off for a moment
+  gather    take in the key's events first     many      take and finish a batch of work";
 
 /// In the order of the weights.
-const NAMES: [&str; 11] = [
-    "add", "payload", "event", "new", "timer", "cancel", "remove", "look", "done", "retry",
-    "requeue",
+const NAMES: [&str; 16] = [
+    "add", "payload", "event", "new", "timer", "cancel", "remove", "look", "adds", "batch", "done",
+    "retry", "requeue", "defer", "gather", "many",
 ];
+/// The producers' weights come first.
+const OFFERS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Offer {
@@ -40,6 +46,8 @@ pub enum Offer {
     Cancel,
     Remove,
     Look,
+    Adds,
+    Events,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,6 +55,9 @@ pub enum Ending {
     Done,
     Retry,
     Requeue,
+    Defer,
+    Gather,
+    Many,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,11 +76,16 @@ fn pick<T: Copy>(options: &[T], weights: &[u32], rng: &mut fastrand::Rng) -> T {
 impl Mix {
     pub fn offer(&self, rng: &mut fastrand::Rng) -> Offer {
         use Offer::*;
-        pick(&[Add, Payload, Event, New, Timer, Cancel, Remove, Look], &self.0[..8], rng)
+        pick(
+            &[Add, Payload, Event, New, Timer, Cancel, Remove, Look, Adds, Events],
+            &self.0[..OFFERS],
+            rng,
+        )
     }
 
     pub fn ending(&self, rng: &mut fastrand::Rng) -> Ending {
-        pick(&[Ending::Done, Ending::Retry, Ending::Requeue], &self.0[8..], rng)
+        use Ending::*;
+        pick(&[Done, Retry, Requeue, Defer, Gather, Many], &self.0[OFFERS..], rng)
     }
 }
 
@@ -79,12 +95,14 @@ impl FromStr for Mix {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = match text {
             "all" => {
-                "add=50,payload=15,event=20,new=8,timer=3,cancel=2,remove=1,look=1,retry=3,requeue=1"
+                "add=50,payload=15,event=20,new=8,timer=3,cancel=2,remove=1,look=1,adds=1,batch=1,\
+                 retry=3,requeue=1,defer=1,gather=5,many=5"
             }
             "plain" => "add=1",
-            "events" => "event=1,retry=2",
-            "timers" => "add=2,timer=4,cancel=4,retry=20,requeue=20",
+            "events" => "event=30,batch=1,retry=2,defer=1,gather=5",
+            "timers" => "add=2,timer=4,cancel=4,retry=20,requeue=20,defer=10",
             "churn" => "new=9,remove=1",
+            "batches" => "adds=1,batch=1,many=400,retry=1",
             weights => weights,
         };
         let mut weights = NAMES.map(|name| if name == "done" { 100 } else { 0 });
@@ -95,9 +113,9 @@ impl FromStr for Mix {
             let weight: Result<u16, _> = weight.parse();
             weights[at] = weight.map_err(|_| format!("{name} needs a weight to 65535"))?.into();
         }
-        if weights[..7].iter().all(|&weight| weight == 0) {
+        if (0..OFFERS).all(|at| weights[at] == 0 || NAMES[at] == "look") {
             return Err("it adds nothing".into());
-        } else if weights[8] == 0 {
+        } else if weights[OFFERS] == 0 {
             return Err("done needs a weight, or no work would ever end".into());
         }
         Ok(Self(weights))
@@ -112,6 +130,8 @@ pub struct Options {
     pub seconds: Option<u64>,
     pub operations: Option<u64>,
     pub capacity: Option<usize>,
+    pub groups: Option<usize>,
+    pub group_cap: Option<usize>,
     pub seed: u64,
 }
 
@@ -132,6 +152,8 @@ impl Options {
             seconds: None,
             operations: None,
             capacity: None,
+            groups: None,
+            group_cap: None,
             seed: fastrand::u32(..).into(),
         };
         while let Some(argument) = arguments.next() {
@@ -143,6 +165,9 @@ impl Options {
         }
         if options.keys * options.producers() > 1 << 28 {
             return Err("--keys times --threads is too large: the records would pass 2 GB".into());
+        }
+        if options.group_cap.is_some() && options.groups.is_none() {
+            return Err("--group-cap: needs --groups".into());
         }
         options.seconds = options.seconds.or(options.operations.is_none().then_some(10));
         Ok(options)
@@ -157,6 +182,8 @@ impl Options {
             "--seconds" => self.seconds = Some(number(value?, 1, u32::MAX.into())?),
             "--operations" => self.operations = Some(number(value?, 1, i64::MAX as u64)?),
             "--capacity" => self.capacity = Some(number(value?, 1, u32::MAX.into())? as usize),
+            "--groups" => self.groups = Some(number(value?, 1, 100_000_000)? as usize),
+            "--group-cap" => self.group_cap = Some(number(value?, 1, 1024)? as usize),
             "--seed" => self.seed = number(value?, 0, u64::MAX)?,
             _ => return Err("no such option".into()),
         }

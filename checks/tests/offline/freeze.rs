@@ -60,6 +60,23 @@ fn a_thread_frozen_in_a_shutdown_does_not_hold_up_the_backlog() {
 }
 
 #[test]
+fn a_thread_frozen_among_removals_holds_up_one_key() {
+    other_work_goes_on(Scene::Removals);
+}
+
+#[test]
+fn a_thread_frozen_in_a_fair_queue_holds_up_one_group() {
+    other_work_goes_on(Scene::Groups);
+    other_work_goes_on(Scene::CappedGroups);
+}
+
+#[test]
+fn a_thread_frozen_in_a_batch_holds_up_only_its_keys_and_their_slots() {
+    other_work_goes_on(Scene::Batches);
+    other_work_goes_on(Scene::BatchesAtCapacity);
+}
+
+#[test]
 fn a_planted_spin_wait_is_caught() {
     fn spin_lock() {
         static LOCKED: AtomicBool = AtomicBool::new(false);

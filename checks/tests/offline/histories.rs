@@ -131,7 +131,7 @@ fn a_retry_may_miss_only_a_forget_that_races_with_it() {
     let settings = Settings { max_attempts: Some(2), ..Settings::default() };
     let retry = Op::End(0, Verdict::RetryAfter(Duration::ZERO), 0);
     let again = (Op::TryGet, Answer::Work(Run { attempts: 1, ..Run::default() }));
-    let (given_up, forget) = ((retry, Answer::GivenUp(None)), quiet(Op::Forget(0)));
+    let (given_up, forget) = ((retry, Answer::GivenUp(vec![None])), quiet(Op::Forget(0)));
     let mut running = keyq::KeyState::default();
     running.running = true;
     let running = (Op::State(0), Answer::State(running));
@@ -208,4 +208,28 @@ fn a_wrong_history_is_told_what_no_order_explains() {
         let grade = history.grade();
         assert!(matches!(&grade, Grade::Wrong(how) if how.contains(complaint)), "{grade:?}");
     }
+}
+
+#[test]
+fn a_gather_may_take_nothing_only_while_another_call_is_at_its_key() {
+    let nothing = (Op::Gather(0, 5), Answer::Gathered(0, vec![(0, None)], 0));
+    let steps = [add(0, QUEUED), take(0), event(1), quiet(Op::Forget(0)), nothing];
+    needs_the_overlap(Settings::default(), &steps, 3, 1);
+}
+
+#[test]
+fn a_call_in_flight_may_hide_its_group_and_no_other() {
+    let settings = Settings { groups: Some(2), ..Settings::default() };
+    needs_the_overlap(settings, &[add(0, QUEUED), add(2, QUEUED), NONE], 0, 2);
+    assert!(is_wrong(grade(settings, &[add(0, QUEUED), add(1, QUEUED), NONE], 0, 2)));
+}
+
+#[test]
+fn no_overlap_excuses_a_run_past_the_cap_or_a_group_that_goes_twice() {
+    let fair = Settings { groups: Some(2), ..Settings::default() };
+    let steps = [add(0, QUEUED), add(2, QUEUED), take(0), take(2)];
+    assert_eq!(grade(fair, &steps, 2, 1), Grade::Linearizable);
+    assert!(is_wrong(grade(Settings { per_group_running: Some(1), ..fair }, &steps, 2, 1)));
+    let steps = [add(0, QUEUED), add(2, QUEUED), add(1, QUEUED), take(0), take(2)];
+    assert!(is_wrong(grade(fair, &steps, 0, 1)));
 }

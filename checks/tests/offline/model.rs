@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use keyq::Added;
-use keyq_checks::script::{Answer, Op, Script, Settings};
+use keyq_checks::script::{Answer, Op, Script, Settings, Verdict};
 use keyq_checks::seeds;
 use keyq_checks::sequence::{assert_agrees, compare, shrink};
 
@@ -16,7 +16,7 @@ fn the_queue_agrees_with_the_model_on_random_scripts() {
 #[test]
 fn random_scripts_reach_every_kind_of_answer() {
     let mut reached = BTreeSet::new();
-    for (op, answer) in (0..1000).flat_map(|seed| assert_agrees(&Script::from_seed(seed))) {
+    for (op, answer) in (0..3000).flat_map(|seed| assert_agrees(&Script::from_seed(seed))) {
         reached.insert(match (op, answer) {
             (_, Answer::Added(Added::Queued { .. }, Some((_, true, _)))) => "admitted past a limit",
             (_, Answer::Added(Added::Refused(_), Some((_, false, _)))) => "shed at the threshold",
@@ -27,7 +27,17 @@ fn random_scripts_reach_every_kind_of_answer() {
             (Op::CancelTimer(_), Answer::Flag(true)) => "timer cancelled",
             (_, Answer::Work(run)) if run.attempts > 2 && run.event_id != 0 => "event retried",
             (_, Answer::Work(run)) if run.marks.count_ones() > 1 => "marks joined",
-            (_, Answer::GivenUp(Some(_))) => "given up",
+            (Op::End(_, Verdict::Defer(_), _), Answer::GivenUp(_)) => "deferred too late",
+            (_, Answer::GivenUp(items)) if items.len() > 1 => "a batch given up",
+            (_, Answer::GivenUp(_)) => "given up",
+            (_, Answer::Failed(_, gathered)) if !gathered.is_empty() => "a batch failed",
+            (_, Answer::Gathered(2.., items, _)) if items[0].0 == 0 => "gathered behind an add",
+            (_, Answer::State(state)) if state.deferred => "deferred",
+            (_, Answer::State(state)) if state.capped => "capped",
+            (_, Answer::Dump(items)) if items.iter().any(|item| item.capped) => "listed as capped",
+            (_, Answer::Returned(items)) if items.first().is_some_and(|it| it.0 > 0) => "cut short",
+            (Op::RecvMany(..), Answer::Runs(runs, _)) if runs.len() > 1 => "many received",
+            (_, Answer::Finished(keys)) if keys.len() > 1 => "many done",
             (Op::PayloadOf(_, 1..), Answer::Payload(Some(_))) => "event's payload copied",
             (Op::Remove(_), Answer::Count(2..)) => "removed",
             (_, Answer::Leftovers(left)) if left.len() > 1 => "stopped",
@@ -37,13 +47,13 @@ fn random_scripts_reach_every_kind_of_answer() {
             _ => continue,
         });
     }
-    assert_eq!(reached.len(), 16, "only {reached:?}");
+    assert_eq!(reached.len(), 26, "only {reached:?}");
 }
 
 #[test]
 fn a_queue_with_any_one_setting_wrong_is_caught_by_a_short_script() {
     const MS: Duration = Duration::from_millis(1);
-    let faults: [fn(&mut Settings); 11] = [
+    let faults: [fn(&mut Settings); 14] = [
         |actual| actual.capacity = actual.capacity.map(|slots| slots + 1),
         |actual| actual.threshold = None,
         |actual| actual.per_key_limit = actual.per_key_limit.map(|slots| slots + 1),
@@ -55,6 +65,9 @@ fn a_queue_with_any_one_setting_wrong_is_caught_by_a_short_script() {
         |actual| actual.debounce = actual.debounce.map(|(quiet, longest)| (quiet, longest + MS)),
         |actual| actual.lane_share = actual.lane_share.map(|share| share + 1),
         |actual| actual.idle_entries = actual.idle_entries.map(|entries| entries + 1),
+        |actual| actual.groups = actual.groups.filter(|_| actual.per_group_running.is_some()),
+        |actual| actual.groups = actual.groups.map(|groups| groups + 1),
+        |actual| actual.per_group_running = actual.per_group_running.map(|most| most + 1),
     ];
     for (number, fault) in faults.into_iter().enumerate() {
         let run = |script: &Script| {
@@ -66,6 +79,6 @@ fn a_queue_with_any_one_setting_wrong_is_caught_by_a_short_script() {
         let failing = failing.unwrap_or_else(|| panic!("fault {number} was never noticed"));
         let small = shrink(&failing, |script| run(script).is_err());
         let report = run(&small).expect_err("shrinking keeps the failure").to_string();
-        assert!(small.ops.len() <= 24 && report.contains("offer(k"), "fault {number}:\n{report}");
+        assert!(small.ops.len() <= 24 && report.contains("add"), "fault {number}:\n{report}");
     }
 }

@@ -19,6 +19,10 @@ fn a_short_soak_of_each_mix_loses_nothing() {
         "--mix events --keys 2 --threads 2",
         "--mix timers",
         "--mix=churn",
+        "--mix batches --keys 100",
+        "--mix all --groups 5",
+        "--mix all --groups 3 --group-cap 1 --threads 8 --capacity 500",
+        "--mix churn --groups 100k --group-cap 2",
     ] {
         let (status, text) = stress(&format!("--operations 400k {arguments}"));
         assert!(status == Some(0) && text.contains("ok: nothing lost"), "{arguments}:\n{text}");
@@ -35,6 +39,7 @@ fn bad_usage_names_the_option_and_exits_with_2() {
         ("--mix look=3", "--mix: it adds nothing"),
         ("--mix add=1,done=0", "--mix: done needs a weight"),
         ("--keys 100M --threads 64", "too large"),
+        ("--group-cap 2", "--group-cap: needs --groups"),
         ("--fast", "--fast: no such option"),
     ] {
         let (status, text) = stress(arguments);
@@ -60,8 +65,10 @@ fn the_ledger_notices_each_kind_of_loss() {
         ("a retry of key 1", |ledger| run(ledger, true, false)),
         ("failed 1 times, not 0", |ledger| run(ledger, true, false).and(run(ledger, true, true))),
         ("twice at once", |ledger| ledger.started(1, 0, true, false).and(run(ledger, true, true))),
-        ("an event of key 1", |ledger| ledger.saw_event(1, 1, ledger.will_send(1, 1), false)),
-        ("event 1 of producer 0, not 0", |ledger| ledger.saw_event(1, 0, 1, true)),
+        ("an event of key 1", |ledger| {
+            ledger.saw_event(1, 1, ledger.will_send(1, 1)).map(|()| ledger.will_put_back(1, 1))
+        }),
+        ("event 1 of producer 0, not 0", |ledger| ledger.saw_event(1, 0, 1)),
         ("a new key", |ledger| {
             ledger.new_key_added(7);
             ledger.new_key_ended(8);

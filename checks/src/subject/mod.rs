@@ -1,13 +1,16 @@
 //! The real queue, driven by a script's operations.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+mod hands;
+
 use std::hash::{Hash, Hasher};
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
-use keyq::{Added, ManualClock, Offer, Queue, Work};
+use keyq::{Added, ManualClock, Offer, Queue};
 
-use crate::script::{self, Add, Answer, Asked, FAR_OFF, Op, Run, Settings, Times, Verdict};
+pub use self::hands::{Hands, given_up_in};
+use crate::script::{self, Add, Answer, Asked, Batch, FAR_OFF, Listed, Op, Settings, Times};
 
 /// A key. Each copy holds a count on its subject's token, as each payload does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,58 +36,6 @@ fn number(payload: Option<Payload>) -> Option<script::Payload> {
     payload.map(|payload| payload.number)
 }
 
-thread_local! {
-    /// What `on_give_up` has just received on this thread.
-    static GIVEN_UP: Cell<Option<Option<script::Payload>>> = const { Cell::new(None) };
-}
-
-/// The work that one thread holds.
-#[derive(Default)]
-pub struct Hands(BTreeMap<script::Key, Work<Key, Payload>>);
-
-impl Hands {
-    /// Points a verdict at work that is held: its key's, or the next key's. `None` if there is none.
-    pub fn aim(&self, op: Op) -> Option<Op> {
-        let Op::End(key, verdict, marks) = op else { return Some(op) };
-        let (&key, _) = self.0.range(key..).chain(&self.0).next()?;
-        Some(Op::End(key, verdict, marks))
-    }
-
-    pub fn take_over(&mut self, other: &mut Self) {
-        self.0.append(&mut other.0);
-    }
-
-    pub fn receive(&mut self, work: Option<Work<Key, Payload>>) -> Answer {
-        let Some(work) = work else { return Answer::Nothing };
-        let run = Run {
-            key: work.key().number,
-            event_id: work.event_id(),
-            payload: work.payload().map(|payload| payload.number),
-            lane: work.priority(),
-            marks: work.marks(),
-            attempts: work.attempts(),
-        };
-        // A key that is handed out twice is the model's to report. A verdict now could corrupt memory.
-        std::mem::forget(self.0.insert(run.key, work));
-        Answer::Work(run)
-    }
-
-    fn end(&mut self, key: script::Key, verdict: Verdict, marks: u8) -> Answer {
-        let mut work = self.0.remove(&key).expect("the verdict was aimed");
-        GIVEN_UP.take();
-        work.mark(marks);
-        match verdict {
-            Verdict::Finish => return Answer::Payload(number(work.finish())),
-            Verdict::Fail => return Answer::Payload(number(work.fail())),
-            Verdict::Done => work.done(),
-            Verdict::Retry => work.retry(),
-            Verdict::RetryAfter(delay) => work.retry_after(delay),
-            Verdict::RequeueAfter(delay) => work.requeue_after(delay),
-        }
-        GIVEN_UP.take().map_or(Answer::Nothing, Answer::GivenUp)
-    }
-}
-
 /// Counts the keys and payloads that are alive.
 #[derive(Default)]
 pub struct Tokens {
@@ -97,6 +48,8 @@ pub struct Subject {
     pub queue: Queue<Key, Payload>,
     clock: ManualClock,
     collide: bool,
+    /// The last [`Op::Regroup`].
+    shift: Arc<AtomicU8>,
     tokens: Arc<Tokens>,
 }
 
@@ -117,7 +70,7 @@ impl Subject {
             .clock(clock.clone())
             .respect_backoff(settings.respect_backoff)
             .timing(settings.timing)
-            .on_give_up(|_: &Key, payload| GIVEN_UP.set(Some(number(payload))));
+            .on_give_up(hands::on_give_up);
         macro_rules! set {
             ($($setting:ident),*) => {$(
                 if let Some(value) = settings.$setting {
@@ -126,6 +79,16 @@ impl Subject {
             )*};
         }
         set!(capacity, threshold, per_key_limit, max_attempts, lane_share, idle_entries);
+        set!(per_group_running);
+        let shift = Arc::new(AtomicU8::new(0));
+        if let Some(groups) = settings.groups {
+            let shift = shift.clone();
+            builder = builder.fair_by(move |key| {
+                let group = script::group(key.number, groups, shift.load(SeqCst));
+                // Unlike `panic!`, this calls no hook, which under libFuzzer would end the process.
+                group.unwrap_or_else(|| resume_unwind(Box::new(()))).into()
+            });
+        }
         if let Some((first, longest, multiplier)) = settings.backoff {
             builder = builder.backoff(first, longest).backoff_multiplier(multiplier.into());
         }
@@ -139,7 +102,7 @@ impl Subject {
             builder = builder.debounce(quiet, longest);
         }
         let queue = builder.build().expect("a script's settings are possible");
-        Self { queue, clock, collide: settings.collide, tokens: Arc::default() }
+        Self { queue, clock, collide: settings.collide, shift, tokens: Arc::default() }
     }
 
     pub fn tokens(&self) -> Arc<Tokens> {
@@ -150,10 +113,26 @@ impl Subject {
         Key { number, collides: self.collide, _token: self.tokens.keys.clone() }
     }
 
+    fn payload(&self, number: script::Payload) -> Payload {
+        Payload { number, _token: self.tokens.payloads.clone() }
+    }
+
+    fn add_many(&self, batch: Batch) -> Answer {
+        let keys: Vec<_> = batch.adds().map(|add| self.key(add.key)).collect();
+        let position = |key: &Key| keys.element_offset(key).expect("it is one of the batch");
+        Answer::Returned(if batch.payloads.is_some() {
+            let payloads = batch.adds().filter_map(|add| Some(self.payload(add.payload?)));
+            let returned = self.queue.add_events(keys.iter().zip(payloads)).into_iter();
+            returned.map(|(key, payload)| (position(key), Some(payload.number))).collect()
+        } else {
+            self.queue.add_many(&keys).into_iter().map(|key| (position(key), None)).collect()
+        })
+    }
+
     fn offer<'a>(&'a self, key: &'a Key, add: Add) -> Offer<'a, Key, Payload, &'a Key> {
         let mut offer = self.queue.offer(key).priority(add.lane).marks(add.marks);
         if let Some(number) = add.payload {
-            offer = offer.payload(Payload { number, _token: self.tokens.payloads.clone() });
+            offer = offer.payload(self.payload(number));
         }
         offer = if add.event { offer.event() } else { offer };
         offer = if add.force { offer.force() } else { offer };
@@ -184,6 +163,10 @@ impl Subject {
             Op::CancelTimer(_) => Answer::Flag(queue.cancel_timer(key)),
             Op::TryGet => hands.receive(queue.try_get()),
             Op::End(key, verdict, marks) => hands.end(key, verdict, marks),
+            Op::Gather(key, most) => hands.gather(key, most),
+            Op::AddMany(batch) => self.add_many(batch),
+            Op::TryGetMany(most) => hands.receive_many(queue.try_get_many(most), most),
+            Op::DoneMany(from, most) => hands.done_many(queue, from, most),
             Op::Remove(_) => Answer::Count(queue.remove(key)),
             Op::PayloadOf(_, event_id) => Answer::Payload(number(queue.payload(key, event_id))),
             Op::State(_) => {
@@ -202,7 +185,14 @@ impl Subject {
             Op::Dump => {
                 let mut all = queue.dump();
                 all.sort_by_key(|item| item.key.number);
-                Answer::Dump(all.iter().map(|i| (i.key.number, i.event_id, i.priority)).collect())
+                let listed = |item: &keyq::Pending<Key>| Listed {
+                    key: item.key.number,
+                    event_id: item.event_id,
+                    lane: item.priority,
+                    deferred: item.deferred,
+                    capped: item.capped,
+                };
+                Answer::Dump(all.iter().map(listed).collect())
             }
             Op::Timing => Answer::Timing(queue.timing().map(|timing| Times {
                 waits: (timing.wait.count, timing.wait.sum),
@@ -215,6 +205,7 @@ impl Subject {
                 match op {
                     Op::Forget(_) => queue.forget(key),
                     Op::Advance(by) => self.clock.advance(by),
+                    Op::Regroup(shift) => self.shift.store(shift, SeqCst),
                     Op::Shutdown => queue.shutdown(),
                     _ => unreachable!("{op} needs a future"),
                 }
