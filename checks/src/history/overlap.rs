@@ -5,7 +5,8 @@
 //!    may go ahead of a higher lane.
 //! 2. **A call in flight may hold a slot.** An add takes its slot before its item exists, and a take
 //!    or a removal frees it afterwards. So an add may be refused early, but is never admitted wrongly.
-//! 3. **A shutdown is seen late** by calls that began before it returned. What they add still runs.
+//! 3. **A shutdown is seen late** by calls that began before it returned. What they add still runs. It may
+//!    also drop a timer that had begun to fire, and whose key has been given a new one since.
 //! 4. **Timers and backoffs end late**, at worst when no call is in flight any more. A delay counts
 //!    from a time that was read during the call.
 //! 5. **An add may say `Queued` and yet join** the item of a timer that another call is firing.

@@ -202,11 +202,15 @@ impl Search<'_> {
         let Some(latest) = placed.begun.checked_ilog2().map(|at| at as usize) else { return false };
         let stretch = self.overlaps.stretches[latest];
         let (first, last) = (self.history.calls[stretch.opener].start, stretch.end);
+        let plain = Moment { first, last, ..Moment::default() };
+        let racing = match model.is_shut() {
+            true => Moment { missed_shutdown: true, ..plain },
+            false => Moment { met_shutdown: true, ..plain },
+        };
         model.due().into_iter().any(|(key, alarm)| {
-            [false, true].into_iter().take(1 + usize::from(stretch.has_shutdown)).any(|missed| {
+            [plain, racing].iter().take(1 + usize::from(stretch.has_shutdown)).any(|moment| {
                 let mut model = model.clone();
-                let moment = Moment { first, last, missed_shutdown: missed, ..Moment::default() };
-                model.ring(key, alarm, &moment);
+                model.ring(key, alarm, moment);
                 self.from(placed, model)
             })
         })

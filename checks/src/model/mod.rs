@@ -143,6 +143,8 @@ pub struct Moment {
     pub stale_time: Option<Duration>,
     /// The call checked for a shutdown before that took place.
     pub missed_shutdown: bool,
+    /// The timer began to fire before a shutdown, which then dropped it.
+    pub met_shutdown: bool,
     /// The add did not yet see the item of a timer that was firing.
     pub missed_timer: bool,
     /// The call read the attempts on the other side of a `forget`.

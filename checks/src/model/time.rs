@@ -100,7 +100,8 @@ impl Model {
             Alarm::Hold => self.resource(key).hold = None,
             Alarm::Timer => {
                 let timer = self.resource(key).timer.take().expect("it is due");
-                if self.shut && !(moment.missed_shutdown && timer.due <= self.now) {
+                let in_time = moment.missed_shutdown && timer.due <= self.now;
+                if (self.shut && !in_time) || moment.met_shutdown {
                     self.totals.timers_dropped += 1;
                 } else {
                     let Timer { lane, marks, .. } = timer;

@@ -233,3 +233,10 @@ fn no_overlap_excuses_a_run_past_the_cap_or_a_group_that_goes_twice() {
     let steps = [add(0, QUEUED), add(2, QUEUED), add(1, QUEUED), take(0), take(2)];
     assert!(is_wrong(grade(fair, &steps, 0, 1)));
 }
+
+#[test]
+fn a_timer_that_has_begun_to_fire_is_dropped_only_by_a_shutdown_that_races_with_it() {
+    let timer = |delay| (Op::AddAfter(plain(0), delay), Answer::Added(QUEUED, None));
+    let steps = [timer(Duration::ZERO), timer(SECOND), quiet(Op::Shutdown), NONE];
+    needs_the_overlap(Settings::default(), &steps, 0, 2);
+}
