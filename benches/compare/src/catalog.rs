@@ -37,6 +37,7 @@ const fn subject(name: &'static str, program: Program) -> Subject {
 
 const KEYQ: Subject = subject("keyq", Program::Queues);
 const KEYQ_THREADS: Subject = subject("keyq-threads", Program::Queues);
+const KEYQ_FIFO: Subject = subject("keyq-fifo", Program::Queues);
 const MUTEX: Subject = subject("mutex", Program::Queues);
 pub const CLIENT_GO: Subject = subject("client-go", Program::GoQueues);
 const SIDE_MAP: Subject = subject("client-go-sentinels", Program::GoQueues);
@@ -188,6 +189,8 @@ fn queues() -> Vec<Workload> {
         queue(name, what).ahead("ns", 3.5, &[CLIENT_GO]).ahead("ns", best, peers)
     };
     let timers = |name, what| queue(name, what).shown(&["ns", "cpu-ns", "late-p99-ns"]);
+    let batched_pipeline =
+        |name, what| queue(name, what).ahead("ns", 7.0, &[CLIENT_GO]).ahead("ns", 1.5, &[MUTEX]);
     let mixed = |name, what| {
         queue(name, what).subjects(&[KEYQ, CLIENT_GO, PRIORITY_QUEUE, MUTEX]).ahead(
             "ns",
@@ -217,6 +220,16 @@ fn queues() -> Vec<Workload> {
             .shown(&["bytes-per-key", "kept-bytes"])
             .target("bytes-per-key", Rule::AtMost(140.0))
             .target("kept-bytes", Rule::AtMost(32e6)),
+        queue("cycle-batch", "`cycle` with 32 items to a call").ahead("ns", 10.0, &[CLIENT_GO]),
+        batched_pipeline("pipeline-1-batch", "`pipeline-1` with 32 items to a call"),
+        batched_pipeline("pipeline-4-batch", "`pipeline-4` with 32 items to a call"),
+        queue("events-batch", "`events` with 32 items to a call")
+            .subjects(&[KEYQ, CLIENT_GO, SIDE_MAP, MUTEX])
+            .ahead("ns", 25.0, &[SIDE_MAP]),
+        queue("fair", "`pipeline-4` over 1,000 namespaces, one of which has half the keys and adds")
+            .subjects(&[KEYQ, KEYQ_FIFO])
+            .shown(&["ns", "finished", "quiet-p50-ns", "quiet-p99-ns"])
+            .grows_little("ns", "pipeline-4"),
         mixed("mixed", "two threads each add one of 5,000 keys, then take and finish one item; 1M adds"),
         mixed("mixed-4", "the same with four threads"),
         queue("cycle-long", "`cycle` on keys of 40 to 90 bytes"),

@@ -1,11 +1,11 @@
-//! keyq, through its public `Workqueue` with the default settings.
+//! keyq, through its public `Workqueue` with the default settings except where a workload is about one.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use harness::wake::{PAUSE, Probe};
-use harness::{Flags, Outcome, Plan, Subject, Taken};
-use keyq::{Gvk, Queue, Resource, SentinelNames, Sentinels, Work, Workqueue};
+use harness::{BATCH, Flags, Outcome, Plan, Subject, Taken};
+use keyq::{Builder, Gvk, Queue, Resource, SentinelNames, Sentinels, Work, Workqueue};
 
 const NAMES: [&str; 2] = ["generationChanged", "labelsChanged"];
 
@@ -17,26 +17,55 @@ pub struct Keyq {
 
 impl Keyq {
     pub fn new(metrics: bool) -> Self {
-        let queue = Queue::<Resource, Sentinels>::builder()
-            .timing(metrics)
-            .build()
-            .expect("the defaults are valid");
+        Self::built_by(Queue::builder().timing(metrics))
+    }
+
+    /// A group for each namespace. It is found as a user must find it, by cutting the namespace
+    /// from the key and hashing it, each time that the queue asks.
+    pub fn fair() -> Self {
+        let hasher = ahash::RandomState::new();
+        Self::built_by(Queue::builder().fair_by(move |resource: &Resource| {
+            hasher.hash_one(resource.key().split_once('/').map_or("", |(namespace, _)| namespace))
+        }))
+    }
+
+    fn built_by(builder: Builder<Resource, Sentinels>) -> Self {
+        let queue = builder.build().expect("the settings are valid");
         Self {
             queue: queue.into(),
             gvk: Gvk::new("apps", "v1", "Deployment"),
             names: SentinelNames::new(NAMES),
         }
     }
+
+    /// Runs up to `most` items, and returns how many: 0 when the queue is closed and empty.
+    #[inline]
+    fn run_batch(
+        &self,
+        works: &mut Vec<Work<Resource, Sentinels>>,
+        most: usize,
+        run: &mut impl FnMut(Taken<'_>),
+    ) -> usize {
+        let count = self.queue.get_many(works, most);
+        works.iter().map(taken).for_each(run);
+        self.queue.done_many(works.drain(..));
+        count
+    }
 }
 
-#[inline]
-fn finish(work: Work<Resource, Sentinels>, run: &mut impl FnMut(Taken<'_>)) {
+#[inline(always)]
+fn taken(work: &Work<Resource, Sentinels>) -> Taken<'_> {
     let flags = work.payload().map_or(0, |sentinels| {
         let [generation, labels] =
             NAMES.map(|name| Flags::from(sentinels.flag(name) == Some(true)));
         generation | labels << 1
     });
-    run(Taken { key: work.key().key(), flags });
+    Taken { key: work.key().key(), flags }
+}
+
+#[inline]
+fn finish(work: Work<Resource, Sentinels>, run: &mut impl FnMut(Taken<'_>)) {
+    run(taken(&work));
     work.done();
 }
 
@@ -78,6 +107,28 @@ impl Subject for Keyq {
         if let Some(work) = self.queue.try_get() {
             finish(work, &mut run);
         }
+    }
+
+    fn add_batch(&self, keys: &[&str]) {
+        let _ = self.queue.add_many(keys.iter().map(|key| (*key, self.gvk)));
+    }
+
+    fn add_event_batch(&self, events: &[(&str, Flags)]) {
+        let _ = self.queue.add_events(events.iter().map(|&(key, flags)| {
+            ((key, self.gvk), Sentinels::from_bits(self.names, flags.into()))
+        }));
+    }
+
+    fn take_batches(&self, mut count: usize, mut run: impl FnMut(Taken<'_>)) {
+        let mut works = Vec::with_capacity(BATCH);
+        while count > 0 {
+            count -= self.run_batch(&mut works, count.min(BATCH), &mut run);
+        }
+    }
+
+    fn work_batches(&self, mut run: impl FnMut(Taken<'_>)) {
+        let mut works = Vec::with_capacity(BATCH);
+        while self.run_batch(&mut works, BATCH, &mut run) > 0 {}
     }
 }
 

@@ -25,8 +25,18 @@ fn panels<'a>(
     figures: &'a [Figure],
     machines: &Machines<'_>,
 ) -> Vec<Panel<'a>> {
-    let queues =
-        ["cycle", "storm", "pipeline-1", "pipeline-4", "distinct", "events", "memory", "timers"];
+    let queues = [
+        "cycle",
+        "storm",
+        "pipeline-1",
+        "pipeline-4",
+        "pipeline-1-batch",
+        "pipeline-4-batch",
+        "distinct",
+        "events",
+        "memory",
+        "timers",
+    ];
     let wanted = queues.into_iter().chain(["gated", "ungated"]).map(|name| (name, None));
     let panel = |(name, metric): (&str, Option<&str>)| {
         let workload = workloads.iter().find(|workload| workload.name == name)?;

@@ -48,6 +48,8 @@ fn title<'a>(workload: &Workload, metric: &'a str) -> &'a str {
         "p999-ns" => "one add, p99.9",
         "idle-p50-ns" => "idle producer, p50",
         "busy-p50-ns" => "busy producer, p50",
+        "quiet-p50-ns" => "quiet groups' wait, p50",
+        "quiet-p99-ns" => "quiet groups' wait, p99",
         "bytes-per-key" => "heap per key",
         "kept-bytes" => "heap kept",
         "events-per-cpu-s" => "events per CPU-second",
