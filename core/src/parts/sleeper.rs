@@ -26,6 +26,8 @@ pub(crate) struct Sleeper {
 
 // SAFETY: the waker is written only under `REPLACING` or with the last reference, and `Waker` is `Sync`.
 unsafe impl Sync for Sleeper {}
+// A panic in a waker leaves it whole.
+impl std::panic::RefUnwindSafe for Sleeper {}
 
 /// What a call did to a sleeper.
 #[derive(Clone, Copy, Default)]
