@@ -22,19 +22,24 @@
 //! - **Fair.** Ready keys take turns within a [lane](Priority), and no lane starves.
 //! - **Nothing is lost in silence.** [`Work`] without a verdict is retried. An add that is not accepted
 //!   [says so](Added). A shutdown still hands out the backlog.
-//! - **Nobody waits for a stalled thread.** It delays the key that it was touching, and no other.
+//! - **No call waits for a stalled thread**, except those that look inside the queue or empty it. The thread
+//!   delays the keys that it was touching, or their [group](Builder::fair_by). If it was setting or firing a
+//!   timer, it can delay every timer and backoff. Other ready work goes on.
+//! - **No cost grows with another caller's backlog**, except in the calls that visit everything and say so.
 //!
 //! # Where to look
 //! | For | See |
 //! |---|---|
 //! | priorities, timers, waiting for capacity | [`Offer`] |
 //! | backoff, debounce, capacity, the clock | [`Builder`] |
+//! | fairness between tenants | [`Builder::fair_by`], [`Builder::per_group_running`] |
+//! | many items in one call | [`Queue::add_many`], [`Queue::get_many`], [`Work::gather`] |
 //! | threads, tasks, streams | [`Queue::get`], [`Queue::recv`], [`Queue::stream`] |
 //! | metrics | [`Queue::stats`], [`Queue::timing`] |
 //! | Kubernetes keys and sentinels | [`Workqueue`] |
 //!
 //! # Panics in your code
-//! A panic in a key's `Hash`, `Eq` or `Clone` reaches the caller, and nothing was added. A panic in the
+//! A panic in a key's `Hash`, `Eq` or `Clone` reaches the caller, and that key was not added. A panic in the
 //! `Drop` of a key or payload that the queue discards, or in a callback of the [`Builder`], is reported
 //! by the panic hook and goes no further. The queue stays whole in every case.
 //!
