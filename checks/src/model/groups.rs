@@ -12,9 +12,9 @@ use crate::script::{self, Key};
 struct Turn {
     first: u64,
     last: u64,
-    /// A resource has left the lane without running. Until a take comes to where it stood, the group
-    /// may keep its place even with nothing ready.
-    lingers: bool,
+    /// A bit for each resource that has left the lane without running. Until a take comes to where one
+    /// stood, the group may keep its place even with nothing ready.
+    left: u64,
     /// At least how often the group was drawn in this lane, and was at its cap, since it last ran there.
     losses: u32,
     /// It may have lost so often that one of the group's runs is kept for this lane. Until the lane has
@@ -23,8 +23,8 @@ struct Turn {
 }
 
 impl Turn {
-    fn new(first: u64, last: u64, lingers: bool) -> Self {
-        Self { first, last, lingers, losses: 0, may_hold_a_run: false }
+    fn new(first: u64, last: u64, left: u64) -> Self {
+        Self { first, last, left, losses: 0, may_hold_a_run: false }
     }
 }
 
@@ -85,9 +85,23 @@ impl Model {
         self.settings.groups.and(Some((resource.group, resource.place?.lane)))
     }
 
+    /// Whether `key` is ready in a lane where it has left a place in another group. The queue cannot tell
+    /// the two apart at a glance, so running it may not use up its group's turn.
+    fn has_changed_groups(&self, key: Key) -> bool {
+        let Some((group, lane)) = self.line_of(key) else { return false };
+        let mut others = self.groups.turns.iter().filter(|(it, _)| it.0 != group && it.1 == lane);
+        others.any(|(_, turn)| turn.left >> key & 1 != 0)
+    }
+
+    /// Whether the order is still defined after a `remove`. One that compacts the lanes gives a new place
+    /// to each resource that [has changed groups](Self::has_changed_groups).
+    pub fn keeps_order_in_a_removal(&self) -> bool {
+        !self.resources.keys().any(|&key| self.has_changed_groups(key))
+    }
+
     pub(super) fn leave_group(&mut self, key: Key) {
         if let Some(turn) = self.line_of(key).and_then(|line| self.groups.turns.get_mut(&line)) {
-            turn.lingers = true;
+            turn.left |= 1 << key;
         }
     }
 
@@ -98,7 +112,7 @@ impl Model {
         self.resource(key).group = group;
         let Place { lane, first, last } = place;
         let alone = self.ready_of((group, lane)) == 1;
-        let new = Turn::new(first, last, false);
+        let new = Turn::new(first, last, 0);
         let turn = self.groups.turns.entry((group, lane)).or_insert(new);
         turn.first = turn.first.min(first);
         if alone {
@@ -122,6 +136,7 @@ impl Model {
             return;
         }
         let before = self.groups.turns.clone();
+        let may_go_again = served.is_some_and(|key| self.has_changed_groups(key));
         let served = served.and_then(|key| self.line_of(key));
         let open: Vec<_> = self.in_sight(moment).filter_map(|(key, _)| self.line_of(key)).collect();
         for (&line @ (group, lane), &turn) in &before {
@@ -143,9 +158,10 @@ impl Model {
             }
         }
         let Some(line) = served else { return };
-        let (lingers, Moment { first, last, .. }) = (before[&line].lingers, *moment);
-        if lingers || self.ready_of(line) > 1 {
-            self.groups.turns.insert(line, Turn::new(first, last, lingers));
+        let (left, first, last) = (before[&line].left, moment.first, moment.last);
+        let first = if may_go_again { 0 } else { first };
+        if left != 0 || self.ready_of(line) > 1 {
+            self.groups.turns.insert(line, Turn::new(first, last, left));
         } else {
             self.groups.turns.remove(&line);
         }

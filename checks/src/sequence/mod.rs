@@ -108,6 +108,9 @@ struct Pair<'a> {
 impl Pair<'_> {
     fn step(&mut self, op: Op) -> Result<(), String> {
         let Some(op) = self.hands.aim(op) else { return Ok(()) };
+        if matches!(op, Op::Remove(_)) && !self.model.keeps_order_in_a_removal() {
+            return Ok(());
+        }
         let answer = self.sleepers.apply(op, &self.subject, &mut self.hands);
         self.log.push((op, answer.clone()));
 
