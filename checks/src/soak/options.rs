@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 pub const USAGE: &str = "\
 usage: scripts/stress [OPTION VALUE]...
+       scripts/stress --lopsided [--help]     count costs under one-sided loads instead
 
 Loads one queue from many threads and checks its guarantees as it runs. Exit status: 0 if they held,
 1 on a violation, 2 on bad usage.

@@ -4,6 +4,8 @@ mod client_go;
 #[cfg(target_os = "linux")]
 mod freeze;
 mod histories;
+#[cfg(target_os = "linux")]
+mod lopsided;
 mod model;
 mod soak;
 
