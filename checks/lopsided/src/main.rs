@@ -4,8 +4,6 @@
 //! wake-ups and bytes, and never a time. `scripts/stress --lopsided` builds this with the counter of
 //! [`steps`] in it.
 
-#![allow(clippy::needless_borrows_for_generic_args, reason = "0.1.0 takes keys by reference")]
-
 mod bytes;
 mod clock;
 mod figure;

@@ -29,29 +29,29 @@ fn beside(calls: u64, call: fn(&Numbers, &Driven), noise: fn(&Numbers, u64)) -> 
 /// Sets the earliest timer, and plays the clock's thread when it is due.
 fn short_timer(queue: &Numbers, clock: &Driven) {
     let delay = Duration::from_micros(10);
-    accepted(queue.add_after(&OWN, delay));
+    accepted(queue.add_after(OWN, delay));
     clock.advance(delay);
 }
 
 pub fn timers(calls: u64) -> Vec<Figure> {
     beside(calls, short_timer, |queue, number| {
-        accepted(queue.add_after(&(number % 8), FAR_OFF));
-        assert!(queue.cancel_timer(&(number % 8)));
+        accepted(queue.add_after(number % 8, FAR_OFF));
+        assert!(queue.cancel_timer(number % 8));
     })
 }
 
 pub fn timers_of_new_keys(calls: u64) -> Vec<Figure> {
     beside(calls, short_timer, |queue, key| {
-        accepted(queue.add_after(&key, 2 * FAR_OFF));
-        accepted(queue.offer(&key).move_timer(FAR_OFF));
-        assert!(queue.cancel_timer(&key));
+        accepted(queue.add_after(key, 2 * FAR_OFF));
+        accepted(queue.offer(key).move_timer(FAR_OFF));
+        assert!(queue.cancel_timer(key));
     })
 }
 
 /// Each add ends the backoff that the last failure began.
 pub fn retries(calls: u64) -> Vec<Figure> {
     beside(calls, short_timer, |queue, number| {
-        accepted(queue.add(&(number % 8)));
+        accepted(queue.add(number % 8));
         while let Some(work) = queue.try_get() {
             if *work.key() == OWN { work.done() } else { work.retry_after(FAR_OFF) }
         }
@@ -62,8 +62,8 @@ pub fn retries(calls: u64) -> Vec<Figure> {
 pub fn payloads(calls: u64) -> Vec<Figure> {
     beside(
         calls,
-        |queue, _| accepted(queue.add_with(&OWN, 0)),
-        |queue, number| accepted(queue.add_with(&OWN, number)),
+        |queue, _| accepted(queue.add_with(OWN, 0)),
+        |queue, number| accepted(queue.add_with(OWN, number)),
     )
 }
 
@@ -73,15 +73,15 @@ pub fn removals(calls: u64) -> Vec<Figure> {
     let heap = Gauge::start();
     let pair = |number: u64| {
         let key = number * (number % 2);
-        accepted(queue.add(&key));
+        accepted(queue.add(key));
         if number % 8 < 2 {
-            accepted(queue.offer(&key).priority(Priority::High).add());
+            accepted(queue.offer(key).priority(Priority::High).add());
         }
-        assert_eq!(queue.remove(&key), 1);
+        assert_eq!(queue.remove(key), 1);
     };
     let steps = count(|| (0..calls).for_each(pair));
     let peak = heap.peak();
-    accepted(queue.add(&OWN));
+    accepted(queue.add(OWN));
     let take = count(|| assert_eq!(work_off(&queue), 1));
     vec![
         Figure::steps("for each add and removal", steps, calls),

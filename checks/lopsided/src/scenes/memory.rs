@@ -14,9 +14,9 @@ pub fn large_payloads(items: u64) -> Vec<Figure> {
     const SIZE: usize = 16 << 10;
     let heap = Gauge::start();
     let queue = Queue::<u64, [u8; SIZE]>::new();
-    accepted(queue.add_with(&0, [0; SIZE]));
+    accepted(queue.add_with(0, [0; SIZE]));
     let first = heap.now() as f64 / SIZE as f64;
-    (1..items).for_each(|key| accepted(queue.add_with(&key, [0; SIZE])));
+    (1..items).for_each(|key| accepted(queue.add_with(key, [0; SIZE])));
     assert_eq!(work_off(&queue), items);
     vec![
         Figure::at_most("payloads' worth of bytes for the first", first, 16.0),

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod churn;
+mod groups;
 mod memory;
 mod process;
 mod producers;
@@ -46,6 +47,13 @@ pub const SCENES: &[Scene] = &[
     scene("parked-receivers", RECEIVERS, receivers::parked),
     scene("cancelled-receivers", RECEIVERS, receivers::cancelled),
     scene("events-of-one-key", ITEMS, backlog::events_of_one_key),
+    scene("gathered-events", ITEMS, backlog::gathered_events),
+    scene("huge-batches", ITEMS, backlog::huge_batches),
+    scene("a-group-that-floods", ITEMS, groups::one_that_floods),
+    scene("groups-of-one-key", ITEMS, groups::of_one_key_each),
+    scene("groups-at-their-caps", ITEMS, groups::at_their_caps),
+    scene("lanes-of-a-capped-group", ITEMS, groups::lanes_at_the_cap),
+    scene("removals-in-a-capped-group", CALLS, groups::removals_at_the_cap),
     scene("many-timers", ITEMS, backlog::timers),
     scene("keys-in-dump-order", [8000, 256_000, 4_000_000], backlog::in_dump_order),
     scene("large-payloads", [500, 4000, 30_000], memory::large_payloads),
@@ -80,7 +88,7 @@ fn repeated(what: &str, first: u64, mut call: impl FnMut(u64)) -> Figure {
 
 /// Adds `key` to an empty queue, and runs it.
 fn cycle(queue: &Numbers, key: u64) {
-    accepted(queue.add(&key));
+    accepted(queue.add(key));
     queue.try_get().expect("a key was just added").done();
 }
 

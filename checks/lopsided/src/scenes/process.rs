@@ -19,7 +19,7 @@ pub fn small_queues(number: u64) -> Vec<Figure> {
     let queues: Vec<Numbers> = (0..number).map(|_| Queue::new()).collect();
     let empty = heap.now();
     let retry = |queue: &Numbers| {
-        accepted(queue.add(&0));
+        accepted(queue.add(0));
         queue.try_get().unwrap().retry_after(FAR_OFF);
     };
     let steps = count(|| queues.iter().for_each(retry));

@@ -13,11 +13,11 @@ const CAPACITY: u64 = 16;
 const OTHERS: u64 = 1 << 32;
 
 async fn send(queue: &Numbers, key: u64) {
-    accepted(queue.offer(&key).event().add_async().await);
+    accepted(queue.offer(key).event().add_async().await);
 }
 
 fn fill(queue: &Numbers, keys: std::ops::Range<u64>) {
-    keys.for_each(|key| accepted(queue.add_event(&key, 0)));
+    keys.for_each(|key| accepted(queue.add_event(key, 0)));
 }
 
 /// Runs one item at a time, with the producers in between, until all of them have been served.
@@ -97,7 +97,7 @@ pub fn with_judges(producers: u64) -> Vec<Figure> {
     fill(queue, 2 * OTHERS..2 * OTHERS + 12);
     let mut tasks = Tasks::default();
     for key in 0..producers {
-        tasks.spawn(async move { accepted(queue.offer(&key).admit(|_| false).add_async().await) });
+        tasks.spawn(async move { accepted(queue.offer(key).admit(|_| false).add_async().await) });
     }
     let mut figures = Vec::from(pass_by(&mut tasks, |key| cycle(queue, key)));
     figures.extend(serve(queue, &mut tasks));
@@ -158,13 +158,13 @@ pub fn cancelled(producers: u64) -> Vec<Figure> {
 /// An add that does not wait snatches each freed slot before the woken producer can run.
 pub fn that_are_overtaken(producers: u64) -> Vec<Figure> {
     let play = |what, queue: Numbers, key: fn(u64) -> u64| {
-        accepted(queue.add_event(&key(OTHERS), 0));
+        accepted(queue.add_event(key(OTHERS), 0));
         let mut tasks = Tasks::default();
         (0..producers).for_each(|number| tasks.spawn(send(&queue, key(number))));
         let mut snatched = 0;
         for number in OTHERS..OTHERS + 10 * producers {
             queue.try_get().expect("somebody took the slot").done();
-            snatched += u64::from(queue.add_event(&key(number), 0).is_accepted());
+            snatched += u64::from(queue.add_event(key(number), 0).is_accepted());
             tasks.run();
             if number + 1 - OTHERS - snatched == producers {
                 break;

@@ -14,7 +14,7 @@ fn serve(queue: &Numbers, tasks: &mut Tasks<'_>) -> [Figure; 2] {
     let parked = tasks.unfinished() as u64;
     let steps = count(|| {
         for key in 0..parked {
-            accepted(queue.add(&key));
+            accepted(queue.add(key));
             tasks.run();
         }
     });
@@ -36,7 +36,7 @@ pub fn parked(receivers: u64) -> Vec<Figure> {
     tasks = Tasks::default();
     let alone = |key| {
         tasks.spawn(receive(&queue));
-        accepted(queue.add(&key));
+        accepted(queue.add(key));
         tasks.run();
     };
     let steps = count(|| (0..SAMPLES).for_each(alone));
