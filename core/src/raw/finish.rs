@@ -35,10 +35,18 @@ impl<K, P> Core<K, P> {
 
     #[inline(always)]
     pub(super) fn done_under(&self, work: Running<K, P>, guard: &Guard<'_>) {
-        match work.try_finish_sole(guard) {
-            Ok(item) => self.storage.free(item, guard),
-            Err(work) => _ = self.send(work.entry(guard), Message::Done(work), guard),
+        match work.try_finish_last(self, |entry| self.idle.wants(entry), guard) {
+            Ok((item, ended)) => {
+                self.place(ended, guard);
+                item.into_iter().for_each(|item| self.storage.free(item, guard));
+            }
+            Err(work) => self.done_in_turn(work, guard),
         }
+    }
+
+    #[inline(never)]
+    fn done_in_turn(&self, work: Running<K, P>, guard: &Guard<'_>) {
+        self.send_inline(work.entry(guard), Message::Done(work), guard);
     }
 
     #[inline(always)]

@@ -12,18 +12,19 @@ impl<K, P> Core<K, P> {
         if most == 0 || entry.state().has_no_events() {
             return 0;
         }
-        let Some(mut visit) = self.try_visit(entry, &guard) else { return 0 };
-        let held_back = visit.turn.rare().is_some_and(|rare| rare.held_until != NEVER);
-        let mut gathered = 0;
-        while !held_back
-            && gathered < most
-            && let Some(event) = visit.turn.gather(work)
-        {
-            visit.count_gone(event.lane, event.has(Header::HAS_SLOT));
-            self.time_wait(event, now, &guard);
-            gathered += 1;
-        }
-        visit.end();
-        gathered
+        let Some(turn) = self.try_take_turn(entry, &guard) else { return 0 };
+        self.visit(turn, |visit| {
+            let held_back = visit.turn.rare().is_some_and(|rare| rare.held_until != NEVER);
+            let mut gathered = 0;
+            while !held_back
+                && gathered < most
+                && let Some(event) = visit.turn.gather(work)
+            {
+                visit.count_gone(event.lane, event.has(Header::HAS_SLOT));
+                self.time_wait(event, now, &guard);
+                gathered += 1;
+            }
+            gathered
+        })
     }
 }

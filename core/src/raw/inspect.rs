@@ -25,10 +25,9 @@ impl<K, P> Core<K, P> {
             let state = entry.state();
             if state.is_dead() || state.is_idle() {
                 return None;
-            } else if let Some(mut visit) = self.try_visit(entry, guard) {
+            } else if let Some(turn) = self.try_take_turn(entry, guard) {
                 // A payload's `Clone` may panic, and the turn must end all the same.
-                let seen = catch_unwind(AssertUnwindSafe(|| look(&mut visit)));
-                visit.end();
+                let seen = self.visit(turn, |visit| catch_unwind(AssertUnwindSafe(|| look(visit))));
                 return Some(seen.unwrap_or_else(|panic| resume_unwind(panic)));
             }
             thread::yield_now();

@@ -7,8 +7,7 @@
 //! The commonest steps are one CAS on the state word, or none: an add that joins an item, an add to a
 //! resource that is idle, queued or running, and the start and end of two kinds of item. A **bare** item
 //! carries nothing, and so has no node. A **sole** item's node is all that the entry has, and stays in the
-//! inbox. Limits, timing and a debounce give every item a turn, and so does the end of work on an entry
-//! that is not in the idle cache.
+//! inbox. Limits, timing and a debounce give every item a turn.
 //!
 //! Every other step takes the entry's [turn](entry::Turn) if that is free, and else **posts** a node.
 //! Whoever has the turn applies the inbox in order, and then its own step, to the entry's private part, as

@@ -1,7 +1,7 @@
 //! The end of a visit: act on the time, give the turn up, and then do what had to wait for that.
 
 use super::Core;
-use super::entry::{Ended, Header};
+use super::entry::{Ended, Header, Turn};
 use super::visit::{AfterTurn, Visit};
 use crate::parts::alarms::NEVER;
 use crate::parts::counters::Count;
@@ -11,36 +11,55 @@ use crate::sync::size;
 /// Once a visit has applied more inputs than this while it tried to end, it leaves the rest to the next.
 const INPUTS: usize = size(128, 1);
 
-impl<K, P> Visit<'_, K, P> {
+impl<K, P> Core<K, P> {
+    /// Applies the inbox and then `step` in `turn`, gives that up, and does what had to wait.
     #[inline(always)]
-    pub(super) fn end(mut self) {
-        let (core, guard) = (self.core(), self.turn.guard());
+    pub(super) fn visit<'g, R>(
+        &self,
+        turn: Turn<'g, K, P>,
+        step: impl FnOnce(&mut Visit<'g, K, P>) -> R,
+    ) -> R {
+        let guard = turn.guard();
+        let mut visit = Visit { turn, now: 0, after: AfterTurn::nothing() };
+        visit.read();
+        let outcome = step(&mut visit);
+
         let mut inputs = 0;
         let ended = loop {
-            if self.turn.take_inbox() {
-                inputs += self.read_inputs();
-                if inputs > INPUTS {
-                    match self.turn.try_hand_over(&mut self.after.drive_wheel) {
-                        Ok(()) => break Ended::Nothing,
-                        Err(turn) => self.turn = turn,
-                    }
-                }
-            } else if self.turn.extra().is_none() || self.settle_extra() {
-                let worked = self.after.worked;
-                match self.turn.try_end(|entry| worked && core.idle.wants(entry)) {
+            if visit.turn.extra().is_none() || visit.settle_extra() {
+                let (ready, worked) = (visit.turn.tidy(), visit.after.worked);
+                match visit.turn.try_end(ready, |entry| worked && self.idle.wants(entry)) {
                     Ok(ended) => break ended,
-                    Err(turn) => self.turn = turn,
+                    Err(turn) => visit.turn = turn,
+                }
+            }
+            while inputs <= INPUTS && visit.turn.take_inbox() {
+                inputs += visit.read_inputs();
+            }
+            if inputs > INPUTS {
+                match visit.turn.try_hand_over(&mut visit.after.drive_wheel) {
+                    Ok(()) => break Ended::Nothing,
+                    // The news of its alarm is on its way, and must be read first.
+                    Err(turn) => (visit.turn, inputs) = (turn, INPUTS),
                 }
             }
         };
-        match ended {
-            Ended::Nothing => {}
-            Ended::Ready(ticket) => core.schedule(ticket, guard),
-            Ended::Cached(place) => core.cache(place, guard),
-        }
-        core.follow_up(self.after, guard);
+        self.place(ended, guard);
+        self.follow_up(visit.after, guard);
+        outcome
     }
 
+    #[inline(always)]
+    pub(super) fn place(&self, ended: Ended<K, P>, guard: &Guard<'_>) {
+        match ended {
+            Ended::Nothing => {}
+            Ended::Ready(ticket) => self.schedule(ticket, guard),
+            Ended::Cached(place) => self.cache(place, guard),
+        }
+    }
+}
+
+impl<K, P> Visit<'_, K, P> {
     /// Ends the waits that are over, sets the alarm for the rest, and calls the producers that can go on.
     /// Returns false if it had to touch the state word, after which the caller starts again.
     #[inline(never)]

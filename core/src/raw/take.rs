@@ -138,27 +138,29 @@ impl<K, P> Core<K, P> {
         guard: &Guard<'_>,
     ) -> Option<Running<K, P>> {
         let (entry, now) = (ticket.entry(guard), self.stopwatch_now());
-        let Some(mut visit) = self.try_visit(entry, guard) else {
+        let Some(turn) = self.try_take_turn(entry, guard) else {
             self.send(entry, Message::Ticket(ticket), guard);
             return None;
         };
-        let mut running = None;
-        if let Some(ticket) = visit.turn.spend_if_void(ticket) {
-            if visit.turn.first_is_joinable() {
-                visit.turn.close_item();
-                visit.read();
-            }
-            let (work, header) = visit.turn.start(ticket, now);
-            if permit.is_some() {
-                visit.turn.rare_or_new().permit = permit.take();
-            }
-            guard.count(Count::Started);
-            visit.count_gone(header.lane, header.has(Header::HAS_SLOT));
-            self.time_wait(header, now, guard);
-            running = Some(work);
-        }
-        visit.end();
-        running
+        self.visit(
+            turn,
+            #[inline(always)]
+            |visit| {
+                let ticket = visit.turn.spend_if_void(ticket)?;
+                if visit.turn.first_is_joinable() {
+                    visit.turn.close_item();
+                    visit.read();
+                }
+                let (work, header) = visit.turn.start(ticket, now);
+                if permit.is_some() {
+                    visit.turn.rare_or_new().permit = permit.take();
+                }
+                guard.count(Count::Started);
+                visit.count_gone(header.lane, header.has(Header::HAS_SLOT));
+                self.time_wait(header, now, guard);
+                Some(work)
+            },
+        )
     }
 
     #[inline(always)]

@@ -37,7 +37,7 @@ impl<K, P> Core<K, P> {
         while !self.is_shut() {
             let entry = self.find_or_insert(hash, key, &guard);
             if let Some(before) =
-                self.send(entry, Message::SetTimer { timer, replace, now }, &guard)
+                self.send_inline(entry, Message::SetTimer { timer, replace, now }, &guard)
             {
                 // If the timer thread could not be started for an earlier deadline, this tries again.
                 self.must_watch_time();
@@ -142,6 +142,6 @@ impl<K, P> Host<Entry<K, P>> for (&Core<K, P>, &Guard<'_>) {
 
     fn expired(&self, expired: Expired<Entry<K, P>>, now: u64) {
         let (core, guard) = *self;
-        core.send(expired.entry(guard), Message::Expired(expired, now), guard);
+        core.send_inline(expired.entry(guard), Message::Expired(expired, now), guard);
     }
 }

@@ -13,8 +13,7 @@ use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
 use crate::parts::sleeper::Sleeper;
 
-/// A turn, and what must be done after it. It ends in [`Self::end`].
-#[must_use]
+/// A turn, and what must be done after it. [`Core::visit`] makes and ends it.
 pub(super) struct Visit<'g, K, P> {
     pub(super) turn: Turn<'g, K, P>,
     /// The latest time that an input has told of.
@@ -44,6 +43,19 @@ pub(super) struct Others<K, P> {
 }
 
 impl<K, P> AfterTurn<K, P> {
+    #[inline(always)]
+    pub(super) fn nothing() -> Self {
+        Self {
+            to_free: Stack::new(),
+            slots: 0,
+            gone: false,
+            drive_wheel: false,
+            worked: false,
+            permit: None,
+            others: None,
+        }
+    }
+
     pub(super) fn others(&mut self) -> &mut Others<K, P> {
         self.others
             .get_or_insert_with(|| Box::new(Others { tickets: Vec::new(), producers: Vec::new() }))
@@ -65,15 +77,48 @@ impl<K, P> Core<K, P> {
         let Some(turn) = Turn::try_take_for_item(self, (entry, state), &item, guard) else {
             return Err(item);
         };
-        let mut visit = Visit::begin(turn);
-        visit.add(item);
-        visit.end();
+        self.visit(
+            turn,
+            #[inline(always)]
+            |visit| visit.add(item),
+        );
         Ok(())
     }
 
     /// Has `message` applied in a turn. Returns the state before, or `None` if the entry is dead.
     #[inline(never)]
     pub(super) fn send(
+        &self,
+        entry: EntryRef<'_, K, P>,
+        message: Message<K, P>,
+        guard: &Guard<'_>,
+    ) -> Option<State> {
+        self.send_inline(entry, message, guard)
+    }
+
+    /// [`Self::send`] for the commonest messages, whose callers then hold only the code for their own.
+    #[inline(always)]
+    pub(super) fn send_inline(
+        &self,
+        entry: EntryRef<'_, K, P>,
+        message: Message<K, P>,
+        guard: &Guard<'_>,
+    ) -> Option<State> {
+        let state = entry.state();
+        let Some(turn) = Turn::try_take_for(self, (entry, state), &message, guard) else {
+            return self.send_contended(entry, message, guard);
+        };
+        self.visit(
+            turn,
+            #[inline(always)]
+            |visit| visit.apply(message),
+        );
+        Some(state)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn send_contended(
         &self,
         entry: EntryRef<'_, K, P>,
         mut message: Message<K, P>,
@@ -89,9 +134,7 @@ impl<K, P> Core<K, P> {
                     Err(unsent) => message = unsent,
                 }
             } else if let Some(turn) = Turn::try_take_for(self, (entry, state), &message, guard) {
-                let mut visit = Visit::begin(turn);
-                visit.apply(message);
-                visit.end();
+                self.visit(turn, |visit| visit.apply_posted(message));
                 return Some(state);
             }
         }
@@ -99,40 +142,23 @@ impl<K, P> Core<K, P> {
 
     /// Takes the entry's turn, unless another thread has it and does not give it up at once.
     #[inline(always)]
-    pub(super) fn try_visit<'g>(
+    pub(super) fn try_take_turn<'g>(
         &'g self,
         entry: EntryRef<'g, K, P>,
         guard: &'g Guard<'g>,
-    ) -> Option<Visit<'g, K, P>> {
+    ) -> Option<Turn<'g, K, P>> {
         loop {
             let state = entry.state_after_pause();
             if state.is_in_turn() || state.is_dead() {
                 return None;
             } else if let Some(turn) = Turn::try_take(self, (entry, state), guard) {
-                return Some(Visit::begin(turn));
+                return Some(turn);
             }
         }
     }
 }
 
 impl<'g, K, P> Visit<'g, K, P> {
-    /// Applies what was in the inbox when `turn` was taken.
-    #[inline(always)]
-    fn begin(turn: Turn<'g, K, P>) -> Self {
-        let after = AfterTurn {
-            to_free: Stack::new(),
-            slots: 0,
-            gone: false,
-            drive_wheel: false,
-            worked: false,
-            permit: None,
-            others: None,
-        };
-        let mut visit = Self { turn, now: 0, after };
-        visit.read();
-        visit
-    }
-
     #[inline(always)]
     pub(super) fn core(&self) -> &'g Core<K, P> {
         self.turn.core()

@@ -176,8 +176,12 @@ impl<K, P> Turn<'_, K, P> {
     #[inline(always)]
     pub(super) fn shed_extra(&mut self) {
         let (storage, guard) = (&self.core.storage, self.guard);
+        let no_ticket = self.holds.ticket().is_none();
         let extra = &mut self.private_mut().extra;
         let Some(rare) = extra.as_mut().map(|extra| &mut extra.rare) else { return };
+        if let Some(rare) = rare.as_mut().filter(|rare| no_ticket && rare.void == [0; 3]) {
+            rare.generation = 0;
+        }
         if let Some(rare) = rare.take_if(|rare| !rare.in_use()) {
             storage.rares.free(rare, guard);
         }

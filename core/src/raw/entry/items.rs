@@ -39,7 +39,7 @@ impl<K, P> Turn<'_, K, P> {
     #[inline(always)]
     fn last_running(&self) -> Option<Pointer<P>> {
         self.holds
-            .first_runs
+            .first_runs()
             .then(|| self.rare().and_then(|rare| rare.last_gathered).or(self.first()))?
     }
 
@@ -120,7 +120,8 @@ impl<K, P> Turn<'_, K, P> {
 
     /// Gives the running item a node if it is bare, and returns the node.
     fn running_node(&mut self) -> Pointer<P> {
-        if !std::mem::replace(&mut self.holds.first_runs, true) {
+        if !self.holds.first_runs() {
+            self.holds.run_first();
             let item = self.core.storage.item(Header::default(), None, self.guard);
             self.count_in(Priority::Normal);
             // SAFETY: the node is new.
@@ -137,8 +138,9 @@ impl<K, P> Turn<'_, K, P> {
             (rare.last_gathered, rare.before_joinable) = (None, None);
             std::mem::take(&mut rare.gathered)
         });
-        self.holds.running = false;
-        u32::from(std::mem::take(&mut self.holds.first_runs)) + gathered
+        let nodes = u32::from(self.holds.first_runs()) + gathered;
+        self.holds.stop_running();
+        nodes
     }
 }
 
@@ -162,7 +164,7 @@ impl<K, P> Turn<'_, K, P> {
             }
         }
         let running =
-            u32::from(self.holds.first_runs) + self.rare().map_or(0, |rare| rare.gathered);
+            u32::from(self.holds.first_runs()) + self.rare().map_or(0, |rare| rare.gathered);
         (self.counts().into_iter().flatten().sum::<u32>() - running) as usize
     }
 
@@ -174,7 +176,7 @@ impl<K, P> Turn<'_, K, P> {
         if header.event_id == 0 {
             debug_assert!(self.private().joinable.is_none());
             self.private_mut().joinable = Some(node);
-            if self.holds.running {
+            if self.holds.running() {
                 self.note_before_joinable();
             }
         }
@@ -185,7 +187,8 @@ impl<K, P> Turn<'_, K, P> {
     /// If the running item is coalescing and goes back, it takes the pending one in. That one must then
     /// come out of the middle of the list, which takes the node before it.
     fn note_before_joinable(&mut self) {
-        let (last, running) = (self.private().last, self.first().filter(|_| self.holds.first_runs));
+        let (last, running) =
+            (self.private().last, self.first().filter(|_| self.holds.first_runs()));
         if last != running && running.is_none_or(|node| self.node(node).header.get().event_id == 0)
         {
             self.rare_or_new().before_joinable = last;
@@ -233,7 +236,8 @@ impl<K, P> Turn<'_, K, P> {
     where
         P: Clone + Sync,
     {
-        let runs_bare = running && event_id == 0 && self.holds.running && !self.holds.first_runs;
+        let runs_bare =
+            running && event_id == 0 && self.holds.running() && !self.holds.first_runs();
         let mut nodes = self.from(if running { self.first() } else { self.first_pending() });
         match nodes.find(|node| node.header.get().event_id == event_id) {
             // SAFETY: this is the turn.
@@ -247,7 +251,7 @@ impl<K, P> Turn<'_, K, P> {
 impl<K, P> Turn<'_, K, P> {
     /// The first running item, unless it is bare.
     pub(in crate::raw) fn running(&self) -> Option<Header> {
-        self.first().filter(|_| self.holds.first_runs).map(|node| self.node(node).header.get())
+        self.first().filter(|_| self.holds.first_runs()).map(|node| self.node(node).header.get())
     }
 
     /// Whether the first item is the coalescing one, which must be closed before it starts.
@@ -263,11 +267,13 @@ impl<K, P> Turn<'_, K, P> {
         ticket: Ticket<K, P>,
         now: u64,
     ) -> (Running<K, P>, Header) {
-        assert!(ticket.entry(self.guard).pointer() == self.entry.pointer() && !self.holds.running);
-        assert!(self.holds.ticket.take() == Some(ticket.lane()));
+        assert!(
+            ticket.entry(self.guard).pointer() == self.entry.pointer() && !self.holds.running()
+        );
+        assert!(self.holds.take_ticket() == Some(ticket.lane()));
         let first = self.first().expect("a valid ticket has an item");
         self.private_mut().joinable.take_if(|joinable| *joinable == first);
-        (self.holds.running, self.holds.first_runs) = (true, true);
+        self.holds.run_first();
         let node = self.node(first);
         let header = node.header.get();
         node.header.set(Header { flags: 0, time: now, ..header });

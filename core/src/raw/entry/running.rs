@@ -3,10 +3,11 @@
 use std::ptr::NonNull;
 
 use super::node::{Header, Item, Node, Storage};
-use super::{Entry, EntryRef, Ticket};
+use super::{Ended, Entry, EntryRef, Ticket};
 use crate::Priority;
 use crate::parts::epoch::{Guard, Number};
 use crate::parts::ptr::{self, ADDRESS, Shared};
+use crate::raw::Core;
 use crate::sync::{Relaxed, contain};
 
 const NUMBER_SHIFT: u32 = 48;
@@ -149,15 +150,22 @@ impl<K, P> Running<K, P> {
         }
     }
 
-    /// Ends work on the sole item, if that needs no turn. Returns the item, for the caller to free.
+    /// Ends work on the entry's last item, if that needs no turn. Returns a sole item for the caller to
+    /// free. An entry outside the cache is unlinked, unless `cache` wants it.
     #[inline(always)]
-    pub(in crate::raw) fn try_finish_sole(self, guard: &Guard<'_>) -> Result<Item<P>, Self> {
+    pub(in crate::raw) fn try_finish_last(
+        self,
+        core: &Core<K, P>,
+        cache: impl FnOnce(&Entry<K, P>) -> bool,
+        guard: &Guard<'_>,
+    ) -> Result<(Option<Item<P>>, Ended<K, P>), Self> {
         let entry = self.entry(guard);
-        match entry.word.finish_sole(entry.state()).and_then(ptr::from_word) {
-            // SAFETY: `finish_sole` took the node out of the inbox, and this consumes its work.
-            Some(node) => Ok(unsafe { Item::from_raw(node) }),
-            None => Err(self),
-        }
+        let state = entry.state();
+        let Some(then) = entry.word.finish_last(state, || cache(&entry)) else { return Err(self) };
+        // SAFETY: `finish_last` took the node out of the inbox, and this consumes its work.
+        let item = ptr::from_word(state.inbox()).map(|node| unsafe { Item::from_raw(node) });
+        // SAFETY: `finish_last` has just given `then` for this entry.
+        Ok((item, unsafe { Ended::after(then, entry, core, guard) }))
     }
 }
 

@@ -76,15 +76,48 @@ pub(super) enum Then {
     Unlink,
 }
 
-/// What a turn finds when it begins, and knows when it ends.
-#[derive(Clone, Copy)]
-pub(super) struct Holds {
-    pub(super) running: bool,
-    /// Whether the running item has a node.
-    pub(super) first_runs: bool,
-    pub(super) cached: bool,
+/// The flags of an entry's holds, as a turn finds them and will leave them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Holds(u64);
+
+impl Holds {
+    #[inline(always)]
+    pub(super) fn running(self) -> bool {
+        self.0 & RUNNING != 0
+    }
+
+    /// Whether an item is running and has a node.
+    #[inline(always)]
+    pub(super) fn first_runs(self) -> bool {
+        self.0 & FIRST_RUNS != 0
+    }
+
     /// The lane of the valid ticket that is out.
-    pub(super) ticket: Option<Priority>,
+    #[inline(always)]
+    pub(super) fn ticket(self) -> Option<Priority> {
+        State(self.0).ticket()
+    }
+
+    #[inline(always)]
+    pub(super) fn take_ticket(&mut self) -> Option<Priority> {
+        let ticket = self.ticket();
+        self.0 &= !(QUEUED | TICKET_LANE);
+        ticket
+    }
+
+    #[inline(always)]
+    pub(super) fn run_first(&mut self) {
+        self.0 |= RUNNING | FIRST_RUNS;
+    }
+
+    #[inline(always)]
+    pub(super) fn stop_running(&mut self) {
+        self.0 &= !(RUNNING | FIRST_RUNS);
+    }
+
+    pub(super) fn leave_cache(&mut self) {
+        self.0 &= !CACHED;
+    }
 }
 
 /// The private part of an entry, as far as the state tells of it.
@@ -113,13 +146,8 @@ impl Contents {
 
     #[inline(always)]
     fn state(self, holds: Holds) -> State {
-        let state = State(self.extra)
-            .with_if(self.listed, LISTED)
-            .with_if(holds.running, RUNNING)
-            .with_if(holds.first_runs, FIRST_RUNS)
-            .with_if(holds.cached, CACHED);
-        let state = self.joinable.map_or(state, |lane| state.dirty(lane));
-        holds.ticket.map_or(state, |lane| state.queued(lane))
+        let state = State(self.extra | holds.0).with_if(self.listed, LISTED);
+        self.joinable.map_or(state, |lane| state.dirty(lane))
     }
 }
 
@@ -283,6 +311,12 @@ impl State {
         }
     }
 
+    /// What becomes of an entry that nothing holds.
+    #[inline(always)]
+    fn unheld(cache: bool) -> (Self, Then) {
+        if cache { (Self::RESTING, Then::EnterCache) } else { (Self(DEAD), Then::Unlink) }
+    }
+
     /// Whether the flags keep the rules that stand beside them.
     fn is_valid(self) -> bool {
         let only_with = |flags, any_of| !self.has(flags) || self.has(any_of);
@@ -366,7 +400,7 @@ impl StateWord {
     #[inline(always)]
     pub(super) fn finish_bare(&self, from: State) -> Option<Then> {
         debug_assert!(from.has(RUNNING));
-        // An entry that goes idle outside the cache needs a turn, to find it a place or free it.
+        // An entry that goes idle outside the cache needs a guard, to find it a place or free it.
         (from.is_plain() && from.has(BARE | CACHED)).then_some(())?;
         let stopped = from.without(RUNNING);
         let (to, then) = match from.has(BARE) {
@@ -376,12 +410,15 @@ impl StateWord {
         self.change(from, to).map(|()| then)
     }
 
-    /// Ends the caller's work on the sole item. Returns its node, which the caller must free.
+    /// Ends the caller's work on the entry's last item, which is bare or sole. The caller must free the node
+    /// in the inbox of `from`, if there is one. An entry outside the cache dies unless `cache` wants it.
     #[inline(always)]
-    pub(super) fn finish_sole(&self, from: State) -> Option<u64> {
+    pub(super) fn finish_last(&self, from: State, cache: impl FnOnce() -> bool) -> Option<Then> {
         debug_assert!(from.has(RUNNING));
-        (from.has(SOLE) && from.has(CACHED)).then_some(())?;
-        self.change(from, State::RESTING).map(|()| from.inbox())
+        (from.has(SOLE) || from.without(CACHED) == State(RUNNING)).then_some(())?;
+        let (to, then) =
+            if from.has(CACHED) { (State::RESTING, Then::Nothing) } else { State::unheld(cache()) };
+        self.change(from, to).map(|()| then)
     }
 
     /// Leaves `node` for the thread that has the turn.
@@ -397,12 +434,7 @@ impl StateWord {
     pub(super) fn take_turn(&self, from: State, posted: Posted) -> Option<Holds> {
         (!from.has(TURN | DEAD)).then_some(())?;
         self.change(from, from.posting(posted).without(INBOX | SOLE | BARE).with(TURN))?;
-        Some(Holds {
-            running: from.has(RUNNING),
-            first_runs: from.has(FIRST_RUNS),
-            cached: from.has(CACHED),
-            ticket: from.ticket(),
-        })
+        Some(Holds(from.0 & (RUNNING | FIRST_RUNS | CACHED | QUEUED | TICKET_LANE)))
     }
 
     // For the thread that has the turn.
@@ -439,11 +471,10 @@ impl StateWord {
         ready: Option<Priority>,
         cache: impl FnOnce() -> bool,
     ) -> Option<Then> {
-        debug_assert!(from.has(TURN) && holds.ticket.is_none_or(|lane| Some(lane) == ready));
+        debug_assert!(from.has(TURN) && holds.ticket().is_none_or(|lane| Some(lane) == ready));
         (!from.has(INBOX)).then_some(())?;
         let (to, then) = match (contents.state(holds), ready) {
-            (State::NEW, _) if cache() => (State::RESTING, Then::EnterCache),
-            (State::NEW, _) => (State(DEAD), Then::Unlink),
+            (State::NEW, _) => State::unheld(cache()),
             (to, Some(lane)) => to.scheduling(lane),
             (to, None) => (to, Then::Nothing),
         };

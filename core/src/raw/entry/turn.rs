@@ -4,6 +4,7 @@ use super::extra::Rare;
 use super::node::{Header, Item, Stack, Storage};
 use super::state::{Contents, Holds, Posted, Then};
 use super::{CachePlace, Entry, EntryRef, Input, Message, Private, State, Ticket};
+use crate::Priority;
 use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
 use crate::parts::index::{Index, SHARDS};
@@ -26,6 +27,30 @@ pub(in crate::raw) enum Ended<K, P> {
     Nothing,
     Ready(Ticket<K, P>),
     Cached(CachePlace<K, P>),
+}
+
+impl<K, P> Ended<K, P> {
+    /// Unlinks an entry that has died, and makes the hold that any other transition has asked for.
+    ///
+    /// # Safety
+    /// A transition of `entry` has just given `then`, which is not acted on elsewhere.
+    #[inline(always)]
+    pub(super) unsafe fn after(
+        then: Then,
+        entry: EntryRef<'_, K, P>,
+        core: &Core<K, P>,
+        guard: &Guard<'_>,
+    ) -> Self {
+        match then {
+            Then::EnterCache => Self::Cached(CachePlace(entry.pointer())),
+            Then::Unlink => {
+                // SAFETY: the transition found no hold and set `DEAD`, after which there is no other.
+                unsafe { core.index.remove(entry.hash, entry, guard) };
+                Self::Nothing
+            }
+            _ => Ticket::after(then, entry.pointer()).map_or(Self::Nothing, Self::Ready),
+        }
+    }
 }
 
 /// Each returns `None` if the entry is no longer in `state`, or that state is dead or in a turn.
@@ -77,7 +102,10 @@ impl<'g, K, P> Turn<'g, K, P> {
             // SAFETY: the node has left the inbox, and `first_runs` marks it as running.
             unsafe { turn.link_last(running) };
         } else if state.has_bare_item() {
-            turn.list_bare();
+            let bare = core.storage.item(Header::default(), None, guard).0.into_raw();
+            turn.private_mut().joinable = Some(bare);
+            // SAFETY: the node is new.
+            unsafe { turn.link_last(bare) };
         }
         Some(turn)
     }
@@ -113,12 +141,7 @@ impl<'g, K, P> Turn<'g, K, P> {
 
     #[inline(always)]
     pub(in crate::raw) fn is_running(&self) -> bool {
-        self.holds.running
-    }
-
-    #[inline(never)]
-    fn list_bare(&mut self) {
-        self.list(self.core.storage.item(Header::default(), None, self.guard));
+        self.holds.running()
     }
 
     #[inline(always)]
@@ -168,13 +191,13 @@ impl<'g, K, P> Turn<'g, K, P> {
 
     pub(in crate::raw) fn leave_cache(&mut self, place: CachePlace<K, P>) {
         assert!(place.0 == self.entry.pointer());
-        self.holds.cached = false;
+        self.holds.leave_cache();
     }
 
     /// Counts the valid ticket as void, if one is out.
     #[inline(always)]
     pub(in crate::raw) fn void_ticket(&mut self) {
-        if let Some(lane) = self.holds.ticket.take() {
+        if let Some(lane) = self.holds.take_ticket() {
             let rare = self.rare_or_new();
             rare.void[lane as usize] += 1;
             rare.generation = rare.generation.saturating_add(1);
@@ -213,43 +236,46 @@ impl<'g, K, P> Turn<'g, K, P> {
         (contents, self.holds)
     }
 
-    /// Gives the turn up, or gives it back if something has been posted. An entry that nothing holds any
-    /// more is unlinked, unless `cache` wants it.
+    /// Voids a ticket that is out in the wrong lane, and frees what the entry no longer needs. Returns the
+    /// lane in which the resource is ready, if it is.
     #[inline(always)]
-    pub(in crate::raw) fn try_end(
-        mut self,
-        cache: impl FnOnce(&Entry<K, P>) -> bool,
-    ) -> Result<Ended<K, P>, Self> {
-        let waits = self.holds.running || self.extra().is_some_and(|extra| extra.waits());
+    pub(in crate::raw) fn tidy(&mut self) -> Option<Priority> {
+        let waits = self.holds.running() || self.extra().is_some_and(|extra| extra.waits());
         let ready = if waits { None } else { self.top_lane() };
-        if self.holds.ticket != ready {
+        if self.holds.ticket() != ready {
             self.void_ticket();
         }
-        let no_ticket = self.holds.ticket.is_none();
-        let generation = self.rare_mut().map_or(0, |rare| {
-            if no_ticket && rare.void == [0; 3] {
-                rare.generation = 0;
-            }
-            rare.generation
-        });
-        self.shed_extra();
-        let entry = self.entry;
-        Ok(match entry.word.end_turn(entry.state(), self.summary(), ready, || cache(&entry)) {
-            None => return Err(self),
-            Some(Then::EnterCache) => Ended::Cached(CachePlace(entry.pointer())),
-            Some(Then::Unlink) => {
-                // SAFETY: `end_turn` found no hold and set `DEAD`, after which no other turn begins.
-                unsafe { self.core.index.remove(entry.hash, entry, self.guard) };
-                Ended::Nothing
-            }
-            Some(then) => Ticket::after(then, entry.pointer())
-                .map_or(Ended::Nothing, |ticket| Ended::Ready(ticket.with_generation(generation))),
+        if self.extra().is_some() {
+            self.shed_extra();
+        }
+        ready
+    }
+
+    /// Gives the turn up after [`Self::tidy`], or gives it back if something has been posted. An entry that
+    /// nothing holds any more is unlinked, unless `cache` wants it.
+    #[inline(always)]
+    pub(in crate::raw) fn try_end(
+        self,
+        ready: Option<Priority>,
+        cache: impl FnOnce(&Entry<K, P>) -> bool,
+    ) -> Result<Ended<K, P>, Self> {
+        let (entry, generation) = (self.entry, self.rare().map_or(0, |rare| rare.generation));
+        let Some(then) =
+            entry.word.end_turn(entry.state(), self.summary(), ready, || cache(&entry))
+        else {
+            return Err(self);
+        };
+        // SAFETY: `end_turn` has just given `then` for this entry.
+        Ok(match unsafe { Ended::after(then, entry, self.core, self.guard) } {
+            Ended::Ready(ticket) => Ended::Ready(ticket.with_generation(generation)),
+            ended => ended,
         })
     }
 
     /// Gives the turn up with the inbox unread, and sets an alarm that is due at once. The next thread at
     /// this entry, which at the latest is the clock's, goes on from there.
     #[cold]
+    #[inline(never)]
     pub(in crate::raw) fn try_hand_over(mut self, drive: &mut bool) -> Result<(), Self> {
         if self.replace_alarm(0, drive) {
             loop {
@@ -275,7 +301,7 @@ impl<K, P> Storage<K, P> {
         let (storage, index): (&Self, &Index<_>) = (&core.storage, &core.index);
         for entry in (0..SHARDS).flat_map(|shard| index.records(shard, guard)) {
             let state = entry.state();
-            let holds = Holds { running: false, first_runs: false, cached: false, ticket: None };
+            let holds = Holds::default();
             // SAFETY: nobody reads the state again, so the inbox is as good as taken out. A node that
             // still counts as running has had its verdict, since no work is left.
             let unread = unsafe { Stack::of_inbox(state) };
