@@ -127,7 +127,7 @@ mutant hidden-start raw/entry/state.rs loom news_that_follows_a_take 'backing_of
 mutant stale-peek raw/inspect.rs loom a_peek_never_sees 'outcomes reached' \
     'visit.turn.take_inbox();' ''
 mutant barging-producer raw/capacity.rs shuttle a_newcomer_never_takes 'is_pending' \
-    '&& self.producers_wait()' '&& self.producers_wait() && false'
+    '{ self.producers_ahead() }' '{ self.producers_ahead() * 0 }'
 
 # Plain logic
 mutant lost-rerun raw/entry/state.rs shuttle an_add_during_a_finish 'not at rest' \

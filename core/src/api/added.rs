@@ -67,6 +67,8 @@ pub struct Pressure {
     /// The slots in use before this add.
     pub depth: usize,
     /// Whether the capacity or the limit per key is reached. If not, only the threshold is.
+    ///
+    /// A free slot that is meant for a waiting producer counts as taken here.
     pub at_limit: bool,
     /// Whether the limit per key is reached.
     pub key_at_limit: bool,

@@ -74,8 +74,8 @@ impl<K, P> Queue<K, P> {
 
     /// [Adds](Self::add) each key, and returns those that were not accepted.
     ///
-    /// It is much faster than single adds where the keys are many. It reads up to 32 keys ahead, so give it
-    /// keys that are at hand, not an iterator that waits for them.
+    /// It is much faster than single adds where the keys are many. For that it reads up to 32 keys ahead,
+    /// as far as the iterator's `size_hint` vouches for them. So collect a filtered iterator first.
     ///
     /// ```
     /// let queue = keyq::Queue::<String>::builder().capacity(2).build()?;

@@ -96,8 +96,8 @@ impl<K, P> Queue<K, P> {
         taken.await.unwrap_or(0)
     }
 
-    /// Ends each work with [`Work::done`], at less cost. It reads up to 32 ahead, and their keys stay
-    /// running meanwhile, so give it work that is over.
+    /// Ends each work with [`Work::done`], at less cost. It reads ahead as [`Self::add_many`] does, and
+    /// those keys stay running meanwhile, so give it work that is over.
     pub fn done_many(&self, works: impl IntoIterator<Item = Work<K, P>>) {
         self.core().done_many(works.into_iter().map(|work| work.started));
     }

@@ -117,7 +117,8 @@ fn run() {
             let client = unsafe { Arc::from_raw(top) };
             top = client.below.load(SeqCst);
             client.stacked.store(false, SeqCst);
-            let deadline = client.deadline.load(SeqCst);
+            // One that is overdue lines up behind the others that are, so that a busy queue starves none.
+            let deadline = client.deadline.load(SeqCst).max(client.now().as_nanos() as u64);
             if let Some(old) = client.key(client.mapped.swap(deadline, SeqCst)) {
                 waiting.remove(&old);
             }

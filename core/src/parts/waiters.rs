@@ -159,6 +159,11 @@ impl Waiters {
         roused.claimed
     }
 
+    /// At least the number of sleepers.
+    pub(crate) fn asleep(&self) -> usize {
+        self.asleep.load(Relaxed)
+    }
+
     /// False only if nobody is asleep.
     #[inline(always)]
     pub(crate) fn any(&self) -> bool {

@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::add::Attempt;
 use super::entry::{EntryRef, Header, Ticket};
+use super::lifetime::Finishing;
 use super::{Core, Options, Started};
 use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
@@ -18,17 +19,23 @@ use crate::{AsKey, Pressure, Priority};
 
 const LANE: Priority = Priority::Normal;
 
-/// Hands the values of `all` to `each_batch`, which empties the vector. If the iterator panics, the values
-/// that came before are still handled, as they would have been by single calls.
+/// Hands the values of `all` to `each_batch`, which empties the vector.
+///
+/// It reads ahead only as far as the iterator vouches for, so the values of a channel are not held back.
+/// If the iterator panics, the values before are still handled, as they would have been by single calls.
 #[inline(always)]
 fn in_batches<T>(all: impl IntoIterator<Item = T>, mut each_batch: impl FnMut(&mut Vec<T>)) {
-    let mut all = all.into_iter();
-    let mut batch = Vec::with_capacity(all.size_hint().1.map_or(BATCH, |most| most.min(BATCH)));
+    let (mut all, mut batch) = (all.into_iter(), Vec::new());
     loop {
-        let filled = catch_unwind(AssertUnwindSafe(|| {
-            all.by_ref().take(BATCH).for_each(|value| batch.push(value))
-        }));
-        let last = batch.len() < BATCH;
+        let (least, most) = all.size_hint();
+        let wanted = least.clamp(1, BATCH);
+        if most == Some(0) {
+            return;
+        }
+        batch.reserve_exact(wanted);
+        let fill = || all.by_ref().take(wanted).for_each(|value| batch.push(value));
+        let filled = catch_unwind(AssertUnwindSafe(fill));
+        let last = batch.len() < wanted;
         if !batch.is_empty() {
             each_batch(&mut batch);
         }
@@ -253,23 +260,24 @@ impl<K, P> Core<K, P> {
                 taken += 1;
             }
         }
-        self.count_started(lane?, without_turn, guard);
+        self.count_taken(lane?, without_turn, guard);
         Some(taken)
     }
 
     pub(crate) fn done_many(&self, works: impl IntoIterator<Item = Started<K, P>>) {
         in_batches(works, |batch| {
             let guard = &self.collector.pin();
-            let (mut untold, mut finished) = (Untold::new(self, guard), 0);
+            // The tickets go out before the work counts as finished.
+            let mut finishing = Finishing::new(self);
+            let mut untold = Untold::new(self, guard);
             for work in batch.drain(..) {
-                let work = match work.into_running_of(self) {
+                let work = match finishing.adopt(work) {
                     Ok(work) => work,
                     Err(foreign) => {
                         foreign.end(Self::done);
                         continue;
                     }
                 };
-                finished += 1;
                 self.time_work(&work);
                 match work.try_finish_bare() {
                     Ok(ticket) => untold.schedule(ticket),
@@ -279,8 +287,6 @@ impl<K, P> Core<K, P> {
                     }
                 }
             }
-            drop(untold);
-            self.count_finished(guard.number(), finished);
         });
     }
 }

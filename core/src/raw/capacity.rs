@@ -102,19 +102,23 @@ impl<K, P> Core<K, P> {
         let mut approved = None;
         loop {
             let (depth, own) = (self.depth(), entry.slots.0.load(SeqCst));
-            let called = standing.has(Standing::CALLED);
-            let aside = if called { 0 } else { self.slots.set_aside.load(Relaxed) };
+            // Free slots that are meant for others count as taken.
+            let ahead = if standing.waits() { self.producers_ahead() } else { 0 };
+            let (ahead, aside) = match standing.has(Standing::CALLED) {
+                true => (0, 0),
+                false => (ahead, self.slots.set_aside.load(Relaxed)),
+            };
             let key_flags = if standing.has(Standing::CALLED_AT_KEY) { 0 } else { own };
             let key_depth =
                 (own & KeySlots::COUNT) + u32::from(key_flags & KeySlots::SET_ASIDE != 0);
+            let key_at_limit = limits.per_key.is_some_and(|limit| key_depth as usize >= limit)
+                || standing.waits() && key_flags & KeySlots::SPOKEN_FOR != 0;
+            let taken = depth.saturating_add(ahead.max(aside));
+            let at_limit = key_at_limit || limits.capacity.is_some_and(|limit| taken >= limit);
 
-            let key_at_limit = limits.per_key.is_some_and(|limit| key_depth as usize >= limit);
-            let at_limit =
-                key_at_limit || limits.capacity.is_some_and(|limit| depth + aside >= limit);
-            let lacks_key =
-                key_at_limit || standing.waits() && key_flags & KeySlots::SPOKEN_FOR != 0;
-            let lacks = if lacks_key { Refusal::Key } else { Refusal::Slot };
-            if !at_limit && (lacks_key || standing.waits() && !called && self.producers_wait()) {
+            let lacks = if key_at_limit { Refusal::Key } else { Refusal::Slot };
+            // Even with a slot for each, it lines up. Else a task that adds in a loop would take them all.
+            if !at_limit && ahead != 0 {
                 return Err(lacks);
             }
             let over = at_limit || limits.threshold.is_some_and(|threshold| depth >= threshold);
@@ -147,9 +151,13 @@ impl<K, P> Core<K, P> {
 
     /// Releases slots of the queue. Those of the key are released in its turn.
     pub(super) fn release_slots(&self, slots: usize, guard: &Guard<'_>) {
-        self.slots.used.fetch_sub(slots, SeqCst);
+        let before = self.slots.used.fetch_sub(slots, SeqCst);
         // Pairs with the fence of a producer that goes to sleep.
         fence_after_rmw();
         self.call_producers(slots, true, guard);
+        // No later release would reach a producer that is judged even in an empty queue.
+        if before == slots && self.settings.limits.threshold == Some(0) {
+            self.producers.wake_judged(guard);
+        }
     }
 }

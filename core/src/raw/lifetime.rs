@@ -53,7 +53,7 @@ unsafe impl<K: Send + Sync, P: Send> Send for Started<K, P> {}
 unsafe impl<K: Send + Sync, P: Send + Sync> Sync for Started<K, P> {}
 
 impl<K, P> Started<K, P> {
-    /// `core` has just started `running`, and counts it before the call that was given a handle returns.
+    /// `core` has just started `running`, in a call on a handle.
     #[inline(always)]
     pub(super) fn new(running: Running<K, P>, core: &Core<K, P>) -> Self {
         Self { running: ManuallyDrop::new(running), core: core.into() }
@@ -75,16 +75,6 @@ impl<K, P> Started<K, P> {
     pub(crate) fn end<R>(self, verdict: impl FnOnce(&Core<K, P>, Running<K, P>) -> R) -> R {
         // SAFETY: `self` is consumed, and `ManuallyDrop` keeps it from being dropped.
         unsafe { ManuallyDrop::new(self).end_in_place(verdict) }
-    }
-
-    /// The work of `core`, for a caller that has a handle of it and will call [`Core::count_finished`].
-    #[inline(always)]
-    pub(super) fn into_running_of(self, core: &Core<K, P>) -> Result<Running<K, P>, Self> {
-        if self.core != core.into() {
-            return Err(self);
-        }
-        // SAFETY: `self` is consumed, and the outer `ManuallyDrop` keeps it from being dropped.
-        Ok(unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).running) })
     }
 
     /// # Safety
@@ -126,10 +116,42 @@ impl<K, P> Drop for Started<K, P> {
     }
 }
 
+/// Counts the work of a batch as finished, with one step as it is dropped. Its borrow keeps the core alive.
+pub(super) struct Finishing<'a, K, P> {
+    core: &'a Core<K, P>,
+    participant: Number,
+    works: u64,
+}
+
+impl<'a, K, P> Finishing<'a, K, P> {
+    pub(super) fn new(core: &'a Core<K, P>) -> Self {
+        Self { core, participant: 0, works: 0 }
+    }
+
+    /// Takes over the counting of `work`, which the caller must give its verdict. Another core's comes back.
+    #[inline(always)]
+    pub(super) fn adopt(&mut self, work: Started<K, P>) -> Result<Running<K, P>, Started<K, P>> {
+        if work.core != self.core.into() {
+            return Err(work);
+        }
+        (self.participant, self.works) = (work.running.participant(), self.works + 1);
+        // SAFETY: `work` is consumed, and the outer `ManuallyDrop` keeps it from being dropped.
+        Ok(unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(work).running) })
+    }
+}
+
+impl<K, P> Drop for Finishing<'_, K, P> {
+    fn drop(&mut self) {
+        if self.works != 0 {
+            self.core.count_finished(self.participant, self.works);
+        }
+    }
+}
+
 impl<K, P> Core<K, P> {
     #[inline(always)]
     fn finished(&self, number: Number) -> &AtomicU64 {
-        // SAFETY: the number is that of a guard of this collector, so the participant exists.
+        // SAFETY: the number is 0 or comes from this core's `Running`, so the participant exists.
         unsafe { self.collector.participant(number).unwrap_unchecked() }.counters.finished()
     }
 
@@ -148,7 +170,8 @@ impl<K, P> Core<K, P> {
 
     /// Counts work as finished, for a caller whose handle or reference keeps the core alive. Returns
     /// whether the last handle had gone.
-    pub(super) fn count_finished(&self, participant: Number, works: u64) -> bool {
+    fn count_finished(&self, participant: Number, works: u64) -> bool {
+        debug_assert_ne!(works, 0);
         // The flag goes only together with a step, so that no stale CAS can succeed.
         let step = |word| Some((word + works) & !WATCHED);
         let (Ok(before) | Err(before)) =

@@ -47,15 +47,19 @@ impl Producers {
         &self.lines[line as usize]
     }
 
+    pub(super) fn wake_judged(&self, guard: &Guard<'_>) {
+        self.line(Line::Judged).wake_all(guard);
+    }
+
     pub(super) fn wake_all(&self, guard: &Guard<'_>) {
         self.lines.iter().for_each(|line| line.wake_all(guard));
     }
 }
 
 impl<K, P> Core<K, P> {
-    /// Whether some producer is ahead of one that comes now.
-    pub(super) fn producers_wait(&self) -> bool {
-        self.producers.line(Line::Slot).any() || self.slots.called.load(SeqCst) != 0
+    /// How many producers are ahead of one that comes now.
+    pub(super) fn producers_ahead(&self) -> usize {
+        self.producers.line(Line::Slot).asleep().saturating_add(self.slots.called.load(SeqCst))
     }
 
     /// Wakes up to `most` producers, while there are slots that are not spoken for. Those that their own
@@ -181,9 +185,10 @@ impl<'a, K, P> Producer<'a, K, P> {
         }
 
         // It enters before it leaves, so that no newcomer slips in between.
+        let mut place = Place::default();
+        core.producers.line(line).enter(&mut place, waker, lost_slot, guard);
         let (mut old, old_line) =
-            (std::mem::take(&mut self.place), std::mem::replace(&mut self.line, line));
-        core.producers.line(line).enter(&mut self.place, waker, lost_slot, guard);
+            (std::mem::replace(&mut self.place, place), std::mem::replace(&mut self.line, line));
         let was_called = self.leave(&mut old, old_line);
         // A judged producer is not called for the depth that it has just turned down.
         let judged = depth_fell.is_none_or(|fell| fell() || old_line == Line::Slot && was_called);

@@ -113,19 +113,17 @@ impl<K, P> Core<K, P> {
         let lane = ticket.lane();
         match ticket.try_start(guard) {
             Ok(running) => {
-                self.count_started(lane, 1, guard);
+                self.count_taken(lane, 1, guard);
                 Some(running)
             }
             Err(ticket) => self.start_in_turn(ticket, &mut None, guard),
         }
     }
 
-    /// Counts items that started without a turn.
+    /// Counts items that started without a turn as no longer pending.
     #[inline(always)]
-    pub(super) fn count_started(&self, lane: Priority, items: u64, guard: &Guard<'_>) {
-        let counters = &guard.participant().counters;
-        counters.add(Count::Started, items);
-        counters.add_fenced(Count::GONE[lane as usize], items);
+    pub(super) fn count_taken(&self, lane: Priority, items: u64, guard: &Guard<'_>) {
+        guard.participant().counters.add_fenced(Count::GONE[lane as usize], items);
         self.announce_drained(guard);
     }
 
@@ -155,7 +153,6 @@ impl<K, P> Core<K, P> {
                 if permit.is_some() {
                     visit.turn.rare_or_new().permit = permit.take();
                 }
-                guard.count(Count::Started);
                 visit.count_gone(header.lane, header.has(Header::HAS_SLOT));
                 self.time_wait(header, now, guard);
                 Some(work)

@@ -148,3 +148,10 @@ fn racing_batches_run_each_event_once_and_in_order() {
     });
     assert_eq!(next.iter().map(|next| *next.lock().unwrap()).sum::<u32>(), 2 * EACH);
 }
+
+#[test]
+fn keys_that_an_iterator_does_not_vouch_for_are_added_as_they_come() {
+    let queue = Queue::<u32>::new();
+    queue.add_many((0..100u32).take_while(|_| queue.len() < 5));
+    assert_eq!(queue.len(), 5);
+}

@@ -221,3 +221,21 @@ fn a_key_that_is_added_again_in_another_group_does_not_wait_for_its_old_one() {
     queue.add("mover");
     assert_eq!(run(&queue), ["mover"]);
 }
+
+#[test]
+fn the_void_tickets_of_promoted_keys_use_up_no_share_of_a_capped_group() {
+    let (queue, _clock) = fair(|builder| builder.per_group_running(1).lane_share(4));
+    for n in 0..100 {
+        [Low, High]
+            .into_iter()
+            .for_each(|lane| _ = queue.offer(format!("a{n}")).priority(lane).add());
+    }
+    let _ = queue.offer("a-low").priority(Low).add();
+    let is_low = |_| {
+        let works = queue.try_get_many(2);
+        let low = works[0].priority() == Low;
+        queue.done_many(works);
+        low
+    };
+    assert!((0..8).any(is_low));
+}

@@ -171,3 +171,25 @@ fn a_shutdown_wakes_producers_whatever_they_wait_for_and_their_keys_are_freed() 
     run(&queue);
     assert_eq!(queue.stats().entries, 0);
 }
+
+#[test]
+fn a_producer_that_admits_itself_past_the_limit_never_waits_behind_others() {
+    for settings in [keyq::Builder::capacity, keyq::Builder::per_key_limit] {
+        let (queue, _clock) = driven(|builder| settings(builder, 1));
+        let _ = queue.add_event("a", 0);
+        let _called = Waiter::event(&queue, "a", 1);
+        take(&queue);
+        let mut urgent = Box::pin(queue.offer("a").event().admit(|_| true).add_async());
+        assert!(Task::new().poll(&mut urgent).is_ready());
+    }
+}
+
+#[test]
+fn every_judgement_is_asked_when_a_queue_with_no_threshold_above_zero_runs_empty() {
+    let (queue, _clock) = driven(|builder| builder.capacity(9).threshold(0));
+    queue.add("a");
+    let _never = Waiter::new(queue.offer("b").admit(|_| false).add_async());
+    let mut alone = Waiter::new(queue.offer("c").admit(|pressure| pressure.depth == 0).add_async());
+    take(&queue);
+    assert!(alone.0.wakes() == 1 && alone.poll().is_ready());
+}

@@ -1,4 +1,7 @@
 //! What few resources need, kept out of the entry in two blocks. Each exists only while it says something.
+//!
+//! A turn lends them out as unsized types. Safe code can then change their open fields, but cannot swap a
+//! whole block with another entry's.
 
 use std::ptr::NonNull;
 
@@ -21,7 +24,7 @@ pub(in crate::raw) struct Timer {
 
 /// What a resource with a timer or a failure needs.
 #[repr(align(16))]
-pub(in crate::raw) struct Extra<K, P> {
+pub(in crate::raw) struct Extra<K, P, End: ?Sized = [(); 0]> {
     pub(in crate::raw) timer: Option<Timer>,
     /// When the backoff or the deferral ends, or `NEVER`.
     pub(in crate::raw) put_back_until: u64,
@@ -34,11 +37,12 @@ pub(in crate::raw) struct Extra<K, P> {
     alarm: Option<Handle<Entry<K, P>>>,
     rare: Option<SlabBox<Rare<P>>>,
     slot: u8,
+    _end: End,
 }
 
 /// What fewer resources still need.
 #[repr(align(16))]
-pub(in crate::raw) struct Rare<P> {
+pub(in crate::raw) struct Rare<P, End: ?Sized = [(); 0]> {
     /// When the debounce or the wait for a token ends, or `NEVER`.
     pub(in crate::raw) held_until: u64,
     /// The latest time to which adds may put that off.
@@ -58,6 +62,7 @@ pub(in crate::raw) struct Rare<P> {
     /// While a coalescing item runs, the node before the pending one, unless that is the first in the list.
     pub(super) before_joinable: Option<NonNull<Node<P>>>,
     slot: u8,
+    _end: End,
 }
 
 // SAFETY: `extra_or_new` stores the slot that it is given, and a queue has one `Storage`.
@@ -122,8 +127,8 @@ impl<K, P> Turn<'_, K, P> {
     }
 
     #[inline(always)]
-    pub(in crate::raw) fn extra_mut(&mut self) -> Option<&mut Extra<K, P>> {
-        self.private_mut().extra.as_deref_mut()
+    pub(in crate::raw) fn extra_mut(&mut self) -> Option<&mut Extra<K, P, [()]>> {
+        Some(&mut **self.private_mut().extra.as_mut()?)
     }
 
     #[inline(always)]
@@ -132,14 +137,14 @@ impl<K, P> Turn<'_, K, P> {
     }
 
     #[inline(always)]
-    pub(in crate::raw) fn rare_mut(&mut self) -> Option<&mut Rare<P>> {
-        self.extra_mut()?.rare.as_deref_mut()
+    pub(in crate::raw) fn rare_mut(&mut self) -> Option<&mut Rare<P, [()]>> {
+        Some(&mut **self.extra_mut()?.rare.as_mut()?)
     }
 
     #[inline]
-    pub(in crate::raw) fn extra_or_new(&mut self) -> &mut Extra<K, P> {
+    pub(in crate::raw) fn extra_or_new(&mut self) -> &mut Extra<K, P, [()]> {
         let (extras, guard) = (&self.core.storage.extras, self.guard);
-        self.private_mut().extra.get_or_insert_with(|| {
+        &mut **self.private_mut().extra.get_or_insert_with(|| {
             extras.store(guard, |slot| Extra {
                 timer: None,
                 put_back_until: NEVER,
@@ -149,13 +154,14 @@ impl<K, P> Turn<'_, K, P> {
                 alarm: None,
                 rare: None,
                 slot,
+                _end: [],
             })
         })
     }
 
-    pub(in crate::raw) fn rare_or_new(&mut self) -> &mut Rare<P> {
+    pub(in crate::raw) fn rare_or_new(&mut self) -> &mut Rare<P, [()]> {
         let (rares, guard) = (&self.core.storage.rares, self.guard);
-        self.extra_or_new().rare.get_or_insert_with(|| {
+        &mut **self.extra_or_new().rare.get_or_insert_with(|| {
             rares.store(guard, |slot| Rare {
                 held_until: NEVER,
                 held_limit: 0,
@@ -168,6 +174,7 @@ impl<K, P> Turn<'_, K, P> {
                 gathered: 0,
                 before_joinable: None,
                 slot,
+                _end: [],
             })
         })
     }

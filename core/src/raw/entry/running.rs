@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use super::node::{Header, Item, Node, Storage};
 use super::{Ended, Entry, EntryRef, Ticket};
 use crate::Priority;
+use crate::parts::counters::Count;
 use crate::parts::epoch::{Guard, Number};
 use crate::parts::ptr::{self, ADDRESS, Shared};
 use crate::raw::Core;
@@ -29,13 +30,15 @@ unsafe impl<K: Send + Sync, P: Send> Send for Running<K, P> {}
 unsafe impl<K: Sync, P: Sync> Sync for Running<K, P> {}
 
 impl<K, P> Running<K, P> {
-    /// For the thread whose transition or turn has just started the item.
+    /// For the thread whose transition or turn has just started the item. Counting it here keeps the queue
+    /// alive for it: see `raw::lifetime`.
     #[inline(always)]
     pub(super) fn new(
         entry: EntryRef<'_, K, P>,
         node: Option<NonNull<Node<P>>>,
         guard: &Guard<'_>,
     ) -> Self {
+        guard.count(Count::Started);
         let word = node.map_or(0, ptr::to_word) | u64::from(guard.number()) << NUMBER_SHIFT;
         Self { entry: entry.pointer(), word }
     }

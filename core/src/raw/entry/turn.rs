@@ -211,7 +211,7 @@ impl<'g, K, P> Turn<'g, K, P> {
     #[inline(always)]
     pub(in crate::raw) fn spend_if_void(&mut self, ticket: Ticket<K, P>) -> Option<Ticket<K, P>> {
         assert!(ticket.entry(self.guard).pointer() == self.entry.pointer());
-        let may_be_void = |rare: &&mut Rare<P>| {
+        let may_be_void = |rare: &&mut Rare<P, [()]>| {
             rare.generation == u8::MAX || rare.generation != ticket.generation()
         };
         match self.rare_mut().filter(may_be_void).map(|rare| &mut rare.void[ticket.lane() as usize])

@@ -108,6 +108,10 @@ impl<K, P> GroupTicket<K, P> {
         self
     }
 
+    pub(super) fn lacks(&self, permit: &Permit) -> bool {
+        !self.line().has_permit.get() && self.line().group == permit.group()
+    }
+
     pub(super) fn take_permit(&mut self) -> Option<Permit> {
         self.line().has_permit.replace(false).then(|| Permit::of(self.group()))
     }

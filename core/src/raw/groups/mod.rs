@@ -84,9 +84,18 @@ impl<K, P> Core<K, P> {
         groups: &Groups<K, P>,
         guard: &Guard<'_>,
     ) -> Option<Running<K, P>> {
-        let mut order = None;
+        let (mut order, mut unused) = (None, None::<Permit>);
         loop {
-            let line = groups.lanes.pop(&mut order, guard)?;
+            // A permit that met a void ticket serves the line's next, so that a lane's share is not lost.
+            let line = match (groups.lanes.pop(&mut order, guard), unused.take()) {
+                (line, None) => line?,
+                (Some(line), Some(permit)) if line.lacks(&permit) => line.with_permit(Some(permit)),
+                (line, Some(permit)) => {
+                    self.release_permit(permit, guard);
+                    let Some(line) = line else { continue };
+                    line
+                }
+            };
             let (line, mut permit) = match &groups.permits {
                 None => (line, None),
                 Some(permits) => match permits.acquire_or_park(line, guard) {
@@ -109,12 +118,10 @@ impl<K, P> Core<K, P> {
                 None => self.start(ticket, guard),
                 Some(_) => self.start_in_turn(ticket, &mut permit, guard),
             };
-            if let Some(unused) = permit {
-                self.release_permit(unused, guard);
-            }
             if running.is_some() {
                 return running;
             }
+            unused = permit;
         }
     }
 
