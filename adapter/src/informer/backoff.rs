@@ -2,7 +2,7 @@
 
 use std::{hash::BuildHasher, sync::Arc, time::Duration};
 
-use super::Source;
+use super::{Source, error::Fault};
 
 /// A user's own backoff.
 pub(crate) trait Pauses: Send + Sync {
@@ -32,6 +32,11 @@ impl Backoff {
         let pause = self.current;
         self.current = pause.saturating_mul(2).min(self.max);
         pause - pause / 1024 * u32::from(std::hash::RandomState::new().hash_one(()) as u8)
+    }
+
+    /// The next pause, or the one that the server asked for if that is longer.
+    pub fn after(&mut self, fault: &Fault) -> Duration {
+        self.next().max(fault.retry_after())
     }
 
     pub fn reset(&mut self) {

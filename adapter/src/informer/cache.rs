@@ -235,13 +235,10 @@ impl Cache {
         let previous = held.map(|(_, entry)| entry.object.get());
         let old = previous.as_ref();
         let repeat = old.is_some_and(|old| {
-            let version = new.resource_version();
-            // Recordings that people have edited reuse versions, so outside a list the content has a say.
-            old.resource_version() == version
+            // One version can have two contents: the server fills in a CRD's new defaults as it reads.
+            old.resource_version() == new.resource_version()
                 && old.uid() == new.uid()
-                && (listed && !version.is_empty()
-                    || old.is_stub() != new.is_stub()
-                    || old.root() == new.root())
+                && (old.is_stub() != new.is_stub() || old.root() == new.root())
         });
         if let Some((_, entry)) = held.filter(|_| origin != Origin::Reshape) {
             entry.list.store(self.list, Relaxed);

@@ -2,153 +2,189 @@
 
 use std::{pin::pin, time::Duration};
 
-use kube::runtime::watcher::InitialListStrategy;
+use futures::future::{Fuse, FutureExt};
+use kube::runtime::watcher::{InitialListStrategy, ListSemantic};
 use tokio::time::{Instant, sleep};
 
 use super::{
-    backoff::Backoff,
+    Changes,
     cache::BATCH,
     error::{Fault, Stage},
-    event::{Envelope, Event, Page},
+    event::Event,
+    pager::Pager,
+    read::{self, Read},
+    recovery::Recovery,
     request::{Endpoint, next_chunk},
     sink::Sink,
     stream::Splitter,
+    watchdog::{self, Limits},
 };
-use crate::object::{Error, Meta};
+use crate::object::Error;
 
-/// How long after a watch should have ended we give up on it.
-const GRACE: Duration = Duration::from_secs(5);
-/// A watch that lasts this long was sound, though nothing happened.
+/// A watch that the server ends after this long was sound, though nothing happened.
 const SOUND: Duration = Duration::from_secs(1);
+/// A watch that has been open for this long is working, though nothing has happened.
+const SETTLED: Duration = Duration::from_secs(2);
+/// A watch whose connection breaks after this long was no part of an earlier run of failures.
+const HELD: Duration = Duration::from_secs(10);
 
 type Failure = (Stage, Fault);
 
 pub(super) struct Driver {
-    pub endpoint: Endpoint,
-    pub sink: Sink,
+    endpoint: Endpoint,
+    sink: Sink,
     /// The last version seen. `None` while a list is owed.
     version: Option<String>,
-    streaming_list: bool,
-    backoff: Backoff,
+    /// A list gave that version, and no watch has been tried since.
+    just_listed: bool,
+    list_failed: bool,
+    streaming: Streaming,
+    /// The open watch has had a periodic bookmark, so more are due.
+    bookmarked: bool,
+    /// The server is known to end a watch when it is asked to, or to send bookmarks.
+    punctual: bool,
+    recovery: Recovery,
 }
 
-/// What the task needs of an event once its bytes are gone.
-enum Read {
-    Event(Event),
-    InitialEventsEnd(String),
-    Undecodable { error: Error, version: Option<String>, deleted: bool },
-}
-
-impl Read {
-    /// The key of an object that is most likely in the cache.
-    fn key(&self) -> Option<&str> {
-        match self {
-            Self::Event(Event::Modified(object) | Event::Deleted(object)) => Some(object.key()),
-            _ => None,
-        }
-    }
+/// Whether a list is asked for as the start of a watch.
+#[derive(Clone, Copy, PartialEq)]
+enum Streaming {
+    Yes,
+    NotThisTime,
+    No,
 }
 
 impl Driver {
     pub fn new(endpoint: Endpoint, sink: Sink) -> Self {
-        let streaming_list =
-            endpoint.source.config.initial_list_strategy == InitialListStrategy::StreamingList;
+        let streaming = match endpoint.source.config.initial_list_strategy {
+            InitialListStrategy::StreamingList => Streaming::Yes,
+            _ => Streaming::No,
+        };
         Self {
-            backoff: Backoff::new(&endpoint.source),
+            recovery: Recovery::new(&endpoint.source),
             endpoint,
             sink,
             version: None,
-            streaming_list,
+            just_listed: false,
+            list_failed: false,
+            streaming,
+            bookmarked: false,
+            punctual: false,
         }
     }
 
     pub async fn run(mut self) {
-        // A list that works does not end a backoff that watches caused, or a watch that always fails would relist at speed.
-        let mut list_failed = false;
         loop {
             let listed = match self.version {
                 Some(_) => Ok(()),
-                None => self.list().await,
+                None => self.list(self.streaming == Streaming::Yes).await,
             };
-            if std::mem::replace(&mut list_failed, listed.is_err())
-                && listed.is_ok()
-                && self.version.is_some()
-            {
-                self.backoff.reset();
+            let pause = match listed {
+                Ok(()) => self.watch_once().await,
+                Err(failure) => Some(self.failed(failure).await),
+            };
+            if let Some(pause) = pause {
+                self.sink.during(sleep(pause)).await;
             }
-            let (began, from) = (Instant::now(), self.version.clone());
-            let result = match listed {
-                Ok(()) => self.watch().await,
-                failed => failed,
-            };
-            let lasted = began.elapsed()
-                >= if result.is_ok() {
-                    SOUND
-                } else {
-                    self.endpoint.source.patience.saturating_mul(2)
-                };
-            let sound = self.version.is_some() && (self.version != from || lasted);
-            if sound {
-                self.backoff.reset();
-            }
-            let at_least = match result {
-                Ok(()) if sound => continue,
-                Ok(()) => Duration::ZERO,
-                Err((stage, fault)) => self.failed(stage, fault).await,
-            };
-            let pause = self.backoff.next().max(at_least);
-            self.sink.during(sleep(pause)).await;
         }
     }
 
-    /// Gives the pause that the server asked for.
-    async fn failed(&mut self, stage: Stage, fault: Fault) -> Duration {
-        let (code, retry_after) = (fault.code(), fault.retry_after());
-        if self.version.is_none()
-            && matches!(stage, Stage::Open | Stage::Read)
-            && matches!(code, Some(400 | 422 | 500))
+    /// Runs one watch to its end, and gives the pause that is due.
+    async fn watch_once(&mut self) -> Option<Duration> {
+        let (began, from) = (Instant::now(), self.version.clone());
+        let result = self.watch().await;
+        let (lasted, listing) = (began.elapsed(), self.version.is_none());
+        let long_enough =
+            if result.is_ok() { SOUND } else { self.endpoint.source.patience.saturating_mul(2) };
+        let silent = matches!(result, Err((_, Fault::Silent(_))));
+        let sound = !listing && (self.version != from || lasted >= long_enough && !silent);
+        if sound {
+            self.recovery.progress();
+            self.sink.set_problem(None);
+        } else if !listing
+            && lasted >= HELD
+            && matches!(result, Err((Stage::Read, Fault::Transport(_))))
         {
-            // This server, or its etcd, cannot stream a list.
-            self.streaming_list = false;
+            self.recovery.held();
         }
+        let (stage, fault) = match result {
+            Ok(()) if sound => return None,
+            Ok(()) => (Stage::Read, Fault::EndedAtOnce),
+            Err(failure) => failure,
+        };
+        if listing {
+            self.streaming = match (&fault, fault.code()) {
+                // This server, or its etcd, cannot stream a list.
+                (_, Some(400 | 422 | 500)) => Streaming::No,
+                (Fault::Transport(_), _) | (_, Some(410 | 429)) => Streaming::Yes,
+                _ => Streaming::NotThisTime,
+            };
+        }
+        let stuck = !listing && self.recovery.gives_up_on_watch(&fault, stage == Stage::Read);
+        if matches!(fault, Fault::EndedAtOnce) && !stuck {
+            // Servers do that as they shut down. Only a run of them is worth a word.
+            return Some(self.recovery.pause(&fault));
+        }
+        let mut pause = self.failed((stage, fault)).await;
+        // At once, since only a list that works where the watch does not is a reason to give up events.
+        if stuck
+            && self.version.is_some()
+            && let Err((stage, fault)) = self.list(false).await
+        {
+            pause = pause.max(fault.retry_after());
+            if self.version.is_none() {
+                self.sink.report(self.endpoint.error(stage, fault));
+            }
+        }
+        Some(pause)
+    }
+
+    /// Reports a failure, and gives the pause after it.
+    async fn failed(&mut self, (stage, fault): Failure) -> Duration {
+        let pause = self.recovery.pause(&fault);
+        let is_problem = self.recovery.is_problem(&fault, pause) || self.sink.has_problem();
+        self.list_failed |= matches!(stage, Stage::Discover | Stage::List);
         if fault.needs_list() {
             self.version = None;
         }
+        let absent = fault.code() == Some(404);
         let mut error = self.endpoint.error(stage, fault);
-        if code == Some(404) {
+        if absent {
             error.cluster_scoped = self.sink.during(self.endpoint.has_needless_namespace()).await;
             self.endpoint.forget_discovery();
         }
-        self.sink.report(error);
-        retry_after
+        let error = self.sink.report(error);
+        self.sink.set_problem(is_problem.then_some(error));
+        pause
     }
 
     /// Each page goes into the cache before the next is asked for. A streamed list is only begun.
-    async fn list(&mut self) -> Result<(), Failure> {
-        self.sink
-            .during(self.endpoint.discover())
-            .await
-            .map_err(|fault| (Stage::Discover, fault))?;
+    ///
+    /// Until the first page arrives the cache is untouched, so a version that the watch had stays good.
+    async fn list(&mut self, streamed: bool) -> Result<(), Failure> {
+        let discovered = self.sink.during(self.endpoint.discover()).await;
+        discovered.map_err(|fault| (Stage::Discover, fault))?;
         self.sink.cache.begin_list();
-        if self.streaming_list {
+        if streamed {
             return Ok(());
         }
-        let (first, mut token) = (!self.sink.is_synced(), None);
+        let any = self.endpoint.source.config.list_semantic == ListSemantic::Any;
+        let mut pager = Pager::new(&self.endpoint, any && !self.sink.is_synced());
         loop {
-            let bytes = self
-                .sink
-                .during(self.endpoint.page(token, first))
-                .await
-                .map_err(|fault| (Stage::List, fault))?;
+            let items = match self.sink.during(pager.next(&self.endpoint)).await {
+                Ok(Some(items)) => items,
+                Ok(None) => break,
+                Err(fault) if pager.starts_over(&fault) => {
+                    self.sink.report(self.endpoint.error(Stage::List, fault));
+                    self.sink.cache.begin_list();
+                    continue;
+                }
+                Err(fault) => return Err((Stage::List, fault)),
+            };
+            self.version = None;
             self.sink.counters.heard();
-            let page = Page::scan(&bytes).map_err(|error| (Stage::List, Fault::Garbled(error)))?;
-            let version = page.version.ok_or((Stage::List, Fault::NoVersion))?;
-            for item in &page.items {
-                match item.build(
-                    &bytes,
-                    self.endpoint.detail.managed_fields,
-                    Some(&self.endpoint.types),
-                ) {
+            for object in items.objects(&self.endpoint.clone()) {
+                match object {
                     Ok(object) => {
                         let changes = self.sink.cache.listed(self.sink.shaped(object));
                         self.sink.deliver(changes).await;
@@ -157,44 +193,56 @@ impl Driver {
                 }
                 tokio::task::coop::consume_budget().await;
             }
-            token = page.token;
-            if token.is_none() {
-                self.version = Some(version);
-                self.sink.end_list().await;
-                return Ok(());
-            }
         }
+        self.just_listed = true;
+        self.end_list(pager.into_version()).await;
+        Ok(())
+    }
+
+    async fn end_list(&mut self, version: String) {
+        if self.streaming == Streaming::NotThisTime {
+            self.streaming = Streaming::Yes;
+        }
+        self.recovery.listed(std::mem::take(&mut self.list_failed));
+        self.sink.end_list(self.version.insert(version)).await;
     }
 
     async fn watch(&mut self) -> Result<(), Failure> {
-        let opened = self.sink.during(self.endpoint.watch(self.version.as_deref())).await;
-        let mut body = opened.map_err(|fault| (Stage::Open, fault))?;
-        self.sink.counters.heard();
-        self.sink.counters.set_error(None);
-        let quiet = match self.endpoint.source.config.timeout.unwrap_or(290) {
-            // The server picks: up to an hour, unless it was started with other flags.
-            0 => Duration::from_secs(3600) + GRACE,
-            seconds => Duration::from_secs(seconds.into()) + GRACE,
-        };
-        // One timer for the whole watch: setting it for each event would cost more than reading the event.
-        let mut alarm = pin!(sleep(quiet.min(self.endpoint.source.patience)));
+        let (timeout, listing) = (self.endpoint.source.config.timeout, self.version.is_none());
+        let limits = Limits::new(timeout, listing, self.recovery.silent);
+        let resumed = !std::mem::take(&mut self.just_listed);
+        let opening = self.endpoint.watch(self.version.as_deref(), limits.timeout);
+        let answer = self.sink.during(opening).await.map_err(|fault| (Stage::Open, fault))?;
+        self.punctual |= self.bookmarked || watchdog::is_from_kubernetes(&answer);
+        let mut body = answer.into_body();
+        let counters = self.sink.counters.clone();
+        counters.heard();
+        counters.set_error(None);
+        self.bookmarked = false;
+
+        let mut limit = self.silence_limit(limits);
+        let mut alarm = pin!(watchdog::silence(&counters, limit));
+        // These two matter only until the watch has brought something new.
+        let mut from = Some(self.version.clone());
+        let number = self.version.as_ref().filter(|_| resumed).and_then(|from| from.parse().ok());
+        let mut rollback = watchdog::rollback(self.endpoint.clone(), number).boxed().fuse();
+        let mut settled = pin!(sleep(SETTLED).fuse());
+        if listing || self.recovery.silent && self.punctual {
+            settled.set(Fuse::terminated());
+        }
         let (mut splitter, mut batch) = (Splitter::default(), Vec::with_capacity(BATCH));
         loop {
             let woken = self.sink.during(async {
                 tokio::select! {
                     biased;
                     chunk = next_chunk(&mut body) => Some(chunk),
-                    () = &mut alarm => None,
+                    fault = &mut alarm => Some(Err(fault)),
+                    fault = &mut rollback => Some(Err(fault)),
+                    () = &mut settled => None,
                 }
             });
             let Some(chunk) = woken.await else {
-                let limit =
-                    if self.version.is_some() { quiet } else { self.endpoint.source.patience };
-                let left = limit.saturating_sub(self.sink.counters.silence().unwrap_or_default());
-                if left.is_zero() {
-                    return Err((Stage::Read, Fault::Silent(limit)));
-                }
-                alarm.set(sleep(left));
+                self.sink.set_problem(None);
                 continue;
             };
             // An event that the end cuts short is sent again on the next watch.
@@ -202,7 +250,7 @@ impl Driver {
             splitter.push(chunk);
             let mut more = true;
             while more {
-                let filled = self.fill(&mut batch, &mut splitter);
+                let filled = read::fill(&self.endpoint, &mut batch, &mut splitter);
                 if batch.len() > 1 {
                     self.sink.cache.warm(batch.iter().filter_map(Read::key));
                 }
@@ -212,46 +260,28 @@ impl Driver {
                 more = filled.map_err(|error| (Stage::Read, Fault::Garbled(error)))?;
             }
             // After the events, so that a subscriber's pause does not count as the server's silence.
-            self.sink.counters.heard();
+            counters.heard();
+            if from.take_if(|from| *from != self.version || self.bookmarked).is_some() {
+                self.sink.set_problem(None);
+                rollback = Fuse::terminated();
+                settled.set(Fuse::terminated());
+            }
+            if limit != self.silence_limit(limits) {
+                limit = self.silence_limit(limits);
+                alarm.set(watchdog::silence(&counters, limit));
+            }
             tokio::task::coop::consume_budget().await;
         }
     }
 
-    /// Reads events until `batch` is full, and says whether it is. Those before an error stay in it.
-    fn fill(&self, batch: &mut Vec<Read>, splitter: &mut Splitter) -> Result<bool, Error> {
-        while batch.len() < BATCH {
-            let Some(read) = self.next(splitter)? else { return Ok(false) };
-            batch.push(read);
+    #[inline]
+    fn silence_limit(&self, limits: Limits) -> Duration {
+        match self.version {
+            None => self.endpoint.source.patience,
+            Some(_) if self.bookmarked => limits.silence_between_bookmarks(),
+            Some(_) if self.punctual => limits.silence,
+            Some(_) => limits.silence_of_a_stranger,
         }
-        Ok(true)
-    }
-
-    fn next(&self, splitter: &mut Splitter) -> Result<Option<Read>, Error> {
-        let read = |envelope: &Envelope<'_>, bytes: &[u8]| {
-            let layout = envelope.object.as_ref();
-            match envelope.open(
-                bytes,
-                self.endpoint.detail.managed_fields,
-                Some(&self.endpoint.types),
-            ) {
-                Ok(Event::Bookmark(version))
-                    if layout.is_some_and(|layout| layout.ends_initial_events(bytes)) =>
-                {
-                    Ok(Read::InitialEventsEnd(version))
-                }
-                Ok(event) => Ok(Read::Event(event)),
-                // With no key, only a list can tell what the event was about.
-                Err(error) if error.key().is_none() => Err(error),
-                Err(error) => Ok(Read::Undecodable {
-                    error,
-                    version: layout
-                        .and_then(|layout| layout.text(bytes, Meta::ResourceVersion))
-                        .map(Into::into),
-                    deleted: envelope.verb == b"\"DELETED\"",
-                }),
-            }
-        };
-        splitter.next(read)?.transpose()
     }
 
     async fn take(&mut self, read: Read) -> Result<(), Fault> {
@@ -273,15 +303,23 @@ impl Driver {
             }
             Read::Event(Event::Error(status)) => return Err(Fault::Refused(status)),
             Read::InitialEventsEnd(version) if self.version.is_none() => {
-                self.version = Some(
-                    Some(version).filter(|version| !version.is_empty()).ok_or(Fault::NoVersion)?,
-                );
-                self.sink.end_list().await;
+                if version.is_empty() {
+                    return Err(Fault::NoVersion);
+                }
+                self.end_list(version).await;
                 return Ok(());
             }
             Read::Event(Event::Bookmark(version)) | Read::InitialEventsEnd(version) => {
+                let ours = self.sink.store.version();
+                if let Ok(servers @ 1..) = version.parse()
+                    && servers < ours
+                    && self.version.is_some()
+                {
+                    return Err(Fault::RolledBack { ours, servers });
+                }
                 self.advance(&version);
-                return Ok(());
+                self.bookmarked = self.version.is_some();
+                Changes::default()
             }
             Read::Undecodable { error, version, deleted } => {
                 self.advance(&version.unwrap_or_default());
@@ -290,6 +328,10 @@ impl Driver {
                 changes.unwrap_or_default()
             }
         };
+        // After the cache has the change, and before anybody hears of it.
+        if let Some(version) = &self.version {
+            self.sink.store.set_version(version);
+        }
         self.sink.deliver(changes).await;
         Ok(())
     }

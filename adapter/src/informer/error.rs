@@ -34,6 +34,13 @@ pub(crate) enum Fault {
     /// One bad object in a good answer.
     Undecodable(object::Error),
     NoVersion,
+    /// A watch that the server ended at once, with nothing new.
+    EndedAtOnce,
+    /// The server is at an earlier version than the cache.
+    RolledBack {
+        ours: u64,
+        servers: u64,
+    },
 }
 
 impl Fault {
@@ -49,8 +56,10 @@ impl Fault {
                 matches!(status.code, 404 | 410)
                     || causes.any(|cause| cause.reason == "ResourceVersionTooLarge")
             }
-            Self::Garbled(_) | Self::NoVersion => true,
-            Self::Transport(_) | Self::Silent(_) | Self::Undecodable(_) => false,
+            Self::Garbled(_) | Self::NoVersion | Self::RolledBack { .. } => true,
+            Self::Transport(_) | Self::Silent(_) | Self::Undecodable(_) | Self::EndedAtOnce => {
+                false
+            }
         }
     }
 
@@ -136,6 +145,11 @@ impl fmt::Display for WatchError {
             Fault::NoVersion => {
                 f.write_str("the list has no resourceVersion, so it cannot be watched")
             }
+            Fault::EndedAtOnce => f.write_str("the server keeps ending the watch at once"),
+            Fault::RolledBack { ours, servers } => write!(
+                f,
+                "the server is back at version {servers}, and the cache is at {ours}: was etcd restored?"
+            ),
         }
     }
 }
@@ -146,7 +160,9 @@ impl Error for WatchError {
             Fault::Refused(status) => Some(&**status),
             Fault::Transport(error) => Some(error),
             Fault::Garbled(error) | Fault::Undecodable(error) => Some(error),
-            Fault::Silent(_) | Fault::NoVersion => None,
+            Fault::Silent(_) | Fault::NoVersion | Fault::EndedAtOnce | Fault::RolledBack { .. } => {
+                None
+            }
         }
     }
 }

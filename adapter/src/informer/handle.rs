@@ -16,11 +16,12 @@ use tokio::{
 use tracing::Instrument;
 
 use super::{
-    Cache, Index, Source, Stats, Store, Subscriber,
+    Cache, Index, Source, Stats, Store, Subscriber, WatchError,
     backoff::Backoff,
     driver::Driver,
     error::{Fault, Stage},
-    event::Page,
+    fresh,
+    pager::Pager,
     request::Endpoint,
     sink::{Command, Sink},
     stats::Counters,
@@ -183,25 +184,49 @@ impl Informer {
         self.0.counters.read(&self.0.store)
     }
 
+    /// Why the cache may be out of date: the latest failure of a watch that has been failing for ten seconds, or has
+    /// gone silent. It is `None` again once a watch works.
+    pub fn problem(&self) -> Option<Arc<WatchError>> {
+        lock(&self.0.counters.problem).clone()
+    }
+
+    /// The resource's plural, once it is known.
+    #[allow(dead_code)]
+    pub(crate) fn plural(&self) -> Option<String> {
+        lock(&self.0.state).endpoint.plural()
+    }
+
+    /// Ends when the cache shows at least what the server had at the time of the call.
+    ///
+    /// It lists the objects' metadata beside the watch, and waits for the watch to get that far, so no event is
+    /// collapsed. Failures are logged and tried again. It is safe to cancel.
+    pub async fn catch_up(&self) {
+        self.synced().await;
+        let endpoint = lock(&self.0.state).endpoint.clone();
+        fresh::catch_up(endpoint, &self.0.store).await;
+    }
+
     /// Brings the cache in line with [`Source::whole_only`], and ends once every object that is wanted is whole.
     ///
     /// Stubs are filled from a list made beside the watch, which goes on, so this gives no change and collapses no
     /// event. Failures are logged and tried again. It is safe to cancel.
     pub async fn refetch(&self) {
         self.synced().await;
-        let mut endpoint = lock(&self.0.state).endpoint.clone();
+        let endpoint = lock(&self.0.state).endpoint.clone();
         let mut backoff = Backoff::new(&self.0.source);
         while !self.reshape().await {
-            match self.restore(&mut endpoint).await {
+            let pause = match self.restore(&endpoint).await {
                 Ok(()) if self.reshape().await => return,
                 // What is left changed meanwhile, and the watch is about to bring it.
-                Ok(()) => {}
+                Ok(()) => backoff.next(),
                 Err(fault) => {
+                    let pause = backoff.after(&fault);
                     let error = endpoint.error(Stage::List, fault);
                     tracing::warn!(%error, "cannot fetch whole objects yet");
+                    pause
                 }
-            }
-            tokio::time::sleep(backoff.next()).await;
+            };
+            tokio::time::sleep(pause).await;
         }
     }
 
@@ -211,22 +236,19 @@ impl Informer {
         answer.await.unwrap_or(true)
     }
 
-    async fn restore(&self, endpoint: &mut Endpoint) -> Result<(), Fault> {
+    async fn restore(&self, endpoint: &Endpoint) -> Result<(), Fault> {
         endpoint.discover().await?;
-        let mut token = None;
+        let mut pager = Pager::new(endpoint, false);
         loop {
-            let bytes = endpoint.page(token, false).await?;
-            let page = Page::scan(&bytes).map_err(Fault::Garbled)?;
-            let items = page.items.iter().map(|item| {
-                item.build(&bytes, endpoint.detail.managed_fields, Some(&endpoint.types))
-            });
+            let objects = match pager.next(endpoint).await {
+                Ok(Some(items)) => items.objects(endpoint).flatten().collect(),
+                Ok(None) => return Ok(()),
+                Err(fault) if pager.starts_over(&fault) => continue,
+                Err(fault) => return Err(fault),
+            };
             let (tell, done) = oneshot::channel();
-            self.send(Command::Restore(items.flatten().collect(), tell));
+            self.send(Command::Restore(objects, tell));
             _ = done.await;
-            token = page.token;
-            if token.is_none() {
-                return Ok(());
-            }
         }
     }
 

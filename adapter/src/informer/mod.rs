@@ -15,20 +15,27 @@ mod cache;
 mod driver;
 mod error;
 mod event;
+mod fresh;
 mod handle;
 mod index;
 pub mod object;
+mod pager;
+mod read;
+mod recovery;
 mod request;
 mod sink;
 mod source;
 mod stats;
 mod store;
 mod stream;
+mod watchdog;
 
 pub use cache::{Cache, Change, Changes};
 pub use error::WatchError;
 pub use handle::{Informer, Informers, Subscription};
 pub use index::Index;
+#[doc(hidden)]
+pub use request::OwnPolicy;
 pub use sink::{Flow, Subscriber};
 pub use source::Source;
 pub use stats::Stats;

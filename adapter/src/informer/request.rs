@@ -1,26 +1,43 @@
-//! The requests of one watch. Each has a timeout, and is sent through kube's `Client`.
+//! The requests of one watch. Each has a time limit, and is sent once: what follows a failure is the driver's decision.
 
-use std::sync::Arc;
+use std::{
+    convert::Infallible,
+    sync::{Arc, Mutex},
+};
 
 use bytes::Bytes;
-use http::{HeaderValue, Request, header};
+use http::{HeaderValue, Request, Response, header};
 use http_body_util::BodyExt;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
 use kube::{
     Client,
     api::{ListParams, VersionMatch, WatchParams},
     client::Body,
     core::{self, Status},
-    runtime::watcher::ListSemantic,
 };
 
 use super::{
     Source, WatchError,
     error::{Fault, Stage},
+    event::Page,
     source::Detail,
 };
-use crate::object::layout::TypeNames;
+use crate::{guard::lock, object::layout::TypeNames};
 
-/// Where a source is served. A clone shares nothing that changes.
+/// An extension on a request whose sender limits its time and repeats it, so that `keyq-serve`'s client does neither.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct OwnPolicy;
+
+/// Which page of a list to ask for.
+pub(super) struct Paging {
+    pub limit: Option<u32>,
+    pub token: Option<String>,
+    /// Whether the server may answer from a cache that is behind.
+    pub stale: bool,
+}
+
+/// Where a source is served. Clones share what discovery has found.
 #[derive(Clone)]
 pub(super) struct Endpoint {
     client: Client,
@@ -28,7 +45,7 @@ pub(super) struct Endpoint {
     pub detail: Detail,
     pub types: Arc<TypeNames>,
     /// The plural, and whether the kind has namespaces: from the source, or else from discovery.
-    resource: Option<(String, bool)>,
+    resource: Arc<Mutex<Option<(String, bool)>>>,
 }
 
 impl Endpoint {
@@ -37,25 +54,30 @@ impl Endpoint {
             client,
             detail: source.detail,
             types: Arc::new(TypeNames::new(source.api_version(), source.kind_name())),
-            resource: source.plural_name().map(|plural| (plural.into(), true)),
+            resource: Arc::new(source.plural_name().map(|plural| (plural.into(), true)).into()),
             source: Arc::new(source),
         }
     }
 
+    pub fn plural(&self) -> Option<String> {
+        lock(&self.resource).as_ref().map(|(plural, _)| plural.clone())
+    }
+
     pub fn error(&self, stage: Stage, fault: Fault) -> WatchError {
-        let resource = match (&self.resource, self.source.group()) {
+        let resource = match (self.plural(), self.source.group()) {
             (None, _) => format!("{} {}", self.source.api_version(), self.source.kind_name()),
-            (Some((plural, _)), "") => plural.clone(),
-            (Some((plural, _)), group) => format!("{plural}.{group}"),
+            (Some(plural), "") => plural,
+            (Some(plural), group) => format!("{plural}.{group}"),
         };
         let namespace = self.namespace().map(Into::into);
         WatchError { stage, resource, namespace, cluster_scoped: false, fault }
     }
 
     /// Finds the plural and the scope, unless they are known.
-    pub async fn discover(&mut self) -> Result<(), Fault> {
-        if self.resource.is_none() {
-            self.resource = Some(self.served_as().await?);
+    pub async fn discover(&self) -> Result<(), Fault> {
+        if self.plural().is_none() {
+            let found = self.served_as().await?;
+            *lock(&self.resource) = Some(found);
         }
         Ok(())
     }
@@ -70,10 +92,11 @@ impl Endpoint {
 
     async fn served_as(&self) -> Result<(String, bool), Fault> {
         let (api_version, kind) = (self.source.api_version(), self.source.kind_name());
-        let served = match self.source.group() {
-            "" => self.patiently(self.client.list_core_api_resources(api_version)).await??,
-            _ => self.patiently(self.client.list_api_group_resources(api_version)).await??,
-        };
+        let request =
+            Request::get(self.group_path()).body(Vec::new()).map_err(kube::Error::HttpError)?;
+        let text = self.read_all(self.send(request, "discover").await?.into_body()).await?;
+        let served: APIResourceList =
+            serde_json::from_slice(&text).map_err(kube::Error::SerdeError)?;
         let found = served
             .resources
             .into_iter()
@@ -86,38 +109,56 @@ impl Endpoint {
     }
 
     /// A CRD that has gone may come back with another plural or scope.
-    pub fn forget_discovery(&mut self) {
+    pub fn forget_discovery(&self) {
         if self.source.plural_name().is_none() {
-            self.resource = None;
+            *lock(&self.resource) = None;
         }
     }
 
-    /// One page of a list. Only a `first` list may be served stale: a later one would take the cache back in time.
-    pub async fn page(&self, token: Option<String>, first: bool) -> Result<Vec<u8>, Fault> {
-        let config = &self.source.config;
-        let stale = first && config.list_semantic == ListSemantic::Any;
+    pub async fn page(&self, paging: &Paging) -> Result<Vec<u8>, Fault> {
         let params = ListParams {
-            label_selector: config.label_selector.clone(),
-            field_selector: config.field_selector.clone(),
-            limit: config.page_size,
-            continue_token: token,
-            resource_version: stale.then(|| "0".into()),
-            version_match: stale.then_some(VersionMatch::NotOlderThan),
+            label_selector: self.source.config.label_selector.clone(),
+            field_selector: self.source.config.field_selector.clone(),
+            limit: paging.limit,
+            continue_token: paging.token.clone(),
+            resource_version: paging.stale.then(|| "0".into()),
+            version_match: paging.stale.then_some(VersionMatch::NotOlderThan),
             ..ListParams::default()
         };
-        let build =
-            if self.detail.body { core::Request::list } else { core::Request::list_metadata };
-        let request = build(&self.collection(), &params).map_err(kube::Error::BuildRequest)?;
-        self.read_all(self.send(request, "list").await?).await
+        self.list(&params, self.detail.body).await
+    }
+
+    /// The version that the server is at, if it is a number.
+    pub async fn latest_version(&self) -> Result<Option<u64>, Fault> {
+        // A selector could make the server search far for the one item. A role may allow only one name, though.
+        let by_name =
+            self.source.field_selector().filter(|fields| fields.contains("metadata.name"));
+        let params = ListParams {
+            limit: Some(1),
+            field_selector: by_name.map(Into::into),
+            ..ListParams::default()
+        };
+        let page = Page::scan(&self.list(&params, false).await?).map_err(Fault::Garbled)?;
+        Ok(page.version.and_then(|version| version.parse().ok()))
+    }
+
+    async fn list(&self, params: &ListParams, body: bool) -> Result<Vec<u8>, Fault> {
+        let build = if body { core::Request::list } else { core::Request::list_metadata };
+        let request = build(&self.collection(), params).map_err(kube::Error::BuildRequest)?;
+        self.read_all(self.send(request, "list").await?.into_body()).await
     }
 
     /// Opens a watch after `version`; or with none, one that starts by streaming the list.
-    pub async fn watch(&self, version: Option<&str>) -> Result<Body, Fault> {
+    pub async fn watch(
+        &self,
+        version: Option<&str>,
+        seconds: u32,
+    ) -> Result<Response<Body>, Fault> {
         let config = &self.source.config;
         let params = WatchParams {
             label_selector: config.label_selector.clone(),
             field_selector: config.field_selector.clone(),
-            timeout: config.timeout,
+            timeout: Some(seconds),
             bookmarks: config.bookmarks || version.is_none(),
             send_initial_events: version.is_none(),
         };
@@ -131,31 +172,35 @@ impl Endpoint {
     }
 
     fn namespace(&self) -> Option<&str> {
-        self.source.namespace_name().filter(|_| !matches!(self.resource, Some((_, false))))
+        self.source.namespace_name().filter(|_| !matches!(*lock(&self.resource), Some((_, false))))
+    }
+
+    fn group_path(&self) -> String {
+        let root = if self.source.group().is_empty() { "api" } else { "apis" };
+        format!("/{root}/{}", self.source.api_version())
     }
 
     fn collection(&self) -> core::Request {
         core::Request::new(self.source.url.clone().unwrap_or_else(|| {
-            let root = if self.source.group().is_empty() { "api" } else { "apis" };
             let namespace =
                 self.namespace().map(|name| format!("namespaces/{}/", path_segment(name)));
-            let plural = self.resource.as_ref().map_or("", |(plural, _)| plural);
-            format!(
-                "/{root}/{}/{}{}",
-                self.source.api_version(),
-                namespace.unwrap_or_default(),
-                path_segment(plural)
-            )
+            let plural = path_segment(&self.plural().unwrap_or_default());
+            format!("{}/{}{plural}", self.group_path(), namespace.unwrap_or_default())
         }))
     }
 
-    async fn send(&self, mut request: Request<Vec<u8>>, verb: &'static str) -> Result<Body, Fault> {
+    async fn send(
+        &self,
+        mut request: Request<Vec<u8>>,
+        verb: &'static str,
+    ) -> Result<Response<Body>, Fault> {
         // kube's tracing layer names its span after this.
         request.extensions_mut().insert(verb);
-        let (head, body) =
-            self.patiently(self.client.send(request.map(Body::from))).await??.into_parts();
+        request.extensions_mut().insert(OwnPolicy);
+        let request = Request::from_parts(request.into_parts().0, unrepeatable_body().await?);
+        let (head, body) = self.patiently(self.client.send(request)).await??.into_parts();
         if head.status.is_success() {
-            return Ok(body);
+            return Ok(Response::from_parts(head, body));
         }
         let text = self.read_all(body).await.unwrap_or_default();
         let status =
@@ -196,6 +241,17 @@ impl Endpoint {
             .await
             .map_err(|_| Fault::Silent(self.source.patience))
     }
+}
+
+/// An empty body that cannot be cloned.
+///
+/// A `Client` of kube's own making repeats a refused request up to 15 times, unseen, if it can clone the body. The watch
+/// would then report silence in place of the server's words. The only such body that kube hands out is an answer's.
+async fn unrepeatable_body() -> kube::Result<Body> {
+    let empty = |_| std::future::ready(Ok::<_, Infallible>(Response::new(Body::empty())));
+    let answer =
+        Client::new(tower::service_fn(empty), "").send(Request::new(Body::empty())).await?;
+    Ok(answer.into_body())
 }
 
 /// Cancel-safe.

@@ -66,7 +66,7 @@ type Subscribers = Vec<(u64, Arc<dyn Subscriber>)>;
 pub(super) struct Sink {
     pub cache: Cache,
     pub counters: Arc<Counters>,
-    store: Store,
+    pub store: Store,
     commands: mpsc::UnboundedReceiver<Command>,
     subscribers: Subscribers,
     /// A copy for the cache's hook, so that only deletions take a lock.
@@ -128,8 +128,9 @@ impl Sink {
         self.store.get(key).map(|last| self.cache.remove(last)).unwrap_or_default()
     }
 
-    pub async fn end_list(&mut self) {
+    pub async fn end_list(&mut self, version: &str) {
         let vanished = self.cache.end_list();
+        self.store.set_version(version);
         self.deliver(vanished).await;
         self.counters.set_error(None);
         if self.is_synced() {
@@ -140,7 +141,7 @@ impl Sink {
         }
     }
 
-    pub fn report(&self, error: WatchError) {
+    pub fn report(&self, error: WatchError) -> Arc<WatchError> {
         let error = Arc::new(error);
         if error.undecodable().is_some() {
             self.counters.undecodable.bump();
@@ -156,6 +157,22 @@ impl Sink {
         self.subscribers
             .iter()
             .for_each(|(_, subscriber)| _ = guarded(|| subscriber.error(&error)));
+        error
+    }
+
+    pub fn has_problem(&self) -> bool {
+        lock(&self.counters.problem).is_some()
+    }
+
+    pub fn set_problem(&self, problem: Option<Arc<WatchError>>) {
+        let before = std::mem::replace(&mut *lock(&self.counters.problem), problem.clone());
+        match (before, problem) {
+            (None, Some(error)) => {
+                tracing::warn!(%error, "a watch is not working, so its cache may be out of date");
+            }
+            (Some(_), None) => tracing::info!("the watch is working again"),
+            _ => {}
+        }
     }
 
     #[inline]

@@ -48,6 +48,8 @@ pub(super) struct Counters {
     /// Microseconds from `born`, plus one; 0 for never.
     spoke: AtomicU64,
     last_error: Mutex<Option<Arc<WatchError>>>,
+    /// The latest failure, while the watch keeps failing or is silent.
+    pub problem: Mutex<Option<Arc<WatchError>>>,
 }
 
 #[derive(Default)]
@@ -74,6 +76,7 @@ impl Counters {
             born,
             spoke: 0.into(),
             last_error: None.into(),
+            problem: None.into(),
         }
     }
 

@@ -2,7 +2,10 @@ use std::{
     fmt,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed},
+        atomic::{
+            AtomicBool, AtomicU32, AtomicU64, AtomicUsize,
+            Ordering::{Acquire, Relaxed, Release},
+        },
     },
 };
 
@@ -23,6 +26,7 @@ pub(super) struct Tables {
     pub indexes: papaya::HashMap<String, Arc<Filed>, ahash::RandomState>,
     bytes: AtomicUsize,
     pub stubs: AtomicUsize,
+    version: AtomicU64,
     /// If set, the objects are there and not here.
     foreign: Option<Box<dyn Foreign>>,
 }
@@ -61,6 +65,17 @@ pub(super) struct Filed {
 impl Store {
     pub(crate) fn foreign(objects: impl Foreign + 'static) -> Self {
         Self(Arc::new(Tables { foreign: Some(Box::new(objects)), ..Tables::default() }))
+    }
+
+    /// The resource version up to which it shows every change. It is 0 before the first list, and where versions are
+    /// not numbers. It goes down only when the server's does, after a restore.
+    pub(crate) fn version(&self) -> u64 {
+        self.0.version.load(Acquire)
+    }
+
+    #[inline]
+    pub(super) fn set_version(&self, version: &str) {
+        self.0.version.store(version.parse().unwrap_or(0), Release);
     }
 
     pub(crate) fn is_foreign(&self) -> bool {

@@ -2,30 +2,15 @@
 
 use std::time::Duration;
 
-use keyq_kube::informer::{Change, Informer, Source};
+use keyq_kube::informer::{Change, Source};
 use kube::runtime::watcher::Config;
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
-    log::Log,
-    stand_in::{Open, StandIn, broken, status, web, webs},
+    rig::{start, watching},
+    stand_in::{broken, status, web, webs},
 };
-
-fn start(source: Source) -> (StandIn, Informer, Log) {
-    let (server, client) = StandIn::new();
-    let informer = Informer::new(client, source);
-    let log = Log::of(&informer);
-    (server, informer, log)
-}
-
-/// A watch from version 1 of the one object `a`.
-async fn watching() -> (StandIn, Informer, Log, Open) {
-    let (mut server, informer, mut log) = start(webs());
-    let watch = server.serve(&[web("a", "1", 1)], "1").await;
-    log.expect(&["listed a", "synced"]).await;
-    (server, informer, log, watch)
-}
 
 #[tokio::test(start_paused = true)]
 async fn an_object_missing_from_a_relist_gives_one_delete_with_its_last_state() {
@@ -143,14 +128,15 @@ async fn watches_that_end_or_expire_at_once_are_not_repeated_at_speed() {
     for expire in [false, true] {
         let (mut server, _informer, _log, mut watch) = watching().await;
         let began = Instant::now();
-        for _ in 0..8 {
+        for round in 1..=8 {
             if expire {
                 watch.event("ERROR", status(410));
-                watch = server.serve(&[], "1").await;
-            } else {
-                drop(watch);
-                watch = server.watch("1").await.open(200);
             }
+            drop(watch);
+            watch = match expire || round % 3 == 0 {
+                true => server.serve(&[], "1").await,
+                false => server.watch("1").await.open(200),
+            };
         }
         assert!(began.elapsed() > Duration::from_secs(30), "{expire}");
     }
@@ -168,7 +154,7 @@ async fn a_mute_server_is_timed_out_in_a_list_and_in_a_watch() {
     watch.event("BOOKMARK", json!({"metadata": {"resourceVersion": "8"}}));
     let spoke = Instant::now();
     let _unanswered = server.watch("8").await;
-    assert_eq!(spoke.elapsed().as_secs(), 295);
+    assert_eq!(spoke.elapsed().as_secs(), 125);
     server.watch("8").await.open(200).event("ADDED", web("a", "1", 9));
     log.expect(&["synced", "create a"]).await;
     assert!(

@@ -1,7 +1,10 @@
 mod cache;
 mod downstream;
 mod faults;
+mod fresh;
 mod log;
 mod memory;
+mod recovery;
+mod rig;
 mod sharing;
 pub mod stand_in;
