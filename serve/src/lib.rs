@@ -1,5 +1,5 @@
 //! What an operator needs in production, around its [`keyq_kube`] pipelines: leader election or
-//! sharding, signals, health routes, metrics and logs.
+//! sharding, signals, health routes, metrics, logs, and an API client that never hangs.
 //!
 //! Start with [`Replica`]. It is what `keyq run` runs.
 
@@ -13,6 +13,8 @@ mod hash;
 mod signals;
 mod text;
 
+mod aside;
+mod client;
 mod lease;
 
 mod observe;
@@ -22,6 +24,7 @@ mod options;
 
 mod replica;
 
+pub use client::client;
 pub use error::Error;
 pub use lease::NamespacedName;
 pub use observe::logs::LogFormat;
@@ -33,7 +36,8 @@ pub use replica::Replica;
 pub mod internal {
     pub use crate::duration::{format_duration, parse_duration};
     pub use crate::hash::digest;
-    pub use crate::observe::logs::{Logs, install as install_logs};
+    pub use crate::observe::logs::{Logs, install as install_logs, log_panics};
+    pub use crate::observe::reader::{Reader, STANDARD_OUTPUT};
     pub use crate::observe::report;
     pub use crate::signals::stop_requested;
     pub use crate::text::Escaped;

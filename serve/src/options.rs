@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use crate::client;
 use crate::duration::parse_duration;
 use crate::error::Error;
 use crate::lease::{NamespacedName, Pace};
@@ -30,6 +31,9 @@ pub struct Options {
     /// How long a shutdown, or the hand-over of a shard, waits for work to end
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "20s")]
     pub shutdown_timeout: Duration,
+    /// How long the API server may leave a reconciler's request unanswered
+    #[arg(long, value_name = "DURATION", value_parser = request_timeout, default_value = "35s")]
+    pub request_timeout: Duration,
     /// How replicas divide the work.
     #[command(flatten)]
     pub leases: LeaseOptions,
@@ -60,6 +64,7 @@ impl Default for Options {
             expose_debug: false,
             log_format: LogFormat::default(),
             shutdown_timeout: Duration::from_secs(20),
+            request_timeout: client::TIME_LIMIT,
             leases: LeaseOptions::default(),
             lease_duration: Duration::from_secs(15),
         }
@@ -95,6 +100,11 @@ impl LeaseOptions {
 fn lease_duration(text: &str) -> Result<Duration, String> {
     let duration = parse_duration(text)?;
     Pace::new(duration).map(|_| duration)
+}
+
+fn request_timeout(text: &str) -> Result<Duration, String> {
+    let limit = Some(parse_duration(text)?).filter(|limit| !limit.is_zero());
+    limit.ok_or_else(|| "every request has a time limit: give one above 0, such as 35s".into())
 }
 
 /// Also takes `:8080`, as Go programs do, and `localhost:8080`.
@@ -146,6 +156,7 @@ mod tests {
             ("--lease a/b --lease-duration 4500ms", "whole"),
             ("--lease a/b --lease-duration 9000w", "1h"),
             ("--listen 8080", "127.0.0.1:8080"),
+            ("--request-timeout 0", "above 0"),
             ("--expose-debug", "--listen"),
             (&format!("--shards 2 --lease a/{}", "b".repeat(64)), "63 characters"),
         ] {

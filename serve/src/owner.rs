@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use futures::future::join_all;
 use keyq_kube::{Ownership, Pipeline};
+use tokio::runtime::Handle;
 use tokio::sync::Mutex;
 
 use crate::lease::{Holdings, Tenant};
@@ -47,9 +48,14 @@ impl Ownership for Owner {
 pub(super) struct Controllers {
     pub(super) all: Vec<(Pipeline, Arc<Owner>)>,
     pub(super) sharded: bool,
+    pub(super) runtime: Handle,
 }
 
 impl Tenant for Controllers {
+    fn runtime(&self) -> Handle {
+        self.runtime.clone()
+    }
+
     async fn open(&self, shard: usize) {
         let open = async |(pipeline, owner): &(Pipeline, Arc<Owner>)| {
             if self.sharded {

@@ -1,25 +1,27 @@
 //! One replica of an operator: Leases, signals, HTTP and logs around its pipelines.
 
+use std::net::TcpListener;
 use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use keyq_kube::informer::Informers;
 use keyq_kube::{Pipeline, PipelineBuilder, Reconciler, Stopped};
-use kube::Client;
-use tokio::net::TcpListener;
-use tokio::task::JoinSet;
+use kube::{Client, Config};
+use tokio::runtime::Handle;
+use tokio::task::{JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{info, warn};
 
+use crate::aside::Aside;
 use crate::error::Error;
 use crate::lease::{Coordinator, Holdings, Pace};
 use crate::observe::logs::{self, Logs};
 use crate::observe::{Probe, Recorder, Role, Routes, http};
 use crate::options::Options;
 use crate::owner::{Controllers, Owner};
-use crate::signals;
+use crate::{client, signals};
 
 /// One process's controllers, run together until a signal.
 ///
@@ -31,7 +33,7 @@ use crate::signals;
 /// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
 /// let mut options = Options::default();
 /// options.leases.lease = Some("shop/settings".parse()?);
-/// let mut replica = Replica::new(kube::Client::try_default().await?, options).await?;
+/// let mut replica = Replica::connect(options).await?;
 /// let settings = Pipeline::builder("settings", Source::of::<ConfigMap>());
 /// replica.add(settings, |request: Request| async move {
 ///     println!("reconciling {}", request.key());
@@ -44,6 +46,8 @@ pub struct Replica {
     options: Options,
     pace: Pace,
     informers: Informers,
+    /// With these, Leases wait neither for other requests nor for the reconcilers' threads.
+    for_leases: Option<(Client, Aside)>,
     listener: Option<TcpListener>,
     holdings: Arc<Holdings>,
     controllers: Vec<(Pipeline, Arc<Owner>)>,
@@ -53,7 +57,31 @@ pub struct Replica {
 }
 
 impl Replica {
-    /// Checks the options, binds the HTTP port, and sets up logging unless the program has.
+    /// Connects to the cluster of the current kubeconfig, or in a pod to the pod's own. It also binds
+    /// the HTTP port, and sets up logging unless the program has.
+    ///
+    /// # Errors
+    /// If the options do not fit together, there is no cluster, or the port is taken.
+    pub async fn connect(options: Options) -> Result<Self, Error> {
+        Self::connect_to(client::infer().await?, options).await
+    }
+
+    /// As [`connect`](Self::connect), to the cluster that `config` names.
+    pub async fn connect_to(config: Config, options: Options) -> Result<Self, Error> {
+        let client = client::limited(config.clone(), options.request_timeout).await?;
+        let mut replica = Self::new(client, options).await?;
+        if replica.options.leases.lease.is_some() {
+            let thread = Aside::start("keyq-leases")?;
+            let client = thread.handle().spawn(client::bare(config)).await;
+            replica.for_leases = Some((client.map_err(leases_failed)??, thread));
+        }
+        Ok(replica)
+    }
+
+    /// As [`connect`](Self::connect), but with a client of your own, which is used as it is.
+    ///
+    /// [`Options::request_timeout`] does not apply to it, and no metric counts its requests. Leases
+    /// are renewed through it and on the caller's runtime, so whatever blocks those can lose them.
     pub async fn new(client: Client, options: Options) -> Result<Self, Error> {
         options.leases.check()?;
         let pace = options.pace()?;
@@ -61,7 +89,8 @@ impl Replica {
         let mut listener = None;
         if let Some(address) = options.listen {
             let refused = |error| Error(format!("cannot listen on {address}: {error}"));
-            let bound = listener.insert(TcpListener::bind(address).await.map_err(refused)?);
+            let bound = tokio::net::TcpListener::bind(address).await.and_then(|new| new.into_std());
+            let bound = listener.insert(bound.map_err(refused)?);
             info!(address = %bound.local_addr().map_err(refused)?, "serving HTTP");
         }
         Ok(Self {
@@ -69,12 +98,18 @@ impl Replica {
             options,
             pace,
             informers: Informers::new(client),
+            for_leases: None,
             listener,
             controllers: Vec::new(),
             probes: Vec::new(),
             runs: Vec::new(),
             _logs: logs,
         })
+    }
+
+    /// The client for reconcilers to use. See [`client`](crate::client()) for what it adds to kube's.
+    pub fn client(&self) -> Client {
+        self.informers.client().clone()
     }
 
     /// Adds a controller, which starts with [`run`](Self::run). It shares watches with the others.
@@ -128,18 +163,27 @@ impl Replica {
         let (stopping, stopped) = (CancellationToken::new(), CancellationToken::new());
         let sharded = options.leases.shards.is_some();
 
-        let _http = self.listener.map(|listener| {
+        let http = self.listener.map(|listener| {
             let role = Role::new(options.leases.lease.clone(), sharded, holdings.clone());
             let (informers, stopping) = (informers.clone(), stopping.clone());
             let routes = Routes::new(self.probes, informers, role, stopping, options.expose_debug);
             let route = move |uri: &_, local| routes.answer(uri, local);
-            AbortOnDropHandle::new(tokio::spawn(http::serve(listener, route)))
+            http::start(listener, route)
         });
+        let _http = http.transpose()?;
         let pipelines: Vec<_> = self.controllers.iter().map(|(one, _)| one.clone()).collect();
         let mut runs: JoinSet<_> = self.runs.into_iter().collect();
         let coordinator = options.leases.lease.as_ref().map(|lease| {
-            let (client, grace) = (informers.client().clone(), options.shutdown_timeout);
-            let tenant = Arc::new(Controllers { all: self.controllers, sharded });
+            let (client, runtime) = match &self.for_leases {
+                Some((client, thread)) => (client.clone(), thread.handle().clone()),
+                None => (informers.client().clone(), Handle::current()),
+            };
+            let grace = options.shutdown_timeout;
+            let tenant = Arc::new(Controllers {
+                all: self.controllers,
+                sharded,
+                runtime: Handle::current(),
+            });
             let coordinator = Coordinator::new(
                 client,
                 lease,
@@ -149,7 +193,9 @@ impl Replica {
                 holdings.clone(),
                 tenant,
             );
-            AbortOnDropHandle::new(tokio::spawn(coordinator.run(stopping.clone(), stopped.clone())))
+            AbortOnDropHandle::new(
+                runtime.spawn(coordinator.run(stopping.clone(), stopped.clone())),
+            )
         });
 
         // A replica with a dead controller must not sit on its Leases.
@@ -170,13 +216,15 @@ impl Replica {
         }
         stopped.cancel();
         if let Some(coordinator) = coordinator {
-            coordinator
-                .await
-                .map_err(|error| Error(format!("the Leases' task failed: {error}")))?;
+            coordinator.await.map_err(leases_failed)?;
         }
         let failed = |error| Error(format!("a controller failed: {error}"));
         ends.into_iter().try_for_each(|end| end.map(drop).map_err(failed))
     }
+}
+
+fn leases_failed(error: JoinError) -> Error {
+    Error(format!("the Leases' task failed: {error}"))
 }
 
 impl std::fmt::Debug for Replica {

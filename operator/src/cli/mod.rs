@@ -11,7 +11,7 @@ mod run;
 mod table;
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -75,13 +75,16 @@ impl Operator {
     /// Does what the process's arguments say, exactly as `keyq` would. It starts a tokio runtime
     /// of its own, so call it from a plain `main`.
     pub fn main(self) -> ExitCode {
-        match execute(&self, Arguments::parse().command) {
-            Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
-            Err(Failure::Message(text)) => {
-                tell(text);
-                ExitCode::FAILURE
+        let command = Arguments::parse().command;
+        let serves = matches!(command, Command::Run(_) | Command::Record(_));
+        match execute(&self, command) {
+            Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
+            Err(Failure::Message(text)) if serves && !io::stderr().is_terminal() => {
+                tell_briefly(text)
             }
+            Err(Failure::Message(text)) => tell(text),
         }
+        ExitCode::FAILURE
     }
 }
 
@@ -145,6 +148,16 @@ impl From<ConfigError> for Failure {
 fn tell(text: impl Display) {
     // If this fails, there is nowhere left to say so.
     let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+/// As [`tell`], but a log that nobody reads cannot keep the process from ending.
+fn tell_briefly(text: String) {
+    let (told, ended) = std::sync::mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        tell(text);
+        drop(told);
+    });
+    _ = ended.recv_timeout(std::time::Duration::from_secs(2));
 }
 
 fn is_stdin(path: &Path) -> bool {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use keyq_serve::LogFormat;
 use keyq_serve::internal::{install_logs, stop_requested};
 
-use super::run::{block_on, connect};
+use super::run::block_on;
 use super::{Failure, load};
 use crate::compile;
 
@@ -29,7 +29,8 @@ pub(super) fn record(arguments: &Arguments) -> Result<(), Failure> {
     let _logs = install_logs(LogFormat::Text);
     let stop = stop_requested()?;
     block_on(async {
-        Ok(crate::record::record(connect().await?, sources, stop.cancelled()).await?)
+        let client = keyq_serve::client().await.map_err(Failure::message)?;
+        Ok(crate::record::record(client, sources, stop.cancelled()).await?)
     })?;
     // The lock is kept, so that the process cannot end in the middle of a line.
     let mut output = std::mem::ManuallyDrop::new(io::stdout().lock());

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use keyq_serve::internal::log_panics;
+use tokio::runtime::Builder;
+
 use super::live::Live;
 use super::print::Format;
 use super::{Failure, load};
@@ -45,9 +48,10 @@ async fn operate(
     arguments: &Arguments,
     printer: &Live,
 ) -> Result<(), Failure> {
-    let client = connect().await?;
-    let replica = Replica::new(client.clone(), arguments.options.clone()).await;
+    let replica = Replica::connect(arguments.options.clone()).await;
     let mut replica = replica.map_err(Failure::message)?;
+    log_panics();
+    let client = replica.client();
     let built = operator.build(config, &client).map_err(Failure::message)?;
     for (controller, (mut builder, mux)) in config.controllers().zip(built) {
         if arguments.output.is_some() || !controller.reconciles() {
@@ -59,14 +63,11 @@ async fn operate(
 }
 
 pub(super) fn block_on<T>(task: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    // A worker that waits for the reader of its outcome hands its thread's tasks to a new thread.
+    // If there were none to be had, the runtime would stop.
+    let runtime = Builder::new_multi_thread().max_blocking_threads(1 << 16).enable_all().build()?;
     let result = runtime.block_on(task);
     // Dropping it would wait for any thread that a hook has blocked.
     runtime.shutdown_background();
     result
-}
-
-pub(super) async fn connect() -> Result<kube::Client, Failure> {
-    let client = kube::Client::try_default().await;
-    client.map_err(|error| Failure::message(format_args!("no cluster to run on: {error}")))
 }

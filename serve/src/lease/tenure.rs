@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::ResourceExt;
+use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -15,6 +16,8 @@ use super::store::{Error, Store};
 
 /// The work that Leases guard.
 pub(crate) trait Tenant: Send + Sync + 'static {
+    /// Where the work runs, which need not be where Leases are renewed.
+    fn runtime(&self) -> Handle;
     /// Starts work on all of the shard. May be cancelled.
     fn open(&self, shard: usize) -> impl Future<Output = ()> + Send;
     /// Starts nothing more in the shard, and waits for what is running. May be cancelled.
@@ -43,7 +46,7 @@ impl<T: Tenant> Tenure<T> {
         this.holdings.begin(this.shard, sent + this.store.pace.validity());
         info!(lease = name, "took the Lease");
         // Opening a shard can block, as on a slow reader of outcomes. Renewals must go on meanwhile.
-        let mut work = AbortOnDropHandle::new(tokio::spawn(this.clone().work()));
+        let mut work = AbortOnDropHandle::new(this.tenant.runtime().spawn(this.clone().work()));
         let lost = tokio::select! {
             why = this.keep(lease.clone(), sent) => Some(why),
             ended = &mut work => ended.err().map(|_| "the work under it panicked"),
@@ -63,6 +66,8 @@ impl<T: Tenant> Tenure<T> {
                 Err(error) => warn!(lease = name, %error, "leaving the Lease to run out"),
             }
         }
+        let runtime = this.tenant.runtime();
+        let _context = runtime.enter();
         this.tenant.vacated();
     }
 
@@ -128,6 +133,10 @@ mod tests {
     }
 
     impl Tenant for Blocked {
+        fn runtime(&self) -> Handle {
+            Handle::current()
+        }
+
         async fn open(&self, _: usize) {
             _ = tokio::task::block_in_place(|| self.until.lock().unwrap().recv());
             self.note("opened");

@@ -1,5 +1,6 @@
 //! A small read-only HTTP server.
 
+use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
@@ -12,10 +13,14 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode, Uri};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
-use tokio::task::JoinSet;
+use tokio_util::task::AbortOnDropHandle;
 use tracing::warn;
 
-/// Further connections wait, so that clients cannot use up the operator's file descriptors.
+use crate::aside::Aside;
+use crate::error::Error;
+
+/// One more ends the oldest. So clients can neither use up the operator's file descriptors, nor
+/// keep a probe waiting.
 const CONNECTIONS: usize = 256;
 const CONNECTION_LIFE: Duration = Duration::from_secs(30);
 
@@ -32,18 +37,28 @@ pub(super) fn text(status: StatusCode, line: &str) -> Response<String> {
     reply(status, "text/plain; charset=utf-8", format!("{line}\n"))
 }
 
-/// Answers each GET with `route`, which also learns whether the caller is on this machine.
-pub(crate) async fn serve(
+/// Answers each GET with `route`, which also learns whether the caller is on this machine. It does
+/// so on a thread of its own, until the result is dropped.
+pub(crate) fn start(
+    listener: std::net::TcpListener,
+    route: impl Fn(&Uri, bool) -> Response<String> + Send + Sync + 'static,
+) -> Result<Aside, Error> {
+    let thread = Aside::start("keyq-http")?;
+    let listener = {
+        let _context = thread.handle().enter();
+        TcpListener::from_std(listener).map_err(|error| Error(format!("cannot listen: {error}")))?
+    };
+    thread.handle().spawn(serve(listener, route));
+    Ok(thread)
+}
+
+async fn serve(
     listener: TcpListener,
     route: impl Fn(&Uri, bool) -> Response<String> + Send + Sync + 'static,
 ) {
     let route = Arc::new(route);
-    let mut connections = JoinSet::new();
+    let mut connections = VecDeque::<AbortOnDropHandle<_>>::new();
     loop {
-        while connections.try_join_next().is_some() {}
-        if connections.len() >= CONNECTIONS {
-            connections.join_next().await;
-        }
         let (stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
             Err(error) => {
@@ -61,7 +76,12 @@ pub(crate) async fn serve(
             .header_read_timeout(Duration::from_secs(5))
             .keep_alive(false)
             .serve_connection(TokioIo::new(stream), service);
-        connections.spawn(tokio::time::timeout(CONNECTION_LIFE, connection));
+        connections.retain(|connection| !connection.is_finished());
+        if connections.len() == CONNECTIONS {
+            connections.pop_front();
+        }
+        let connection = tokio::spawn(tokio::time::timeout(CONNECTION_LIFE, connection));
+        connections.push_back(AbortOnDropHandle::new(connection));
     }
 }
 
@@ -117,6 +137,34 @@ mod tests {
                 "{peer} {host}"
             );
         }
+    }
+
+    #[test]
+    fn half_sent_requests_make_way_for_a_whole_one() {
+        use std::io::{Read, Write};
+
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let address = listener.local_addr().unwrap();
+        let _server = start(listener, |_, _| text(StatusCode::OK, "ok")).unwrap();
+        let send = |request: &str| {
+            let mut stream = std::net::TcpStream::connect(address).unwrap();
+            stream.write_all(request.as_bytes()).unwrap();
+            stream
+        };
+        let is_answered = |mut stream: std::net::TcpStream| {
+            let mut answer = String::new();
+            stream.read_to_string(&mut answer).is_ok() && answer.ends_with("ok\n")
+        };
+        let mut halves = Vec::new();
+        for _ in 0..CONNECTIONS + 14 {
+            halves.push(send("GET /healthz HTTP/1.1\r\n"));
+            assert!(is_answered(send("GET /healthz HTTP/1.1\r\n\r\n")));
+        }
+        // It was room that let those in, and not the others' timeout: this one is still open.
+        let mut recent = halves.swap_remove(CONNECTIONS - 10);
+        recent.write_all(b"\r\n").unwrap();
+        assert!(is_answered(recent));
     }
 
     #[test]

@@ -1,19 +1,21 @@
 //! Text or JSON logs on standard error, with floods summarised.
 
+use std::backtrace::{Backtrace, BacktraceStatus};
 use std::collections::HashMap;
 use std::fmt::{Debug, Write as _};
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tracing::callsite::Identifier;
 use tracing::field::Field;
-use tracing::{Event, Level, Subscriber, warn};
+use tracing::{Event, Level, Subscriber, error, warn};
 use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use crate::text::Escaped;
+use super::line;
+use super::outlet::STANDARD_ERROR;
 
 /// Each log statement may write `BURST` lines in a `WINDOW`. The rest are counted.
 const BURST: u64 = 20;
@@ -30,12 +32,16 @@ pub enum LogFormat {
     Json,
 }
 
-/// Writes the last summary when it is dropped.
+/// Whether the process logs through this module, and not through a subscriber of the program's own.
+static INSTALLED: AtomicBool = AtomicBool::new(false);
+
+/// While one lives, logging never waits. Dropping it writes the last summary and the backlog.
 pub struct Logs(Floods);
 
 impl Drop for Logs {
     fn drop(&mut self) {
         self.0.summarise();
+        STANDARD_ERROR.leave();
     }
 }
 
@@ -50,8 +56,14 @@ pub fn install(format: LogFormat) -> Logs {
         parsed => (usual, parsed.err()),
     };
     let floods = Floods::default();
-    let subscriber = subscriber(format, filter, floods.clone(), io::stderr);
+    let subscriber = subscriber(format, filter, floods.clone(), |line| STANDARD_ERROR.push(line));
+    STANDARD_ERROR.enter();
     if tracing::subscriber::set_global_default(subscriber).is_ok() {
+        INSTALLED.store(true, Relaxed);
+        std::thread::spawn(|| {
+            let lost = |count| warn!(count, "lost log lines while nothing was reading them");
+            STANDARD_ERROR.write_to(io::stderr(), lost)
+        });
         if let Some(error) = fault {
             warn!(%error, "ignoring RUST_LOG, which should be like `debug` or `warn,keyq_kube=debug`");
         }
@@ -66,18 +78,34 @@ pub fn install(format: LogFormat) -> Logs {
     Logs(floods)
 }
 
-fn subscriber<W: Write + 'static>(
+/// Sends panics to the log, if it is this module's. std's own hook waits for standard error.
+pub fn log_panics() {
+    // A process that aborts would be gone before the line was written.
+    if INSTALLED.load(Relaxed) && cfg!(panic = "unwind") {
+        std::panic::set_hook(Box::new(|panic| {
+            let trace = Some(Backtrace::capture());
+            let trace = trace.filter(|trace| trace.status() == BacktraceStatus::Captured);
+            error!(target: "panic", backtrace = trace.map(tracing::field::display), "{panic}");
+        }));
+    }
+}
+
+fn subscriber(
     format: LogFormat,
     filter: Targets,
     floods: Floods,
-    writer: impl Fn() -> W + Send + Sync + 'static,
+    out: impl Fn(Vec<u8>) + Clone + Send + Sync + 'static,
 ) -> impl Subscriber + Send + Sync {
-    // A closed standard error must not end in a panic while reporting that it is closed.
+    let writer = |shape| move || Lines { shape, out: out.clone() };
+    // It would print them itself, and wait for standard error.
     let lines = tracing_subscriber::fmt::layer().log_internal_errors(false);
     let lines = match format {
-        LogFormat::Text => lines.with_target(false).with_writer(OneLine(writer)).boxed(),
+        LogFormat::Text => {
+            lines.with_target(false).with_writer(writer(line::text as Shape)).boxed()
+        }
         LogFormat::Json => {
-            lines.json().flatten_event(true).with_span_list(false).with_writer(writer).boxed()
+            let lines = lines.json().flatten_event(true).with_span_list(false);
+            lines.with_writer(writer(line::json)).boxed()
         }
     };
     tracing_subscriber::registry().with(lines).with(floods).with(filter)
@@ -132,57 +160,39 @@ impl<S: Subscriber> Layer<S> for Floods {
     }
 }
 
-/// Escapes control characters, so that text from an object cannot pose as a line of its own.
-struct OneLine<W>(W);
+type Shape = fn(&[u8]) -> Vec<u8>;
 
-impl<W: Write, F: Fn() -> W> MakeWriter<'_> for OneLine<F> {
-    type Writer = OneLine<W>;
-
-    fn make_writer(&self) -> OneLine<W> {
-        OneLine((self.0)())
-    }
+struct Lines<F> {
+    shape: Shape,
+    out: F,
 }
 
-impl<W: Write> Write for OneLine<W> {
+impl<F: Fn(Vec<u8>)> Write for Lines<F> {
     /// The formatter hands over each line whole.
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let text = String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(bytes));
-        self.0.write_all(format!("{}\n", Escaped(&text)).as_bytes())?;
-        Ok(bytes.len())
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        (self.out)((self.shape)(line));
+        Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        Ok(())
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::Read;
-
     use serde_json::Value;
-    use tracing::{debug, info, info_span};
+    use tracing::{debug, info_span};
 
     use super::*;
 
     fn logged(format: LogFormat, filter: &str, log: impl FnOnce(&Floods)) -> Vec<String> {
-        let (mut reader, writer) = io::pipe().unwrap();
+        let (sender, lines) = std::sync::mpsc::channel();
         let floods = Floods::default();
-        let writer = move || writer.try_clone().unwrap();
-        let subscriber = subscriber(format, filter.parse().unwrap(), floods.clone(), writer);
-        tracing::subscriber::with_default(subscriber, || {
-            log(&floods);
-            info!("end");
-        });
-        let mut text = Vec::new();
-        while !String::from_utf8_lossy(&text).contains("end") {
-            let mut chunk = [0; 1 << 16];
-            let length = reader.read(&mut chunk).unwrap();
-            text.extend(&chunk[..length]);
-        }
-        let mut lines: Vec<_> = String::from_utf8(text).unwrap().lines().map(Into::into).collect();
-        lines.pop();
-        lines
+        let out = move |line| sender.send(String::from_utf8(line).unwrap()).unwrap();
+        let subscriber = subscriber(format, filter.parse().unwrap(), floods.clone(), out);
+        tracing::subscriber::with_default(subscriber, || log(&floods));
+        lines.try_iter().collect::<String>().lines().map(Into::into).collect()
     }
 
     #[test]

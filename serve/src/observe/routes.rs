@@ -11,8 +11,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::http::{reply, text};
 use super::metrics::Metrics;
+use super::process::Process;
+use super::reader::STANDARD_OUTPUT;
 use super::report::{EXPLAIN, Overview, TOP};
 use super::{Probe, Role};
+use crate::client;
 use crate::text::Escaped;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -38,6 +41,8 @@ impl Routes {
         let mut registry = Registry::default();
         let metrics = Metrics { probes: probes.clone(), informers, role: role.clone() };
         registry.register_collector(Box::new(metrics));
+        registry.register_collector(Box::new(Process));
+        client::metrics::register(&mut registry);
         Self { probes, role, registry, started: Instant::now(), stopping, expose_debug }
     }
 
@@ -74,7 +79,13 @@ impl Routes {
             }
             Some(Escaped(&line).to_string())
         };
-        match &self.probes.iter().filter_map(fault).collect::<Vec<_>>()[..] {
+        match &self
+            .probes
+            .iter()
+            .filter_map(fault)
+            .chain(STANDARD_OUTPUT.fault())
+            .collect::<Vec<_>>()[..]
+        {
             [] => text(StatusCode::OK, "ok"),
             faults => text(StatusCode::SERVICE_UNAVAILABLE, &faults.join("\n")),
         }
