@@ -6,6 +6,7 @@ mod reconcile;
 mod run;
 
 mod deploy;
+mod faults;
 mod operator;
 mod pages;
 mod process;

@@ -54,8 +54,7 @@ impl Process {
 
     /// `name` is as for kill(1).
     pub fn signal(&self, name: &str) {
-        let script = format!("kill -s {name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+        signal(&self.child, name);
     }
 
     /// Waits for the process to end, and for all of its output.
@@ -76,6 +75,11 @@ impl Drop for Process {
             eprintln!("--- the end of the log of process {}:\n{end}", self.child.id());
         }
     }
+}
+
+pub fn signal(child: &Child, name: &str) {
+    let script = format!("kill -s {name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }
 
 /// A line of output that must be JSON. Skipping a torn one would look like lost work, or hide it.

@@ -14,7 +14,7 @@ use kube::ResourceExt;
 use kube::api::{ListParams, Patch, VersionMatch};
 use serde_json::{Value, json};
 
-use super::replica::{Fleet, Replica, What};
+use super::replica::{Fleet, Replica, What, shard_of};
 use crate::scrape::metric;
 
 const OBJECTS: u64 = 2000;
@@ -125,7 +125,9 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
         let unlawful: Vec<_> = started
             .into_iter()
             .filter(|start| Some(start.at) != excused)
-            .filter(|start| !held(&writes[&shard_of(&start.key)], &replica.identity, start.at))
+            .filter(|start| {
+                !held(&writes[&shard_of(&start.key, SHARDS)], &replica.identity, start.at)
+            })
             .collect();
         assert!(unlawful.is_empty(), "replica {index}: {unlawful:?}");
     }
@@ -148,15 +150,6 @@ async fn balanced(fleet: &Fleet, replicas: &[&Replica]) {
         replicas.iter().all(|replica| share(replica) * replicas.len() == SHARDS as usize)
     })
     .await;
-}
-
-/// As docs/replicas.md gives it.
-fn shard_of(key: &str) -> u64 {
-    let mut hash = 0xcbf29ce484222325_u64;
-    key.bytes().for_each(|byte| hash = (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3));
-    hash = (hash ^ hash >> 33).wrapping_mul(0xff51afd7ed558ccd);
-    hash = (hash ^ hash >> 33).wrapping_mul(0xc4ceb9fe1a85ec53);
-    (hash ^ hash >> 33) % SHARDS
 }
 
 /// Whether the last write before `at` named this holder, and had not run out.

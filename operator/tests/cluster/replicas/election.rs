@@ -160,3 +160,16 @@ async fn a_lease_written_by_the_first_release_is_honoured_and_then_taken_over() 
     let acquired = SystemTime::from(taken.spec.unwrap().acquire_time.unwrap().0);
     assert!(acquired >= created + Duration::from_secs(15));
 }
+
+#[tokio::test]
+async fn a_reconciler_that_blocks_every_thread_takes_neither_the_lease_nor_the_health_route() {
+    let Some(fleet) = Fleet::shared().await else { return };
+    fleet.jobs.put("x", json!({"spec": {"n": 1, "block": true}})).await;
+    let replica = fleet.replica("").await;
+    replica.step(Started, "x", 1).await;
+    for _ in 0..2 {
+        let before = fleet.lease(LEASE).await.renew_time;
+        wait_until("it renews", async || fleet.lease(LEASE).await.renew_time != before).await;
+    }
+    assert_eq!(get(&replica.address, "/healthz").await.0, 200);
+}

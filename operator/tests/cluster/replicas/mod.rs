@@ -6,3 +6,4 @@ mod logs;
 mod replica;
 mod sharding;
 mod shutdown;
+mod upgrade;

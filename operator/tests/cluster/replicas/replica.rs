@@ -64,7 +64,7 @@ pub struct Fleet {
     pub namespace: String,
     pub jobs: Objects,
     pub leases: Api<Lease>,
-    resource: ApiResource,
+    pub resource: ApiResource,
 }
 
 impl Fleet {
@@ -176,6 +176,15 @@ impl Drop for Running {
     }
 }
 
+/// As docs/replicas.md gives it.
+pub fn shard_of(key: &str, shards: u64) -> u64 {
+    let mut hash = 0xcbf29ce484222325_u64;
+    key.bytes().for_each(|byte| hash = (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3));
+    hash = (hash ^ hash >> 33).wrapping_mul(0xff51afd7ed558ccd);
+    hash = (hash ^ hash >> 33).wrapping_mul(0xc4ceb9fe1a85ec53);
+    (hash ^ hash >> 33) % shards
+}
+
 async fn be_the_child_if_asked() {
     let Ok(setup) = std::env::var(CHILD) else { return };
     // The parent holds the other end, so this process cannot outlive it.
@@ -184,18 +193,18 @@ async fn be_the_child_if_asked() {
     let flags = Flags::parse_from(format!("replica --log-format json {flags}").split_whitespace());
     let mut config = Cluster::shared().await.unwrap().config();
     config.cluster_url = url.parse().unwrap();
-    let client = kube::Client::try_from(config).unwrap();
-    let jobs = Api::namespaced_with(client.clone(), &namespace, &resource);
+    let mut replica = serve::Replica::connect_to(config, flags.options).await.unwrap();
+    let jobs = Api::namespaced_with(replica.client(), &namespace, &resource);
     let pipeline = Pipeline::builder("jobs", Source::new(resource).namespace(&namespace))
         .pre_reconcile(PreReconcile::new().event_aware(flags.event_aware))
         .workers(flags.workers);
 
-    let mut replica = serve::Replica::new(client, flags.options).await.unwrap();
     replica.add(pipeline, move |request| reconcile(jobs.clone(), request)).unwrap();
     replica.run().await.unwrap();
     std::process::exit(0);
 }
 
+/// With `spec.block`, blocks the process's one thread for good.
 /// With `spec.hold`, waits until that is taken away. With `spec.echo`, copies `spec.n` to status.
 async fn reconcile(jobs: Api<DynamicObject>, request: Request) -> Result<Action, Failure> {
     let at = SystemTime::now();
@@ -205,6 +214,9 @@ async fn reconcile(jobs: Api<DynamicObject>, request: Request) -> Result<Action,
     println!("\n{}", serde_json::to_string(&step).unwrap());
     let mut running = Running(step, What::Cancelled);
     let name = request.object().name();
+    if job["spec"]["block"] == true {
+        std::thread::sleep(Duration::MAX);
+    }
     let mut hold = job["spec"]["hold"] == true;
     if hold {
         tracing::info!("holding on");
