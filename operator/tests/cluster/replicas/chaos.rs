@@ -1,35 +1,50 @@
 //! 2,000 objects under steady edits and three sharded replicas, while everything goes wrong.
 //!
-//! The API server's audit log is the witness of who held which Lease when.
+//! Each replica runs two controllers: one in Rust for the Jobs, and one in YAML that gives a Site a
+//! Secret once its spec asks for one. No Site ever stops asking, so no Secret may ever be deleted.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use futures::{StreamExt, stream};
-use k8s_openapi::jiff::Timestamp;
-use keyq_testkit::{unique, wait_until};
-use kube::ResourceExt;
+use k8s_openapi::api::core::v1::Secret;
+use keyq_testkit::{Call, wait_until};
 use kube::api::{ListParams, Patch, VersionMatch};
-use serde_json::{Value, json};
+use kube::{Api, ResourceExt};
+use serde_json::json;
 
+use super::audit::{Audit, held};
 use super::replica::{Fleet, Replica, What, shard_of};
+use crate::operator::config;
 use crate::scrape::metric;
 
 const OBJECTS: u64 = 2000;
+const SITES: usize = 60;
 const SHARDS: u64 = 12;
-const FLAGS: &str = "--shards 12 --lease-duration 9s --workers 8";
+const FLAGS: &str = "--shards 12 --lease-duration 9s --workers 8 --request-timeout 3s";
 const DURATION: Duration = Duration::from_secs(9);
 
 #[tokio::test]
-async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_wrong() {
-    let audit = Audit(std::env::temp_dir().join(unique("keyq-audit")));
+async fn every_object_converges_under_a_lease_and_keeps_its_child_whatever_goes_wrong() {
+    let audit = Audit::new();
     let Some(fleet) = Fleet::own(|| audit.flags()).await else { return };
     let create = async |n| {
         fleet.jobs.put(&format!("job-{n}"), json!({"spec": {"n": 0, "echo": true}})).await
     };
     stream::iter(0..OBJECTS).map(create).buffered(8).count().await;
+
+    let kind = fleet.cluster.install_crd("Site").await;
+    let sites = fleet.cluster.api(&fleet.namespace, &kind);
+    for n in 0..SITES {
+        sites.put(&format!("site-{n}"), json!({"spec": {"tls": false}})).await;
+    }
+    let when = json!([{"field": "spec.tls", "equals": true}]);
+    let secret = json!({"name": "{{ .metadata.name }}", "data": {"key": "k"}, "when": when});
+    let config = config(&kind, &fleet.namespace, json!({"onReconcile": {"secrets": [secret]}}));
+    let flags = format!("{FLAGS} --config {}", config.path());
+    let secrets = Api::<Secret>::namespaced(fleet.cluster.client(), &fleet.namespace);
+    let secrets = async || secrets.list(&Default::default()).await.unwrap().items.len();
 
     let (edits, finished) = (Cell::new(0), Cell::new(false));
     let editor = async {
@@ -48,9 +63,9 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
         wait_until("more edits are made", async || edits.get() >= goal).await;
     };
     let chaos = async {
-        let a = fleet.replica(FLAGS).await;
-        let mut b = fleet.replica(FLAGS).await;
-        let c = fleet.replica(FLAGS).await;
+        let a = fleet.replica(&flags).await;
+        let mut b = fleet.replica(&flags).await;
+        let c = fleet.replica(&flags).await;
         balanced(&fleet, &[&a, &b, &c]).await;
 
         for replica in [&a, &b, &c, &a, &b, &c] {
@@ -58,10 +73,27 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
             more_edits().await;
         }
 
+        // More of them than it has workers, so it must have given some up.
+        let hung = a.proxy.hang(|call| call.is_write() && call.names("status"));
+        wait_until("writes hang, and time out", async || hung.hits() > 12).await;
+        drop(hung);
+
+        // These two take over from `b` while they see its Secrets, but not the edits that asked for them.
         has_worked(&b).await;
+        let of_primaries = |call: &Call| call.is_watch() && !call.names("secrets");
+        let lagging = [&a, &c].map(|replica| replica.proxy.hold(of_primaries));
+        for n in 0..SITES {
+            sites.edit(&format!("site-{n}"), json!({"spec": {"tls": true}})).await;
+        }
+        wait_until("b has made Secrets", async || secrets().await >= 5).await;
+        more_edits().await;
         b.signal("KILL");
         b.exit().await;
-        let mut d = fleet.replica(FLAGS).await;
+        balanced(&fleet, &[&a, &c]).await;
+        more_edits().await;
+        drop(lagging);
+        let _slow = c.proxy.lag(Duration::from_millis(300), Call::is_watch);
+        let mut d = fleet.replica(&flags).await;
         balanced(&fleet, &[&a, &c, &d]).await;
 
         c.signal("STOP");
@@ -89,7 +121,7 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
         a.proxy.cut();
         balanced(&fleet, &[&a, &c, &d]).await;
 
-        let e = fleet.replica(FLAGS).await;
+        let e = fleet.replica(&flags).await;
         balanced(&fleet, &[&a, &c, &d, &e]).await;
         has_worked(&d).await;
         // No edit follows this hand-over, so only the new owners' own catching up can converge.
@@ -110,28 +142,33 @@ async fn every_object_converges_and_every_start_is_under_a_lease_whatever_goes_w
         jobs.iter().all(|job| job.data["status"]["n"] == job.data["spec"]["n"])
     })
     .await;
+    wait_until("every Site has its Secret", async || secrets().await == SITES).await;
+    assert_eq!(audit.deleted_secrets(), [""; 0], "wanted children were deleted");
     assert!(metric(&replicas[0].address, "keyq_watch_relists_total").await > 0.0);
 
     let steps = replicas.each_ref().map(Replica::steps);
     let writes = audit.shard_writes();
-    let mut starts = 0;
+    let mut starts = Vec::new();
     for (index, (replica, steps)) in replicas.iter().zip(steps).enumerate() {
         let started: Vec<_> = steps.iter().filter(|step| step.what == What::Started).collect();
         assert!(!started.is_empty(), "replica {index} never worked");
-        starts += started.len();
         // A Lease cannot fence: the paused replica may have stopped between its check and its
         // start. It has one thread, so that can be true only of its first start after the pause.
         let excused = started.iter().map(|start| start.at).find(|&at| index == 2 && at >= resumed);
-        let unlawful: Vec<_> = started
-            .into_iter()
-            .filter(|start| Some(start.at) != excused)
-            .filter(|start| {
-                !held(&writes[&shard_of(&start.key, SHARDS)], &replica.identity, start.at)
-            })
-            .collect();
-        assert!(unlawful.is_empty(), "replica {index}: {unlawful:?}");
+        for start in started.into_iter().filter(|start| Some(start.at) != excused) {
+            let writes = &writes[&shard_of(&start.key, SHARDS)];
+            let lawful = held(writes, &replica.identity, start.at, DURATION);
+            assert!(lawful, "replica {index} had no Lease for {start:?}");
+            starts.push(start.clone());
+        }
     }
-    println!("{} edits, {starts} starts", edits.get());
+    starts.sort_by_key(|start| start.at);
+    let mut seen = HashMap::new();
+    for start in &starts {
+        let before = seen.insert(&start.key, start.n).unwrap_or(0);
+        assert!(before <= start.n, "{start:?} went back in time from {before}");
+    }
+    println!("{} edits, {} starts", edits.get(), starts.len());
 }
 
 /// Holding Leases comes first: work begins only after a list.
@@ -150,58 +187,4 @@ async fn balanced(fleet: &Fleet, replicas: &[&Replica]) {
         replicas.iter().all(|replica| share(replica) * replicas.len() == SHARDS as usize)
     })
     .await;
-}
-
-/// Whether the last write before `at` named this holder, and had not run out.
-fn held(writes: &BTreeMap<SystemTime, String>, identity: &str, at: SystemTime) -> bool {
-    let last = writes.range(..at).next_back();
-    last.is_some_and(|(&written, holder)| holder == identity && at < written + DURATION)
-}
-
-struct Audit(PathBuf);
-
-impl Audit {
-    fn flags(&self) -> String {
-        let rule = json!({
-            "level": "Request", "verbs": ["create", "update"],
-            "resources": [{"group": "coordination.k8s.io"}],
-        });
-        let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [rule]});
-        std::fs::create_dir(&self.0).unwrap();
-        std::fs::write(self.0.join("policy"), policy.to_string()).unwrap();
-        let at = self.0.display();
-        format!(
-            "--audit-policy-file={at}/policy --audit-log-path={at}/log --etcd-compaction-interval=10s"
-        )
-    }
-
-    /// For each shard, when the API server received each write that it accepted, and the holder.
-    fn shard_writes(&self) -> BTreeMap<u64, BTreeMap<SystemTime, String>> {
-        let mut writes = BTreeMap::<_, BTreeMap<_, _>>::new();
-        let accepted = HashSet::from([Some(200), Some(201)]);
-        let log = std::fs::read_to_string(self.0.join("log")).unwrap();
-        let lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-        let events: Vec<_> = lines.map(serde_json::from_str::<Value>).collect();
-        // The crash may have cut one line short.
-        assert!(events.iter().filter(|event| event.is_err()).count() <= 1);
-        for event in events.into_iter().flatten() {
-            let name = event["objectRef"]["name"].as_str().unwrap_or_default();
-            if let Some(shard) = name.strip_prefix("jobs-shard-")
-                && accepted.contains(&event["responseStatus"]["code"].as_u64())
-            {
-                let at = event["requestReceivedTimestamp"].as_str().unwrap();
-                let at = at.parse::<Timestamp>().unwrap().into();
-                let holder = event["requestObject"]["spec"]["holderIdentity"].as_str();
-                let holder = holder.unwrap_or_default().to_owned();
-                writes.entry(shard.parse().unwrap()).or_default().insert(at, holder);
-            }
-        }
-        writes
-    }
-}
-
-impl Drop for Audit {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.0);
-    }
 }

@@ -1,5 +1,6 @@
 //! Replicas in separate processes: Leases, shards, signals and chaos.
 
+mod audit;
 mod chaos;
 mod election;
 mod logs;

@@ -12,6 +12,7 @@ use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use keyq_kube::informer::Source;
 use keyq_kube::{Action, Failure, Pipeline, PreReconcile, Request};
 use keyq_operator::serve::{self, Options};
+use keyq_operator::{Config, Operator};
 use keyq_testkit::{Cluster, Objects, Proxy, wait_for};
 use kube::api::{Api, ApiResource, DynamicObject, Patch};
 use serde::{Deserialize, Serialize};
@@ -39,6 +40,9 @@ struct Flags {
     event_aware: bool,
     #[arg(long, default_value_t = 4)]
     workers: usize,
+    /// Further controllers, in YAML.
+    #[arg(long)]
+    config: Option<std::path::PathBuf>,
 }
 
 /// The start or the end of a reconcile.
@@ -200,6 +204,12 @@ async fn be_the_child_if_asked() {
         .workers(flags.workers);
 
     replica.add(pipeline, move |request| reconcile(jobs.clone(), request)).unwrap();
+    if let Some(path) = flags.config {
+        let config = Config::load(path).unwrap();
+        for (pipeline, reconciler) in Operator::new().build(&config, &replica.client()).unwrap() {
+            replica.add(pipeline, reconciler).unwrap();
+        }
+    }
     replica.run().await.unwrap();
     std::process::exit(0);
 }
