@@ -2,6 +2,7 @@
 
 use std::{
     any::Any,
+    fmt,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -24,6 +25,17 @@ impl From<Box<dyn Any + Send>> for Panic {
 #[inline]
 pub(crate) fn guarded<T>(call: impl FnOnce() -> T) -> Result<T, Panic> {
     catch_unwind(AssertUnwindSafe(call)).map_err(Panic::from)
+}
+
+/// Writes what user code has to say, or that it panicked instead.
+pub(crate) fn write_guarded(
+    f: &mut fmt::Formatter<'_>,
+    words: impl FnOnce() -> String,
+) -> fmt::Result {
+    match guarded(words) {
+        Ok(words) => f.write_str(&words),
+        Err(panic) => write!(f, "(it cannot be put into words: {panic})"),
+    }
 }
 
 /// Every lock here guards data that is whole between any two statements, so poison means nothing.

@@ -41,7 +41,7 @@ pub use error::{BoxError, BuildError};
 #[doc(inline)]
 pub use informer::object;
 pub use keyq::Sentinels;
-pub use pipeline::{Pipeline, PipelineBuilder, Stopped, outcome};
+pub use pipeline::{Blocker, Pipeline, PipelineBuilder, Stopped, outcome};
 pub use queue::{Intake, Ownership, behaviour, clock};
 #[doc(no_inline)]
 pub use {

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use super::{Condition, Facts, Reading, Shut};
-use crate::guard::guarded;
+use crate::guard::{guarded, write_guarded};
 
 /// What becomes of work when a condition fails to evaluate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,16 +78,14 @@ impl Conditions {
         facts: &Facts<'_>,
         reading: Reading<'_>,
     ) -> Option<bool> {
-        let names = test.sentinels();
-        let waived = if names.is_empty() {
-            reading.sentinels_only
-        } else {
-            reading.owed || names.iter().any(|name| facts.sentinel(name).is_none())
+        let ask = || {
+            let waived = match test.sentinels() {
+                [] => reading.sentinels_only,
+                names => reading.owed || names.iter().any(|name| facts.sentinel(name).is_none()),
+            };
+            if waived { Ok(reading.permits) } else { test.holds(facts) }
         };
-        if waived {
-            return Some(reading.permits);
-        }
-        match guarded(|| test.holds(facts)).unwrap_or_else(|panic| Err(panic.into())) {
+        match guarded(ask).unwrap_or_else(|panic| Err(panic.into())) {
             Ok(holds) => Some(holds),
             Err(error) => {
                 reading.evaluator.inspect(|evaluator| evaluator.failed(facts, test, &error));
@@ -102,7 +100,7 @@ pub(crate) struct Described<'a>(pub &'a dyn Condition);
 
 impl fmt::Display for Described<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.describe(f)
+        write_guarded(f, || fmt::from_fn(|f| self.0.describe(f)).to_string())
     }
 }
 

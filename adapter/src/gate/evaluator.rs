@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use keyq::Sentinels;
 
 use super::{Condition, Described, Facts};
-use crate::{count::Count, error::BoxError, informer::object::Object};
+use crate::{count::Count, error::BoxError, guard::write_guarded, informer::object::Object};
 
 #[derive(Default)]
 pub(crate) struct Evaluator {
@@ -48,6 +48,7 @@ impl Evaluator {
         self.errors.bump();
         let (controller, key, condition) =
             (&self.controller, facts.object().key(), Described(condition));
+        let error = std::fmt::from_fn(|f| write_guarded(f, || error.to_string()));
         tracing::warn!(controller, key, %condition, %error, "a condition failed to evaluate");
     }
 }

@@ -1,6 +1,7 @@
 //! One controller: every layer joined, with its own queue and workers.
 
 mod assemble;
+mod blockers;
 mod builder;
 mod feed;
 pub mod outcome;
@@ -13,6 +14,7 @@ use std::{
     time::Duration,
 };
 
+pub use blockers::Blocker;
 pub use builder::PipelineBuilder;
 use outcome::{Counters, Outcomes};
 pub use run::Stopped;

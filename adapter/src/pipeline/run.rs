@@ -41,12 +41,13 @@ impl Pipeline {
         self.informers().iter().for_each(Informer::start);
         let mut chores = JoinSet::new();
         chores.spawn(queue.clock().clone().drive());
+        chores.spawn(self.clone().keep_watch());
 
         let mut deadline = self.0.deadline.subscribe();
         tokio::select! {
             biased;
             () = self.synced() => {}
-            _ = deadline.wait_for(Option::is_some) => return self.cut_short(),
+            _ = deadline.wait_for(Option::is_some) => return self.stopped(),
         }
         tracing::info!(
             controller = self.name(),
@@ -65,12 +66,12 @@ impl Pipeline {
             };
             tokio::select! {
                 biased;
-                () = pool.ended() => return Stopped { drained: true, left: 0 },
+                () = pool.ended() => return self.stopped(),
                 _ = deadline.changed() => {}
                 () = overdue => break,
             }
         }
-        let stopped = self.cut_short();
+        let stopped = self.stopped();
         pool.abort().await;
         stopped
     }
@@ -90,7 +91,7 @@ impl Pipeline {
             .send_modify(|deadline| *deadline = Some(deadline.map_or(new, |old| old.min(new))));
     }
 
-    fn cut_short(&self) -> Stopped {
+    fn stopped(&self) -> Stopped {
         let stats = self.queue_stats();
         let left = stats.pending + stats.running;
         Stopped { drained: left == 0, left }

@@ -3,7 +3,7 @@
 use keyq::{Added, Pressure};
 
 use super::{
-    Arrival, Cause, End, Marks, Queue,
+    Arrival, Cause, End, Marks, Queue, Stall,
     behaviour::Verdict,
     graves::State,
     item::{Payload, Uid},
@@ -37,22 +37,29 @@ impl Queue {
         let accepted = self.offer(primary, &arrival, |Pressure { depth, .. }| {
             let facts = self.evaluator.facts(primary, &arrival.sentinels);
             let reading = self.evaluator.reading(debt.is_owed());
-            let verdict = match self.depth.behaviour.judge(depth, max_depth, &facts, reading) {
-                Verdict::Wait if !self.depth.is_full(depth) => Verdict::Admit,
+            let felt = self.depth.stalled.felt_by(key, depth);
+            let verdict = match self.depth.behaviour.judge(felt.to_drop, max_depth, &facts, reading)
+            {
+                Verdict::Wait if felt.to_wait < max_depth => Verdict::Admit,
                 verdict => verdict,
             };
-            judged = Some((verdict, depth));
+            judged = Some((verdict, felt.to_drop));
             matches!(verdict, Verdict::Admit | Verdict::Spare)
         });
         match judged {
             Some((verdict, depth)) if accepted => self.admitted_deep(verdict, depth),
             Some((Verdict::Drop(percent), depth)) => {
-                let catch_up = self.depth.catch_up_below.is_some();
+                // This edit may mend an object that fails, so its backoff must end even so.
+                let mends = !arrival.respects_backoff
+                    && self.depth.stalled.get(key) >= Some(Stall::Failing);
+                let catch_up = mends || self.depth.catch_up_below.is_some();
                 (self.report)(
                     arrival.subject(key),
                     End::Shed { depth, max_depth, percent, catch_up },
                 );
-                if catch_up {
+                if mends {
+                    self.catch_up(key, false);
+                } else if catch_up {
                     self.depth.lose(key, lost, arrival.respects_backoff);
                     self.relieve();
                 } else if debt.is_owed() {
@@ -117,7 +124,7 @@ impl Queue {
             Added::Coalesced => (self.report)(arrival.subject(key), End::Joined),
             Added::ShutDown(_) => (self.report)(arrival.subject(key), End::ShuttingDown),
             _ if arrival.forced => {}
-            _ => self.depth.stuck.grow(key),
+            _ => self.depth.stalled.update(key, |stall, slots| Some((stall, slots + 1))),
         }
         true
     }

@@ -6,12 +6,17 @@ use std::{
         Mutex,
         atomic::{AtomicBool, Ordering::SeqCst, fence},
     },
+    time::Duration,
 };
 
-use keyq::{Priority, Sentinels};
-use tokio::sync::Notify;
+use keyq::{Added, Priority};
+use tokio::{sync::Notify, time::Instant};
 
-use super::{Arrival, Cause, Intake, Queue, behaviour::Behaviour, stalled::Stuck};
+use super::{
+    Arrival, Cause, Intake, Marks, Queue,
+    behaviour::Behaviour,
+    stalled::{Stall, Stalled},
+};
 use crate::{count::Count, guard::lock, informer::object::Object, ledger::Ledger};
 
 #[derive(Default)]
@@ -20,12 +25,19 @@ pub(super) struct Depth {
     pub behaviour: Behaviour,
     pub catch_up_below: Option<usize>,
     pub lost: Ledger<Option<Lost>>,
-    pub stuck: Stuck,
-    pub holding: AtomicBool,
+    pub stalled: Stalled,
+    holding: AtomicBool,
     turns: Count,
-    /// The events whose watches are paused: one change of each watch at most.
-    held: Mutex<VecDeque<(Object, Arrival)>>,
+    held: Mutex<Held>,
     room: Notify,
+}
+
+#[derive(Default)]
+struct Held {
+    /// The events whose watches are paused: one change of each watch at most.
+    events: VecDeque<(Object, Arrival)>,
+    /// Since when the first of them has been first.
+    since: Option<Instant>,
 }
 
 /// The catch-up that a resource is owed for the events that it lost.
@@ -39,11 +51,6 @@ pub(super) struct Lost {
 impl Depth {
     pub fn new(max: usize, behaviour: Behaviour) -> Self {
         Self { max, catch_up_below: behaviour.catch_up_below(max), behaviour, ..Self::default() }
-    }
-
-    /// Whether a watch that waits at the limit must do so at this depth.
-    pub fn is_full(&self, depth: usize) -> bool {
-        depth.saturating_sub(self.stuck.slots()) >= self.max
     }
 
     /// Notes a dropped event. A resource that had lost some `before` keeps its turn.
@@ -60,7 +67,8 @@ impl Queue {
     pub(super) fn hold(&self, primary: &Object, arrival: Arrival) -> Intake {
         self.counts.waited.bump();
         let mut held = lock(&self.depth.held);
-        held.push_back((primary.clone(), arrival));
+        held.events.push_back((primary.clone(), arrival));
+        held.since.get_or_insert_with(Instant::now);
         self.depth.holding.store(true, SeqCst);
         drop(held);
         self.relieve();
@@ -90,8 +98,8 @@ impl Queue {
         if depth.holding.load(SeqCst) {
             self.let_in_held();
         }
-        if !depth.lost.is_empty() && depth.catch_up_below.is_some_and(|low| self.core.depth() < low)
-        {
+        let has_room = |low| depth.stalled.moving(self.core.depth()) < low;
+        if !depth.lost.is_empty() && depth.catch_up_below.is_some_and(has_room) {
             let mut lost = depth.lost.drain();
             lost.sort_unstable_by_key(|(_, lost)| lost.map(|lost| lost.turn));
             for (key, lost) in lost {
@@ -102,25 +110,56 @@ impl Queue {
 
     fn let_in_held(&self) {
         let mut held = lock(&self.depth.held);
-        while let Some((primary, arrival)) = held.front() {
-            let admits = |now: keyq::Pressure| !self.depth.is_full(now.depth) || self.is_stopping();
+        while let Some((primary, arrival)) = held.events.front() {
+            let felt = |depth| self.depth.stalled.felt_by(primary.key(), depth).to_wait;
+            let admits =
+                |now: keyq::Pressure| felt(now.depth) < self.depth.max || self.is_stopping();
             if !self.offer(primary, arrival, admits) {
                 return;
             }
-            held.pop_front();
+            held.events.pop_front();
+            held.since = (!held.events.is_empty()).then(Instant::now);
         }
         self.depth.holding.store(false, SeqCst);
         self.depth.room.notify_waiters();
     }
 
-    fn catch_up(&self, key: &str, respects_backoff: bool) {
-        self.counts.catch_ups.bump();
-        if let Some(object) = self.store.get(key).filter(|_| !self.is_stopping() && self.owns(key))
-        {
-            let arrival = Arrival::new(Cause::CatchUp, Sentinels::new());
-            let arrival =
-                Arrival { lane: Priority::Low, forced: true, respects_backoff, ..arrival };
-            self.offer(&object, &arrival, |_| true);
+    pub(super) fn catch_up(&self, key: &str, respects_backoff: bool) {
+        if !self.is_stopping() && self.owns(key) && self.store.contains(key) {
+            let offer = self.core.offer((key, self.gvk)).marks(Marks::of(Cause::CatchUp).0);
+            let offer = offer.priority(Priority::Low).force();
+            let offer =
+                if respects_backoff { offer.respect_backoff() } else { offer.skip_backoff() };
+            if matches!(offer.add(), Added::Queued { .. }) {
+                self.counts.catch_ups.bump();
+            }
+        }
+    }
+
+    /// Notes that a running resource gets nowhere, and lets in what its slots have kept out.
+    pub fn stall(&self, key: &str, stall: Stall) {
+        let depth = &self.depth;
+        // Counting a long line of events is slow, so it is only done again if an error in the count could matter.
+        let is_counted = || depth.behaviour.waits() && depth.stalled.get(key) == Some(Stall::Stuck);
+        if self.settings.behaviour.is_some() && (depth.holding.load(SeqCst) || !is_counted()) {
+            // This also counts items that hold no slot, which only makes the limit a little more lenient.
+            depth.stalled.set(key, stall, self.state(key).pending);
+            self.relieve();
+        }
+    }
+
+    /// The key of an event that has kept its watch paused for this long.
+    pub fn held_for(&self, time: Duration) -> Option<String> {
+        let held = lock(&self.depth.held);
+        held.since.filter(|since| since.elapsed() >= time)?;
+        Some(held.events.front()?.0.key().into())
+    }
+
+    /// Ends a pause that has lasted this long, if it is for an event of a stalled resource.
+    pub fn resume_if_stalled(&self, time: Duration) {
+        if let Some(key) = self.held_for(time) {
+            self.depth.stalled.update(&key, |_, slots| Some((Stall::Stuck, slots)));
+            self.relieve();
         }
     }
 }

@@ -125,8 +125,20 @@ pub(crate) struct Subject<'a> {
 }
 
 /// Tells the uids of one key apart, without a copy of the text.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) struct Uid(u64);
+
+#[cfg(test)]
+thread_local!(pub(super) static COMPARISONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+
+impl PartialEq for Uid {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        #[cfg(test)]
+        COMPARISONS.set(COMPARISONS.get() + 1);
+        self.0 == other.0
+    }
+}
 
 impl Uid {
     #[inline]

@@ -4,6 +4,7 @@
 //! Arrival ─► add.rs ─► the core ─► job.rs ─► Due
 //!            depth.rs              graves.rs: the last states of deleted objects
 //!            behaviour.rs          owed.rs: work that a gate has shut out
+//!            stalled.rs            verdict.rs: what follows a run
 //! ```
 
 mod add;
@@ -30,6 +31,7 @@ pub(crate) use {
     job::{Due, Job},
     owed::Passage,
     settings::Settings,
+    stalled::Stall,
 };
 use {clock::TokioClock, depth::Depth, graves::Graves, item::Payload};
 

@@ -94,3 +94,29 @@ fn a_store_that_tells_of_no_deletions_is_left_no_debts() {
     assert!(queue.try_job().unwrap().next(|_| &gate).is_none());
     assert_eq!((*ended.lock().unwrap(), queue.debts.is_empty()), (1, true));
 }
+
+#[test]
+fn the_deletes_of_one_name_cost_the_same_however_many_wait() {
+    const DELETES: usize = 500;
+    for event in [false, true] {
+        let settings = Settings { keep_gone: true, has_events: event, ..Settings::default() };
+        let ((queue, _), open) = (queue(settings, Store::default()), Gate::new());
+        let before = item::COMPARISONS.get();
+        for uid in 0..DELETES {
+            let last = object("web", &uid.to_string());
+            queue.leaving(&last);
+            queue.submit_delete(&last, Arrival { event, forced: true, ..arrival(Cause::Delete) });
+        }
+        let mut uids = Vec::new();
+        while let Some(mut job) = queue.try_job() {
+            while job.is_open()
+                && let Some(due) = job.next(|_| &open)
+            {
+                uids.push(due.object.uid().parse::<usize>().unwrap());
+                job.succeeded(&due);
+            }
+        }
+        assert_eq!((uids, queue.graves.is_empty()), ((0..DELETES).collect(), true));
+        assert!((DELETES..5 * DELETES).contains(&(item::COMPARISONS.get() - before)));
+    }
+}

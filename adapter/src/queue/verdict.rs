@@ -1,14 +1,16 @@
 //! After a run: the timer, the retry, or the job's next run.
 
-use std::{sync::atomic::Ordering::SeqCst, time::Duration};
+use std::time::Duration;
 
 use super::{
-    Cause, Due, Job, Marks, Retry, Work,
+    Cause, Due, Job, Marks, Retry, Stall, Work,
     graves::State,
     item::{Payload, Uid},
-    stalled::FAILURES,
 };
 use crate::informer::object::Object;
+
+/// Fewer failures in a row than this may be bad luck, and must not cost a busy queue its limit.
+const STUCK_AFTER: u32 = 3;
 
 impl Job<'_> {
     /// The run's object as it is cached now, unless it is gone.
@@ -56,7 +58,8 @@ impl Job<'_> {
             _ if self.is_overtaken(due) => self.finish(Work::done),
             None => self.move_on(due, |work| _ = work.fail()),
             Some(retry) => {
-                self.discount_if_stuck();
+                let is_stuck = self.attempts.saturating_add(1) >= STUCK_AFTER;
+                self.queue.stall(self.key(), if is_stuck { Stall::Stuck } else { Stall::Failing });
                 self.put_back(|work| match retry {
                     Retry::After(delay) => work.retry_after(delay),
                     Retry::NextEvent => work.retry_after(Duration::ZERO),
@@ -64,19 +67,6 @@ impl Job<'_> {
                 });
             }
         }
-    }
-
-    /// Notes a failure that is to be retried, and lets in what a stuck resource's slots have kept out.
-    fn discount_if_stuck(&self) {
-        let (key, depth) = (self.key(), &self.queue.depth);
-        if !depth.behaviour.waits() || self.attempts.saturating_add(1) < FAILURES {
-            return;
-        }
-        // Counting a long line of events is slow, so it is only done again if an error in the count could matter.
-        if self.is_coalescing() || depth.holding.load(SeqCst) || !depth.stuck.contains(key) {
-            depth.stuck.set(key, self.queue.state(key).pending);
-        }
-        self.queue.relieve();
     }
 
     /// Adds to what a run is owed for.
@@ -111,7 +101,7 @@ impl Job<'_> {
     #[inline]
     pub(super) fn finish(&mut self, verdict: impl FnOnce(Work)) {
         let (queue, key) = (self.queue, self.key());
-        queue.depth.stuck.clear(key);
+        queue.depth.stalled.update(key, |_, _| None);
         if queue.graves.oldest(key, State::Spent).is_some() && queue.state(key).pending == 0 {
             queue.graves.sweep(key, State::Spent);
         }

@@ -13,7 +13,7 @@ pub use request::{Action, Failure, Reconciler, Request};
 pub(crate) use {
     health::Health,
     runner::{Runner, Settings, Verdict},
-    workers::Pool,
+    workers::{OVERDUE, Pool},
 };
 
 pub use crate::{gate::requeue::Requeue, queue::Backoff};

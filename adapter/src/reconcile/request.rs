@@ -6,6 +6,7 @@ use keyq::Sentinels;
 
 use crate::{
     error::BoxError,
+    guard::write_guarded,
     informer::{Store, object::Object},
     queue::{Cause, Due, Retry},
 };
@@ -149,14 +150,17 @@ where
 /// The error, then each of its sources that it has not already quoted.
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = self.error.to_string();
-        for source in std::iter::successors(self.error.source(), |error| error.source()) {
-            let source = source.to_string();
-            if !text.contains(&source) {
-                text.extend([": ", &source]);
+        write_guarded(f, || {
+            let mut text = self.error.to_string();
+            // An error may name itself as its source.
+            for source in std::iter::successors(self.error.source(), |it| it.source()).take(64) {
+                let source = source.to_string();
+                if !text.contains(&source) {
+                    text.extend([": ", &source]);
+                }
             }
-        }
-        f.write_str(&text)
+            text
+        })
     }
 }
 

@@ -66,6 +66,8 @@ pub(crate) struct Runner {
     pub counts: Counts,
     pub health: Arc<Health>,
     pub running: Running,
+    /// The runs that have taken longer than [`OVERDUE`](super::OVERDUE).
+    pub overdue: Running,
     pub(super) queue: Arc<Queue>,
     boxes: Arc<Boxes>,
     /// The caches of the secondary watches.
@@ -92,20 +94,43 @@ impl Runner {
         let health = Arc::new(Health::new(settings.failure_threshold));
         let watched =
             (informers.len() > 1).then(|| informers[1..].iter().map(Informer::store).collect());
-        let (counts, running) = Default::default();
-        Self { settings, counts, health, running, queue, boxes, watched, report: Box::new(report) }
+        let (counts, running, overdue) = Default::default();
+        Self {
+            settings,
+            counts,
+            health,
+            running,
+            overdue,
+            queue,
+            boxes,
+            watched,
+            report: Box::new(report),
+        }
     }
 
     /// Runs one ready item on this thread. False if there is none.
     pub fn step(&self, mut reconcile: impl FnMut(&Request) -> Result<Action, Failure>) -> bool {
         let Some(mut job) = self.queue.try_job() else { return false };
-        while job.is_open()
-            && let Some(run) = self.start(&mut job)
-        {
-            let result = guarded(|| self.span(&run.request).in_scope(|| reconcile(&run.request)));
-            self.settle(&mut job, &run, result);
-        }
+        self.survive(guarded(|| {
+            while job.is_open()
+                && let Some(run) = self.start(&mut job)
+            {
+                let result =
+                    guarded(|| self.span(&run.request).in_scope(|| reconcile(&run.request)));
+                self.settle(&mut job, &run, result);
+            }
+        }));
         true
+    }
+
+    /// User code also runs outside a reconcile, as when its error is dropped. A panic there must cost no worker.
+    #[inline]
+    pub(super) fn survive(&self, job: Result<(), Panic>) {
+        if let Err(panic) = job {
+            self.counts.panics.bump();
+            let controller = &self.queue.evaluator().controller;
+            _ = guarded(|| tracing::error!(controller, %panic, "a worker failed between two runs"));
+        }
     }
 
     #[inline]

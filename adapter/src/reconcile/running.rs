@@ -30,6 +30,10 @@ impl Running {
         Entered { running: self, key: key.into(), abort }
     }
 
+    pub fn keys(&self) -> Vec<Box<str>> {
+        self.runs.keys()
+    }
+
     pub fn abort(&self, keys: impl Fn(&str) -> bool) {
         for key in self.runs.keys().iter().filter(|key| keys(key)) {
             self.runs.edit(key, |runs| runs.iter().for_each(|run| run.notify_one()));

@@ -8,6 +8,7 @@ use std::{
         Arc, Mutex, Weak,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
+    time::Duration,
 };
 
 use futures::{FutureExt, StreamExt};
@@ -15,7 +16,15 @@ use tokio::{sync::mpsc, task::JoinSet};
 use tracing::Instrument;
 
 use super::{Action, Failure, Reconciler, Runner, pace::Pace, runner::Run, running::Entered};
-use crate::{guard::lock, queue::Job};
+use crate::{
+    guard::lock,
+    queue::{Job, Stall},
+};
+
+/// Once a run has taken this long, the events behind it no longer count against other resources.
+const SLOW: Duration = Duration::from_millis(250);
+/// What has not moved for this long is named as a blocker.
+pub(crate) const OVERDUE: Duration = Duration::from_secs(60);
 
 /// The tasks of one `run`. Dropping it aborts them.
 pub(crate) struct Pool {
@@ -87,9 +96,14 @@ impl<R: Reconciler> Workers<R> {
                 if let Some(elastic) = &self.elastic {
                     elastic.free.fetch_sub(1, SeqCst);
                 }
-                while job.is_open() {
-                    self.run(&mut job).await;
-                }
+                let this = &self;
+                let runs = async move {
+                    while job.is_open() {
+                        this.run(&mut job).await;
+                    }
+                };
+                self.runner
+                    .survive(AssertUnwindSafe(runs).catch_unwind().await.map_err(Into::into));
                 if let Some(Elastic { free, kept }) = &self.elastic {
                     let rejoin = |free| (free < *kept).then_some(free + 1);
                     if free.fetch_update(SeqCst, SeqCst, rejoin).is_err() {
@@ -139,9 +153,18 @@ impl<R: Reconciler> Workers<R> {
     ) -> Result<Action, Failure> {
         let (reconcile, timeout) =
             (self.reconciler.reconcile(run.request.clone()), run.effective.timeout);
-        if timeout.is_none() && entered.is_none() {
-            return reconcile.await;
-        }
+        // Only a reconcile that has to wait gets as far as these timers.
+        let slow = async {
+            let Runner { queue, settings, overdue, .. } = &*self.runner;
+            tokio::time::sleep(SLOW).await;
+            // With no other worker, nobody could use the room.
+            if settings.workers != Some(1) {
+                queue.stall(run.request.key(), Stall::Waiting);
+            }
+            tokio::time::sleep(OVERDUE - SLOW).await;
+            let _overdue = overdue.enter(run.request.key());
+            pending().await
+        };
         let overrun = async {
             let Some(limit) = timeout else { return pending().await };
             tokio::time::sleep(limit).await;
@@ -157,6 +180,7 @@ impl<R: Reconciler> Workers<R> {
             () = aborted => Err("it was cut off: this replica is losing the key".into()),
             result = reconcile => result,
             cause = overrun => Err(cause.into()),
+            never = slow => never,
         }
     }
 }

@@ -3,9 +3,7 @@
 use allocation_counter::measure;
 use keyq_kube::{
     Action, Facts, Gate, KeyFrom, OutcomeKind, Pipeline, PipelineBuilder, PreReconcile, Sentinel,
-    Target, Watch,
-    informer::{Cache, Source},
-    object::Path,
+    Target, Watch, informer::Source, object::Path,
 };
 use serde_json::json;
 
@@ -72,26 +70,29 @@ fn an_event_that_is_reconciled_allocates_next_to_nothing() {
 #[test]
 fn deleted_objects_are_let_go() {
     let shut = Gate::new().when(|_: &Facts| false);
-    for pre in [both(), aware(), both().enqueue_gate(shut.clone()), aware().reconcile_gate(shut)] {
-        let pipeline = webs().pre_reconcile(pre).reconcile_gone(true);
-        let (_, pipeline) = bare(pipeline);
+    let cases = [
+        (both(), OutcomeKind::Reconciled),
+        (aware(), OutcomeKind::Reconciled),
+        (both().enqueue_gate(shut.clone()), OutcomeKind::Filtered),
+        (aware().reconcile_gate(shut), OutcomeKind::Gated),
+    ];
+    for (pre, create_ends) in cases {
+        let (mut server, pipeline) = bare(webs().pre_reconcile(pre).reconcile_gone(true));
         let handler = pipeline.handlers().remove(0);
-        let ballast = "x".repeat(20_000);
-        let churn = |names: std::ops::Range<u32>| {
-            for name in names {
-                let object =
-                    json!({"metadata": {"name": name.to_string(), "uid": "u"}, "data": ballast});
-                let last = keyq_kube::object::Object::from_value(&object).unwrap();
-                // A cache of its own, because one that lives on frees what it removes only in batches.
-                let mut cache = Cache::new();
-                cache.put(last.clone()).for_each(|change| _ = pipeline.primary(&change));
-                handler.leaving(&last);
-                cache.remove(last).for_each(|change| _ = pipeline.primary(&change));
+        server.cache.on_leaving(move |last| handler.leaving(last));
+        let ballast = json!({"data": "x".repeat(20_000)});
+        let mut churn = |names: std::ops::Range<u32>| {
+            for name in names.map(|name| name.to_string()) {
+                pipeline.primary(&server.put(&name, ballast.clone()));
+                drain(&pipeline);
+                pipeline.primary(&server.remove(&name));
                 drain(&pipeline);
             }
         };
-        churn(0..10);
-        let kept = measure(|| churn(10..110)).bytes_current;
-        assert!(kept < 200_000, "{kept} bytes of 2,000,000");
+        churn(0..100);
+        // A cache frees what it removes in batches, so some of it is always still there.
+        let kept = measure(|| churn(100..600)).bytes_current;
+        assert!(kept < 2_000_000, "{kept} bytes of 10,000,000");
+        assert!(pipeline.counters().total(create_ends) >= 600);
     }
 }

@@ -4,6 +4,7 @@ mod behaviour;
 mod cost;
 mod deletion;
 mod gates;
+mod isolation;
 mod replicas;
 mod rig;
 mod secondary;

@@ -146,6 +146,40 @@ impl Lines {
     }
 }
 
+/// What this thread logs, until it is dropped.
+pub struct Log {
+    text: Text,
+    /// While there is only one subscriber, `tracing` lets the first thread to reach a line decide for all.
+    _held: (tracing::subscriber::DefaultGuard, tracing::Dispatch),
+}
+
+#[derive(Clone, Default)]
+struct Text(Arc<Mutex<Vec<u8>>>);
+
+impl std::io::Write for Text {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Log {
+    pub fn start() -> Self {
+        let (text, second) =
+            (Text::default(), tracing::Dispatch::new(tracing_subscriber::registry()));
+        let writer = text.clone();
+        let subscriber = tracing_subscriber::fmt().with_writer(move || writer.clone()).finish();
+        Self { text, _held: (tracing::subscriber::set_default(subscriber), second) }
+    }
+
+    pub fn count(&self, words: &str) -> usize {
+        String::from_utf8_lossy(&self.text.0.lock().unwrap()).matches(words).count()
+    }
+}
+
 pub struct Rig {
     pub pipeline: Pipeline,
     pub primaries: Server,
