@@ -91,7 +91,7 @@ impl Operator {
 fn execute(operator: &Operator, command: Command) -> Result<(), Failure> {
     match command {
         Command::Check { config } => check(&config),
-        Command::Replay(arguments) => replay::replay(&arguments),
+        Command::Replay(arguments) => replay::replay(operator, &arguments),
         Command::Run(arguments) => run::run(operator, &arguments),
         Command::Explain(arguments) => {
             let ask = async { explain::run(&arguments).await.map_err(Failure::message) };

@@ -15,7 +15,7 @@ use super::progress::Progress;
 use super::{Failure, is_stdin, load, tell};
 use crate::replay::{Audience, Record};
 use crate::text::Escaped;
-use crate::{Replay, Summary};
+use crate::{Operator, Replay, Summary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,7 +48,7 @@ fn instant(text: &str) -> Result<SystemTime, String> {
     parsed.map_err(|_| "expected a date, a time and an offset, as in 2030-01-05T23:00:00Z".into())
 }
 
-pub(super) fn replay(arguments: &Arguments) -> Result<(), Failure> {
+pub(super) fn replay(operator: &Operator, arguments: &Arguments) -> Result<(), Failure> {
     let Arguments { config, events, output, now, hold_after } = arguments;
     if is_stdin(config) && is_stdin(events) {
         let message = "CONFIG and EVENTS cannot both be standard input";
@@ -56,7 +56,7 @@ pub(super) fn replay(arguments: &Arguments) -> Result<(), Failure> {
     }
     let config = load(config)?;
     let _logs = install_logs(LogFormat::Text);
-    let mut replay = Replay::new(&config);
+    let mut replay = Replay::in_program(&config, operator);
     if let Some(now) = now {
         replay = replay.now(*now);
     }

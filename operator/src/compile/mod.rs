@@ -32,7 +32,7 @@ impl Operator {
     ) -> Result<Vec<(PipelineBuilder, impl Reconciler + use<>)>, BoxError> {
         let build = |controller| {
             let mux = Mux::new(controller, self, client.clone())?;
-            Ok((builder(controller).reconcile_gone(mux.wants_gone()), mux))
+            Ok((builder(controller).reconcile_gone(self.hands_gone_to(controller)), mux))
         };
         config.controllers().map(build).collect()
     }

@@ -158,11 +158,6 @@ impl Mux {
         })
     }
 
-    /// Whether its code has asked for objects that are gone, or it is there to report them.
-    pub(crate) fn wants_gone(&self) -> bool {
-        self.idle || self.base.wants_gone || self.targets.values().any(|route| route.wants_gone)
-    }
-
     async fn primary(&self, request: &Request) -> Result<Primary<'_>, Fault> {
         let Shared { api, kind, .. } = &self.shared;
         let address = Address::of(api.endpoint(kind).await?, request.object());

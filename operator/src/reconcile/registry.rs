@@ -10,6 +10,7 @@ use keyq_kube::{Action, BoxError, Failure, Reconciler, Request};
 use kube::Client;
 use serde::de::DeserializeOwned;
 
+use crate::config::controller::Controller;
 use crate::config::plan::{Code, Model};
 
 pub(super) type Run =
@@ -119,6 +120,16 @@ impl Operator {
 
     pub(super) fn wants_gone(&self, code: &Code) -> bool {
         self.want_gone.contains(&code.function)
+    }
+
+    /// Whether `controller` is handed objects that are gone: its code has asked for them, or it is
+    /// there to report them. Code that is not registered here may have asked, for all we know.
+    pub(crate) fn hands_gone_to(&self, controller: &Controller) -> bool {
+        let asks = |model| match self.find(model) {
+            Ok(found) => found.is_some_and(|(code, _)| self.wants_gone(code)),
+            Err(_) => true,
+        };
+        !controller.reconciles() || controller.boxes().any(|one| asks(&one.plan.model))
     }
 }
 

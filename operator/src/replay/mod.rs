@@ -20,8 +20,8 @@ use self::player::Player;
 use self::reader::{Reader, Recorded};
 pub(crate) use self::record::Record;
 pub use self::summary::Summary;
-use crate::Config;
 use crate::text::{Escaped, counted, utf8_reader};
+use crate::{Config, Operator};
 
 /// What `keyq replay` does, for tests of your own configuration.
 ///
@@ -41,12 +41,20 @@ pub struct Replay<'a> {
     config: &'a Config,
     now: SystemTime,
     hold_after: Option<u64>,
+    /// Whether each controller is handed objects that are gone.
+    gone: Vec<bool>,
 }
 
 impl<'a> Replay<'a> {
     /// A replay whose clock stands still at the present.
     pub fn new(config: &'a Config) -> Self {
-        Self { config, now: SystemTime::now(), hold_after: None }
+        Self::in_program(config, &Operator::new())
+    }
+
+    /// The same, for a program that has registered the code which `config` names.
+    pub(crate) fn in_program(config: &'a Config, operator: &Operator) -> Self {
+        let gone = config.controllers().map(|one| operator.hands_gone_to(one)).collect();
+        Self { config, now: SystemTime::now(), hold_after: None, gone }
     }
 
     /// Stops the clock at another time.

@@ -49,7 +49,7 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
             let sender = sender.clone();
             let builder = compile::for_replay(controller)
                 .frozen_at(replay.now)
-                .reconcile_gone(true)
+                .reconcile_gone(replay.gone[index])
                 .observer(move |outcome: &Outcome<'_>| {
                     drop(sender.send((index, Record::new(outcome))))
                 });

@@ -179,3 +179,16 @@ fn timers_and_rates_do_not_touch_a_replay() {
         ["reconciled a create", "reconciled b create", "reconciled a update"]
     );
 }
+
+#[test]
+fn a_deletion_ends_as_it_would_under_keyq_run() {
+    for (declared, outcome) in [
+        ("", "reconciled a delete #2"),
+        ("onCreate: {configMaps: [{data: {a: b}}]}", "filtered a delete #2"),
+        // Only the program that registers it knows whether it asks for objects that are gone.
+        ("reconciler: {hooks: {function: elsewhere}}", "reconciled a delete #2"),
+    ] {
+        let config = event_aware(boxed(declared));
+        assert_eq!(play(&config, &creates("a").delete("a"), "")[1], outcome, "{declared}");
+    }
+}

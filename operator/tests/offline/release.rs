@@ -89,6 +89,13 @@ fn every_released_configuration_loads() {
     }
 }
 
+/// Outcomes that a release got wrong, and the right ones. A replay ends a deletion as a run does.
+const CORRECTED: [(&str, &str, &str); 1] = [(
+    "0.1.0/recordings/recorded",
+    "web 14: the-namespace/shop delete reconciled",
+    "web 14: the-namespace/shop delete filtered",
+)];
+
 #[test]
 fn every_released_recording_replays_with_the_same_outcomes() {
     for folder in releases().iter().flat_map(|release| folders(&release.join("recordings"))) {
@@ -101,6 +108,10 @@ fn every_released_recording_replays_with_the_same_outcomes() {
                 ["resource", "key", "cause", "outcome"].map(|field| line[field].as_str().unwrap());
             let n = counts.entry(controller).and_modify(|n| *n += 1).or_insert(1);
             today.insert(format!("{controller} {n:02}: {key} {cause} {outcome}"));
+        }
+        for (_, wrong, right) in CORRECTED.iter().filter(|(place, ..)| folder.ends_with(place)) {
+            assert!(today.remove(*right), "{right}");
+            today.insert((*wrong).into());
         }
         assert_file_holds(&folder.join("outcomes.txt"), &today);
     }
