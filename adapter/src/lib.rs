@@ -42,7 +42,7 @@ pub use error::{BoxError, BuildError};
 pub use informer::object;
 pub use keyq::Sentinels;
 pub use pipeline::{Blocker, Pipeline, PipelineBuilder, Stopped, outcome};
-pub use queue::{Intake, Ownership, behaviour, clock};
+pub use queue::{FairBy, Intake, Ownership, behaviour, clock};
 #[doc(no_inline)]
 pub use {
     behaviour::{Behaviour, Shed},

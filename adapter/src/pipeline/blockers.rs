@@ -35,6 +35,12 @@ impl Pipeline {
             let unsynced = self.informers().iter().filter(|watch| !watch.is_synced());
             name("not synced", unsynced.map(describe).collect());
         }
+        let synced = self.informers().iter().filter(|watch| watch.is_synced());
+        let failing: Vec<_> =
+            synced.filter_map(|it| Some(format!("{} ({})", it.source(), it.problem()?))).collect();
+        if !failing.is_empty() {
+            name("a watch is failing", failing);
+        }
         if !self.is_healthy() {
             name("past failureThreshold", Vec::new());
         }

@@ -16,7 +16,7 @@ use crate::{
         target::{PreReconcile, Target},
     },
     informer::{Index, Source},
-    queue::{self, Ownership, behaviour::Behaviour},
+    queue::{self, FairBy, Ownership, behaviour::Behaviour},
     reconcile::{self, Backoff, Requeue},
 };
 
@@ -112,6 +112,12 @@ impl PipelineBuilder {
         self.with(|it| it.queue.behaviour = Some(behaviour))
     }
 
+    /// The most slots that one resource's events may hold. Further ones are dropped, under any behaviour, and a
+    /// catch-up follows unless that is [turned off](Behaviour::catch_up).
+    pub fn max_per_resource(self, most: usize) -> Self {
+        self.with(|it| it.queue.max_per_resource = Some(most))
+    }
+
     /// Holds a resource's work back until it has been quiet for `quiet`, but no longer than `max`.
     pub fn debounce(self, quiet: Duration, max: Duration) -> Self {
         self.with(|it| it.queue.debounce = Some((quiet, max)))
@@ -133,6 +139,22 @@ impl PipelineBuilder {
     /// Runs every ready resource at once, however many there are.
     pub fn unbounded(self) -> Self {
         self.with(|it| it.reconcile.workers = None)
+    }
+
+    /// Serves groups of resources in turn, so that a group with a long backlog delays no other.
+    pub fn fair_by(self, fair_by: FairBy) -> Self {
+        self.with(|it| it.queue.fair_by = Some(fair_by))
+    }
+
+    /// How many reconciles of one [group](Self::fair_by) run at once, even if other workers are idle.
+    pub fn max_workers_per_group(self, most: usize) -> Self {
+        self.with(|it| it.queue.max_workers_per_group = Some(most))
+    }
+
+    /// Hands the reconciler up to this many (1 to 1000) of an object's pending [events](crate::Request::events) in one
+    /// run. Each has passed the reconcile gate on its own. They succeed together, or are retried together.
+    pub fn batch(self, most: usize) -> Self {
+        self.with(|it| it.queue.batch = Some(most))
     }
 
     /// Cancels a reconcile that takes longer, at its next `.await`, and fails its item.

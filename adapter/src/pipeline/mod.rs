@@ -210,6 +210,7 @@ impl Pipeline {
         counters.panics = runner.counts.panics.get();
         counters.timeouts = runner.counts.timeouts.get();
         counters.given_up = runner.counts.given_up.get();
+        counters.deferred = runner.counts.deferred.get();
         counters
     }
 

@@ -26,7 +26,7 @@ pub enum Intake {
 impl Queue {
     #[inline]
     pub fn submit(&self, primary: &Object, mut arrival: Arrival) -> Intake {
-        let (key, mut debt, max_depth) = (primary.key(), arrival.marks.owed(), self.depth.max);
+        let (key, mut debt) = (primary.key(), arrival.marks.owed());
         // A coalescing add does all that a catch-up would. Taking the debt first means that a later drop is never lost.
         let lost = if arrival.event { None } else { self.depth.lost.take(key) };
         if let Some(lost) = lost {
@@ -34,50 +34,66 @@ impl Queue {
             arrival.respects_backoff &= lost.respects_backoff;
         }
         let mut judged = None;
-        let accepted = self.offer(primary, &arrival, |Pressure { depth, .. }| {
-            let facts = self.evaluator.facts(primary, &arrival.sentinels);
-            let reading = self.evaluator.reading(debt.is_owed());
-            let felt = self.depth.stalled.felt_by(key, depth);
-            let verdict = match self.depth.behaviour.judge(felt.to_drop, max_depth, &facts, reading)
-            {
-                Verdict::Wait if felt.to_wait < max_depth => Verdict::Admit,
-                verdict => verdict,
-            };
-            judged = Some((verdict, felt.to_drop));
+        let accepted = self.offer(primary, &arrival, |pressure| {
+            let (verdict, _) = *judged.insert(self.judge(primary, &arrival, debt, pressure));
             matches!(verdict, Verdict::Admit | Verdict::Spare)
         });
-        match judged {
-            Some((verdict, depth)) if accepted => self.admitted_deep(verdict, depth),
-            Some((Verdict::Drop(percent), depth)) => {
-                // This edit may mend an object that fails, so its backoff must end even so.
-                let mends = !arrival.respects_backoff
-                    && self.depth.stalled.get(key) >= Some(Stall::Failing);
-                let catch_up = mends || self.depth.catch_up_below.is_some();
-                (self.report)(
-                    arrival.subject(key),
-                    End::Shed { depth, max_depth, percent, catch_up },
-                );
-                if mends {
-                    self.catch_up(key, false);
-                } else if catch_up {
-                    self.depth.lose(key, lost, arrival.respects_backoff);
-                    self.relieve();
-                } else if debt.is_owed() {
-                    self.leave_debt(primary, &mut debt, false);
-                }
+        let (tier, depth) = match judged {
+            None => return Intake::Taken,
+            Some((verdict, depth)) if accepted => return self.admitted_deep(verdict, depth),
+            Some((Verdict::Drop(percent), depth)) => (Some(percent), depth),
+            Some((Verdict::ResourceFull, depth)) => (None, depth),
+            Some(_) => return self.hold(primary, arrival),
+        };
+
+        // This edit may mend an object that fails, so its backoff must end even so.
+        let mends =
+            !arrival.respects_backoff && self.depth.stalled.get(key) >= Some(Stall::Failing);
+        let catch_up = mends || self.depth.behaviour.catches_up();
+        let end = match tier {
+            Some(percent) => End::Shed { depth, max_depth: self.depth.max, percent, catch_up },
+            None => {
+                End::ResourceFull { most: self.settings.max_per_resource.unwrap_or(0), catch_up }
             }
-            _ if accepted => {}
-            _ => return self.hold(primary, arrival),
+        };
+        (self.report)(arrival.subject(key), end);
+        if mends || catch_up && tier.is_none() {
+            self.catch_up(key, arrival.respects_backoff);
+        } else if catch_up {
+            self.depth.lose(key, lost, arrival.respects_backoff);
+            self.relieve();
+        } else if debt.is_owed() {
+            self.leave_debt(primary, &mut debt, false);
         }
         Intake::Taken
     }
 
-    fn admitted_deep(&self, verdict: Verdict, depth: usize) {
+    /// For an arrival that needs a slot past a drop point. It also gives the depth that it went by.
+    fn judge(
+        &self,
+        primary: &Object,
+        arrival: &Arrival,
+        debt: Marks,
+        now: Pressure,
+    ) -> (Verdict, usize) {
+        let (felt, max) = (self.depth.stalled.felt_by(primary.key(), now.depth), self.depth.max);
+        if now.key_at_limit {
+            return (Verdict::ResourceFull, felt.to_drop);
+        }
+        let facts = self.evaluator.facts(primary, &arrival.sentinels);
+        let reading = self.evaluator.reading(debt.is_owed());
+        match self.depth.behaviour.judge(felt.to_drop, max, &facts, reading) {
+            Verdict::Wait if felt.to_wait < max => (Verdict::Admit, felt.to_drop),
+            verdict => (verdict, felt.to_drop),
+        }
+    }
+
+    fn admitted_deep(&self, verdict: Verdict, depth: usize) -> Intake {
         let (controller, max_depth) = (&self.evaluator.controller, self.depth.max);
         if verdict == Verdict::Spare {
             self.counts.spared.bump();
         }
-        if depth >= max_depth
+        if (1..=depth).contains(&max_depth)
             && let times = self.counts.over_limit.bump()
             && times.is_power_of_two()
         {
@@ -89,6 +105,7 @@ impl Queue {
                 "the queue is past maxDepth, and grows"
             );
         }
+        Intake::Taken
     }
 
     /// Gives the core an arrival, and reports its outcome if it made no item. False if `judge` turned it away.

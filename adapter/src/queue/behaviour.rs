@@ -78,6 +78,8 @@ pub(crate) enum Verdict {
     Wait,
     /// With the percentage, if it was the threshold that said so.
     Drop(Option<u8>),
+    /// Dropped because its resource has all the slots that it may.
+    ResourceFull,
 }
 
 impl Behaviour {
@@ -130,6 +132,10 @@ impl Behaviour {
     pub(crate) fn catch_up_below(&self, max_depth: usize) -> Option<usize> {
         let lowest = self.tiers(max_depth).find(|(.., shed)| shed.response == Response::Drop);
         lowest.filter(|_| !self.no_catch_up).map(|(start, ..)| start)
+    }
+
+    pub(crate) fn catches_up(&self) -> bool {
+        !self.no_catch_up
     }
 
     pub(crate) fn waits(&self) -> bool {

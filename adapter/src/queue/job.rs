@@ -1,5 +1,7 @@
 //! The way out: from an item to the runs that it stands for. Nothing past this file asks what identity an item has.
 
+use std::sync::Arc;
+
 use keyq::Sentinels;
 
 use super::{
@@ -9,7 +11,7 @@ use super::{
 };
 use crate::{gate::Gate, informer::object::Object};
 
-/// An item that a worker holds. An event is one run. Coalesced work is one for each deleted uid, then one for the live
+/// An item that a worker holds. A batch of events is one run for each uid. Coalesced work is one for each deleted uid, then one for the live
 /// object. If it is dropped while it [is open](Self::is_open), it goes back to the queue as owed work.
 pub(crate) struct Job<'a> {
     pub(super) queue: &'a Queue,
@@ -20,6 +22,8 @@ pub(crate) struct Job<'a> {
     pub(super) attempts: u32,
     /// Whether it has had an outcome already.
     pub(super) has_run: bool,
+    /// How many of its [events](Self::events) the current run is for.
+    pub(super) in_run: usize,
 }
 
 /// A run that has passed the reconcile gate.
@@ -29,18 +33,32 @@ pub(crate) struct Due {
     pub gone: bool,
     pub attempts: u32,
     pub first: Event,
+    /// All of them, if there are several.
+    batch: Option<Arc<[Event]>>,
 }
 
+impl Due {
+    #[inline]
+    pub fn events(&self) -> &[Event] {
+        self.batch.as_deref().unwrap_or(std::slice::from_ref(&self.first))
+    }
+}
+
+/// One of the events that a run is for.
 #[derive(Clone, Debug)]
-pub(crate) struct Event {
+#[non_exhaustive]
+pub struct Event {
+    /// Its own number, which a retry keeps, or 0 for coalescing work.
     pub event_id: u64,
+    /// Why it runs.
     pub cause: Cause,
+    /// Its own sentinels.
     pub sentinels: Sentinels,
 }
 
 impl Event {
     #[inline]
-    pub fn subject<'a>(&'a self, key: &'a str, attempts: u32) -> Subject<'a> {
+    pub(crate) fn subject<'a>(&'a self, key: &'a str, attempts: u32) -> Subject<'a> {
         let Self { event_id, cause, ref sentinels } = *self;
         Subject { key, cause, sentinels, event_id, attempts }
     }
@@ -57,7 +75,7 @@ impl<'a> Job<'a> {
     #[inline]
     pub(super) fn new(queue: &'a Queue, work: Work) -> Self {
         let (marks, attempts) = (Marks(work.marks()), work.attempts());
-        let job = Self { queue, work: Some(work), marks, attempts, has_run: false };
+        let job = Self { queue, work: Some(work), marks, attempts, has_run: false, in_run: 0 };
         queue.relieve();
         job
     }
@@ -81,7 +99,7 @@ impl<'a> Job<'a> {
     /// Its events that have had no outcome, with their EventIDs.
     #[inline]
     pub(super) fn events(&self) -> impl Iterator<Item = (u64, &Payload)> {
-        let items = std::iter::once((self.work().event_id(), self.work().payload()));
+        let items = self.work().items();
         items.filter_map(|(id, event)| Some((id, event.filter(|it| id != 0 && !it.has_ended())?)))
     }
 
@@ -95,6 +113,7 @@ impl<'a> Job<'a> {
     #[inline]
     pub fn next<'g>(&mut self, gate_of: impl Fn(&Object) -> &'g Gate) -> Option<Due> {
         let queue = self.queue;
+        self.gather();
         loop {
             let owned = queue.owns(self.key());
             if !owned {
@@ -103,7 +122,7 @@ impl<'a> Job<'a> {
             }
             let look = match self.is_coalescing() {
                 true => self.next_coalesced(owned, &gate_of),
-                false => self.next_event(owned, &gate_of),
+                false => self.next_events(owned, &gate_of),
             };
             match look {
                 // A gate takes time, and a Lease runs out by the clock.
@@ -111,6 +130,7 @@ impl<'a> Job<'a> {
                     if queue.settings.runs_replace_timers {
                         queue.core.cancel_timer((self.key(), queue.gvk));
                     }
+                    self.in_run = due.events().len();
                     return Some(due);
                 }
                 Look::Due(_) | Look::Again => {}
@@ -121,36 +141,59 @@ impl<'a> Job<'a> {
         None
     }
 
+    /// Takes the events that stand behind its own into the job, before its first run.
     #[inline]
-    fn next_event<'g>(&self, owned: bool, gate_of: impl Fn(&Object) -> &'g Gate) -> Look {
-        let Some((event_id, own)) = self.events().next() else { return Look::Over };
-        let event =
-            Event { event_id, cause: own.cause_as_event(), sentinels: own.sentinels.clone() };
-        let found = if owned { self.object_of_event(own) } else { Err(End::NotOwned) };
-        let end = match found {
-            Err(end) => end,
-            Ok((object, gone)) => {
-                let mut marks = own.marks();
-                let passage =
-                    self.pass(gate_of(&object), (&object, gone), &event.sentinels, &mut marks);
-                own.mark(marks);
-                match passage {
-                    Passage::Open => {
-                        return Look::Due(Due {
-                            object,
-                            gone,
-                            attempts: self.attempts,
-                            first: event,
-                        });
-                    }
-                    Passage::Stale => return Look::Again,
-                    Passage::Shut(shut) => End::Gated { shut, masked: false },
-                }
-            }
+    fn gather(&mut self) {
+        if let Some(most) =
+            self.queue.settings.batch.filter(|_| !self.has_run && !self.is_coalescing())
+            && self.work.as_mut().is_some_and(|work| work.gather(most - 1) > 0)
+        {
+            self.queue.depth.stalled.update(self.key(), |_, _| None);
+            self.queue.relieve();
+        }
+    }
+
+    /// The first events that are for one state of one uid, each through the gate on its own.
+    #[inline]
+    fn next_events<'g>(&self, owned: bool, gate_of: impl Fn(&Object) -> &'g Gate) -> Look {
+        let Some((head_id, head)) = self.events().next() else { return Look::Over };
+        let describe = |event_id, own: &Payload| Event {
+            event_id,
+            cause: own.cause_as_event(),
+            sentinels: own.sentinels.clone(),
         };
-        self.end_event(own);
-        (self.queue.report)(event.subject(self.key(), self.attempts), end);
-        Look::Again
+        let end = |event: Event, own, end| {
+            self.end_event(own);
+            (self.queue.report)(event.subject(self.key(), self.attempts), end);
+        };
+        let (object, gone) =
+            match if owned { self.object_of_event(head) } else { Err(End::NotOwned) } {
+                Ok(found) => found,
+                Err(why) => {
+                    end(describe(head_id, head), head, why);
+                    return Look::Again;
+                }
+            };
+        let (gate, mut first, mut more) = (gate_of(&object), None, Vec::new());
+        // A uid can leave a watch's selection and come back, so its delete parts two runs.
+        let belongs = |own: &Payload| own.uid == head.uid && (gone || own.cause != Cause::Delete);
+        for (event_id, own) in self.events().take_while(|(_, own)| belongs(own)) {
+            let (event, mut marks) = (describe(event_id, own), own.marks());
+            let passage = self.pass(gate, (&object, gone), &event.sentinels, &mut marks);
+            own.mark(marks);
+            match passage {
+                Passage::Open if first.is_none() => first = Some(event),
+                Passage::Open => more.push(event),
+                Passage::Shut(shut) => end(event, own, End::Gated { shut, masked: false }),
+                Passage::Stale => return Look::Again,
+            }
+            if own.cause == Cause::Delete {
+                break;
+            }
+        }
+        let Some(first) = first else { return Look::Again };
+        let batch = (!more.is_empty()).then(|| [first.clone()].into_iter().chain(more).collect());
+        Look::Due(Due { object, gone, attempts: self.attempts, first, batch })
     }
 
     /// An event's object, and whether it is gone. The store comes first: an object is in its grave before the store
@@ -192,7 +235,7 @@ impl<'a> Job<'a> {
         };
         let first = Event { event_id: 0, cause, sentinels };
         match passage {
-            Passage::Open => Look::Due(Due { object, gone, attempts, first }),
+            Passage::Open => Look::Due(Due { object, gone, attempts, first, batch: None }),
             Passage::Stale => Look::Again,
             Passage::Shut(shut) => {
                 let masked = marks.would_pass()

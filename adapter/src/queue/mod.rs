@@ -13,6 +13,7 @@ pub mod behaviour;
 pub mod clock;
 mod depth;
 mod graves;
+mod groups;
 mod item;
 mod job;
 mod owed;
@@ -21,10 +22,15 @@ mod settings;
 mod stalled;
 mod verdict;
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{
+    Mutex,
+    atomic::{AtomicBool, Ordering::SeqCst},
+};
 
 use futures::{Stream, StreamExt};
-pub use {add::Intake, backoff::Backoff, item::Cause, ownership::Ownership};
+pub use {
+    add::Intake, backoff::Backoff, groups::FairBy, item::Cause, job::Event, ownership::Ownership,
+};
 pub(crate) use {
     backoff::Retry,
     item::{Arrival, Marks, Subject},
@@ -39,7 +45,7 @@ use crate::{
     count::Count,
     error::BuildError,
     gate::{Evaluator, Shut},
-    guard::guarded,
+    guard::{guarded, lock},
     informer::{Source, Store},
     ledger::Ledger,
 };
@@ -51,13 +57,26 @@ type Report = dyn Fn(Subject<'_>, End<'_>) + Send + Sync;
 /// How an event ended in the queue, or on its way out.
 #[derive(Clone, Copy)]
 pub(crate) enum End<'a> {
-    Shed { depth: usize, max_depth: usize, percent: Option<u8>, catch_up: bool },
+    Shed {
+        depth: usize,
+        max_depth: usize,
+        percent: Option<u8>,
+        catch_up: bool,
+    },
+    /// Its resource holds this many slots, which is all that it may.
+    ResourceFull {
+        most: usize,
+        catch_up: bool,
+    },
     Joined,
     Covered,
     Gone,
     NotOwned,
     ShuttingDown,
-    Gated { shut: Shut<'a>, masked: bool },
+    Gated {
+        shut: Shut<'a>,
+        masked: bool,
+    },
 }
 
 #[derive(Default)]
@@ -83,6 +102,8 @@ pub(crate) struct Queue {
     debts: Ledger<Marks>,
     graves: Graves,
     stopping: AtomicBool,
+    /// Keeps a deferral from crossing a shutdown, after which the core would give the item up.
+    closing: Mutex<()>,
     report: Box<Report>,
 }
 
@@ -94,12 +115,12 @@ impl Queue {
         report: impl Fn(Subject<'_>, End<'_>) + Send + Sync + 'static,
     ) -> Result<Self, BuildError> {
         let (clock, report) = (TokioClock::new(), Box::new(report));
-        let core = settings.core(clock.clone(), evaluator.frozen_at.is_some())?;
+        let core = settings.core(clock.clone(), &store, evaluator.frozen_at.is_some())?;
         let gvk = keyq::Gvk::new(source.group(), source.version(), source.kind_name());
         let depth = Depth::new(settings.max_depth, settings.behaviour.clone().unwrap_or_default());
-        let (counts, debts, graves, stopping) = Default::default();
+        let (counts, debts, graves, stopping, closing) = Default::default();
         #[rustfmt::skip]
-        let queue = Self { counts, core, gvk, clock, store, evaluator, settings, depth, debts, graves, stopping, report };
+        let queue = Self { counts, core, gvk, clock, store, evaluator, settings, depth, debts, graves, stopping, closing, report };
         Ok(queue)
     }
 
@@ -135,6 +156,7 @@ impl Queue {
     /// Takes nothing more, but an event that paused its watch was observed, so it still runs.
     pub fn shutdown(&self) {
         self.stopping.store(true, SeqCst);
+        drop(lock(&self.closing));
         self.relieve();
         self.core.shutdown();
     }

@@ -2,13 +2,21 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Backoff, Core, Ownership, behaviour::Behaviour, clock::TokioClock};
-use crate::error::BuildError;
+use super::{Backoff, Core, FairBy, Ownership, behaviour::Behaviour, clock::TokioClock};
+use crate::{error::BuildError, informer::Store};
+
+/// A worker looks through a batch once for each uid in it.
+const LARGEST_BATCH: usize = 1000;
 
 #[derive(Default)]
 pub(crate) struct Settings {
     pub max_depth: usize,
     pub behaviour: Option<Behaviour>,
+    pub max_per_resource: Option<usize>,
+    pub fair_by: Option<FairBy>,
+    pub max_workers_per_group: Option<usize>,
+    /// The most events in one run.
+    pub batch: Option<usize>,
     pub debounce: Option<(Duration, Duration)>,
     pub backoff: Backoff,
     pub timing: bool,
@@ -24,9 +32,27 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    fn check(&self) -> Result<(), BuildError> {
+        let per_group = self.max_workers_per_group;
+        BuildError::unless(self.max_per_resource != Some(0), "max_per_resource must be above 0")?;
+        BuildError::unless(per_group != Some(0), "max_workers_per_group must be above 0")?;
+        BuildError::unless(
+            per_group.is_none() || self.fair_by.is_some(),
+            "max_workers_per_group needs fair_by",
+        )?;
+        let fits = |most| (1..=LARGEST_BATCH).contains(&most);
+        BuildError::unless(self.batch.is_none_or(fits), "a batch is from 1 to 1000 events")?;
+        self.behaviour.iter().try_for_each(|behaviour| behaviour.validate(self.max_depth))
+    }
+
     /// A `frozen` one is for a replay.
-    pub(super) fn core(&self, clock: TokioClock, frozen: bool) -> Result<Core, BuildError> {
-        self.behaviour.iter().try_for_each(|behaviour| behaviour.validate(self.max_depth))?;
+    pub(super) fn core(
+        &self,
+        clock: TokioClock,
+        store: &Store,
+        frozen: bool,
+    ) -> Result<Core, BuildError> {
+        self.check()?;
         let mut core = Core::builder()
             .clock(clock)
             .timing(self.timing)
@@ -36,6 +62,16 @@ impl Settings {
         if self.max_depth > 0 {
             let first_tier = self.behaviour.as_ref().map(|it| it.first_tier(self.max_depth));
             core = core.capacity(self.max_depth).threshold(first_tier.unwrap_or(self.max_depth));
+        }
+        if let Some(most) = self.max_per_resource {
+            core = core.per_key_limit(most);
+        }
+        if let Some(fair_by) = self.fair_by.clone() {
+            let store = store.clone();
+            core = core.fair_by(move |resource| fair_by.group_of(resource.key(), &store));
+        }
+        if let Some(most) = self.max_workers_per_group {
+            core = core.per_group_running(most);
         }
         if frozen {
             // A replay's memory follows its live objects, not every name that it has seen.

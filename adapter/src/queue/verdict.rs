@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::{
-    Cause, Due, Job, Marks, Retry, Stall, Work,
+    Cause, Due, End, Event, Job, Marks, Retry, Stall, Work,
     graves::State,
     item::{Payload, Uid},
 };
-use crate::informer::object::Object;
+use crate::{guard::lock, informer::object::Object};
 
 /// Fewer failures in a row than this may be bad luck, and must not cost a busy queue its limit.
 const STUCK_AFTER: u32 = 3;
@@ -32,12 +32,12 @@ impl Job<'_> {
 
     /// Whether a run that has failed is not to be retried.
     pub fn gives_up(&mut self, due: &Due, retry: Retry) -> bool {
-        self.mark(due, Marks::of(Cause::Retry));
+        self.mark(Marks::of(Cause::Retry));
         let refused = match retry {
             Retry::NextEvent if self.still_cached(due).is_some() => {
                 let mut marks = self.events().next().map_or(self.marks, |(_, it)| it.marks());
                 let left = self.queue.leave_debt(&due.object, &mut marks, true);
-                self.mark(due, marks);
+                self.mark(marks);
                 left
             }
             retry => matches!(retry, Retry::Never | Retry::NextEvent),
@@ -69,24 +69,50 @@ impl Job<'_> {
         }
     }
 
-    /// Adds to what a run is owed for.
-    fn mark(&mut self, _: &Due, marks: Marks) {
+    /// Puts a run off at the reconciler's wish. It has passed the gate, so from now on it is owed.
+    pub fn defer(&mut self, due: &Due, delay: Duration) {
+        self.mark(Marks::of(Cause::Requeue));
+        if self.is_overtaken(due) {
+            self.finish(Work::done);
+        } else if !self.put_off(delay, Stall::Waiting) {
+            let report = |event: &Event| {
+                (self.queue.report)(event.subject(self.key(), due.attempts), End::ShuttingDown)
+            };
+            due.events().iter().for_each(report);
+            self.move_on(due, Work::done);
+        }
+    }
+
+    /// False after a shutdown, when the job stays open.
+    fn put_off(&mut self, delay: Duration, stall: Stall) -> bool {
+        let queue = self.queue;
+        queue.stall(self.key(), stall);
+        let _open = lock(&queue.closing);
+        if !queue.is_stopping() {
+            self.put_back(|work| work.defer(delay));
+        }
+        !self.is_open()
+    }
+
+    /// Adds to what the current run is owed for.
+    fn mark(&mut self, marks: Marks) {
         self.marks |= marks;
-        self.events().for_each(|(_, event)| event.mark(marks));
+        self.events().take(self.in_run).for_each(|(_, event)| event.mark(marks));
     }
 
     /// Leaves a run behind for good. If it was the job's last, the core gets `verdict`.
     #[inline]
     fn move_on(&mut self, due: &Due, verdict: impl FnOnce(Work)) {
         let (queue, key) = (self.queue, self.key());
-        self.events().for_each(|(_, event)| self.end_event(event));
-        if !self.is_coalescing() || !due.gone {
+        self.events().take(self.in_run).for_each(|(_, event)| self.end_event(event));
+        if self.is_coalescing() && due.gone {
+            let events_wait = queue.settings.has_events && queue.state(key).pending > 0;
+            queue.graves.close(key, Uid::of(&due.object), State::Coalescing, events_wait);
+        } else if self.events().next().is_none() {
             return self.finish(verdict);
         }
-        let events_wait = queue.settings.has_events && queue.state(key).pending > 0;
-        queue.graves.close(key, Uid::of(&due.object), State::Coalescing, events_wait);
         queue.core.forget((key, queue.gvk));
-        (self.attempts, self.has_run) = (0, true);
+        (self.attempts, self.has_run, self.in_run) = (0, true, 0);
     }
 
     #[inline]
@@ -122,8 +148,7 @@ impl Drop for Job<'_> {
     #[inline]
     fn drop(&mut self) {
         if self.is_open() {
-            self.marks |= Marks::of(Cause::Retry);
-            self.events().for_each(|(_, event)| event.mark(Marks::of(Cause::Retry)));
+            self.mark(Marks::of(Cause::Retry));
             self.put_back(Work::retry);
         }
     }

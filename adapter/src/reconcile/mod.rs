@@ -16,4 +16,7 @@ pub(crate) use {
     workers::{OVERDUE, Pool},
 };
 
-pub use crate::{gate::requeue::Requeue, queue::Backoff};
+pub use crate::{
+    gate::requeue::Requeue,
+    queue::{Backoff, Event},
+};

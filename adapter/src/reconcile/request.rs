@@ -8,7 +8,7 @@ use crate::{
     error::BoxError,
     guard::write_guarded,
     informer::{Store, object::Object},
-    queue::{Cause, Due, Retry},
+    queue::{Cause, Due, Event, Retry},
 };
 
 /// Brings the world in line with one object. Any `Fn(Request) -> impl Future` with the right output is one.
@@ -76,6 +76,12 @@ impl Request {
         self.due.first.event_id
     }
 
+    /// The events that this run is for, oldest first. There are several only under
+    /// [`batch`](crate::PipelineBuilder::batch), and then the three methods above tell of the first.
+    pub fn events(&self) -> &[Event] {
+        self.due.events()
+    }
+
     /// Failures since the resource last succeeded.
     pub fn attempts(&self) -> u32 {
         self.due.attempts
@@ -87,22 +93,34 @@ impl Request {
     }
 }
 
-/// What follows a success.
+/// What follows a run that did not fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Action {
     requeue: Option<Duration>,
+    defer: Option<Duration>,
 }
 
 impl Action {
     /// Nothing, until the next event.
     pub fn done() -> Self {
-        Self { requeue: None }
+        Self { requeue: None, defer: None }
     }
 
     /// Another run after `delay`. A resource has one timer, and the earliest time wins.
     pub fn requeue(delay: Duration) -> Self {
-        Self { requeue: Some(delay) }
+        Self { requeue: Some(delay), defer: None }
+    }
+
+    /// Not now: the same work runs again after `delay`, with its EventID and sentinels, and later events wait behind
+    /// it. That is no failure, and no outcome yet. No event ends the wait early, not even a deletion.
+    pub fn defer(delay: Duration) -> Self {
+        Self { requeue: None, defer: Some(delay) }
+    }
+
+    /// The delay, if it is a deferral.
+    pub fn deferred_for(&self) -> Option<Duration> {
+        self.defer
     }
 
     /// The delay, if it is a requeue.

@@ -59,6 +59,7 @@ pub(crate) struct Counts {
     pub panics: Count,
     pub timeouts: Count,
     pub given_up: Count,
+    pub deferred: Count,
 }
 
 pub(crate) struct Runner {
@@ -162,6 +163,10 @@ impl Runner {
             Err(panic.into())
         });
         match result {
+            Ok(action) if let Some(delay) = action.deferred_for() => {
+                self.counts.deferred.bump();
+                job.defer(&run.request.due, delay);
+            }
             Ok(action) => {
                 self.health.succeeded();
                 let requeued =
@@ -205,7 +210,9 @@ impl Runner {
 
     #[inline]
     fn report(&self, run: &Run<'_>, verdict: Verdict<'_>) {
-        let (due, took) = (&run.request.due, run.began.map(|began| began.elapsed()));
-        (self.report)(due.first.subject(due.object.key(), due.attempts), verdict, took);
+        let (due, mut took) = (&run.request.due, run.began.map(|began| began.elapsed()));
+        for event in due.events() {
+            (self.report)(event.subject(due.object.key(), due.attempts), verdict, took.take());
+        }
     }
 }

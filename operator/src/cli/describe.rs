@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::{Display, Write};
 
 use anstyle::Style;
+use keyq_kube::FairBy;
 
 use crate::config::conditions::Conditions;
 use crate::config::controller::Controller;
@@ -227,6 +228,15 @@ fn provided(conditions: &Conditions) -> String {
 fn tuning(page: &mut Page, tuning: &Tuning) {
     let rate = tuning.max_per_second.map(|rate| format!(", starting at most {rate} runs a second"));
     page.line("workers", format_args!("{}{}", tuning.workers(), rate.unwrap_or_default()));
+    if let Some(fair_by) = &tuning.fair_by {
+        let groups = match fair_by {
+            FairBy::Label(label) => format!("the values of the label {label}"),
+            _ => "namespaces".into(),
+        };
+        let cap = |most| format!(", with at most {} for each", counted(most as u64, "worker"));
+        let cap = tuning.max_workers_per_group.map(cap).unwrap_or_default();
+        page.line("fairness", format_args!("{groups} take turns{cap}"));
+    }
     if let Some((quiet, max)) = tuning.debounce {
         page.line(
             "debounce",
@@ -254,14 +264,24 @@ fn tuning(page: &mut Page, tuning: &Tuning) {
         );
     }
 
+    if let Some(most) = tuning.max_per_resource {
+        let catches_up = tuning.behaviour.as_ref().is_none_or(|behaviour| behaviour.catch_up);
+        let then =
+            if catches_up { "and runs it once more to catch up" } else { "with no catch-up" };
+        page.line(
+            "queue",
+            format_args!("drops an object's new events while it has {most} waiting, {then}"),
+        );
+    }
+    let rest = if tuning.max_per_resource.is_some() { "nothing else" } else { "nothing" };
     let Some(depth) = tuning.max_depth else {
-        return page.line("queue", "has no limit, and drops nothing");
+        return page.line("queue", format_args!("has no limit, and drops {rest}"));
     };
     let Some(behaviour) = tuning.behaviour.as_ref().filter(|_| tuning.sheds().next().is_some())
     else {
         return page.line(
             "queue",
-            format_args!("logs and counts from a depth of {depth}, and drops nothing"),
+            format_args!("logs and counts from a depth of {depth}, and drops {rest}"),
         );
     };
     let shed = |shed: &Shed| {
@@ -312,6 +332,9 @@ fn costs(page: &mut Page, controller: &Controller) {
         tuning.sheds().any(|shed| shed.response != Response::Count && shed.conditions.is_empty());
     cost(match (controller.is_ever_event_aware(), bounded) {
         (false, _) => format!("at most one waiting item for each {primary}"),
+        (true, _) if let Some(most) = tuning.max_per_resource => {
+            format!("one waiting item and one run for each event, up to {most} for each {primary}")
+        }
         (true, true) => {
             "one waiting item and one run for each event, up to the queue's limit".into()
         }
@@ -347,6 +370,14 @@ fn costs(page: &mut Page, controller: &Controller) {
             Enrich::Events => "the namespace's warnings",
         };
         cost(format!("a list of {list} in each run that reads .children"));
+    }
+    if let Some(fair_by) = &tuning.fair_by {
+        let look_up =
+            if *fair_by == FairBy::Namespace { "" } else { "a look-up in the cache and " };
+        cost(format!("{look_up}a hash for each run, and a line for each group that has work"));
+    }
+    if tuning.max_workers_per_group.is_some() {
+        cost("workers stay idle while only groups at their cap have work".into());
     }
     if let Some(resync) = tuning.resync {
         cost(format!("a resync runs every {primary} once in {}, in the low lane", time(resync)));

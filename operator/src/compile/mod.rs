@@ -129,6 +129,9 @@ fn tune(mut builder: PipelineBuilder, tuning: &Tuning) -> PipelineBuilder {
     builder = set(builder, tuning.resync, PipelineBuilder::resync);
     builder = set(builder, tuning.max_depth, PipelineBuilder::max_depth);
     builder = set(builder, tuning.behaviour.as_ref().map(behaviour), PipelineBuilder::behaviour);
+    builder = set(builder, tuning.max_per_resource, PipelineBuilder::max_per_resource);
+    builder = set(builder, tuning.fair_by.clone(), PipelineBuilder::fair_by);
+    builder = set(builder, tuning.max_workers_per_group, PipelineBuilder::max_workers_per_group);
     builder = set(builder, tuning.failure_threshold, PipelineBuilder::failure_threshold);
     builder = set(builder, tuning.debounce, |builder, (quiet, max)| builder.debounce(quiet, max));
     let queue::Backoff { initial, max, multiplier, jitter, max_attempts } = tuning.backoff;

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use keyq_kube::FairBy;
+
 use super::conditions::{self, Conditions};
+use super::names;
 use crate::expr::{Scope, format_duration, parse_duration};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced};
 
@@ -19,6 +22,13 @@ pub(super) static QUEUE: Shape = Shape::new(
             "The depth that `behaviour` acts on. Alone, it drops nothing.",
         ),
         field("behaviour", Type::Block(&BEHAVIOUR), "What to do with events as the queue fills."),
+        field("maxPerResource", Type::Int, "The most events that may wait for one object."),
+        field(
+            "fairBy",
+            Type::Either(&[Type::Block(&FAIR_BY), Type::OneOf(&["namespace"])]),
+            "Serve namespaces, or the values of a label, in turn.",
+        ),
+        field("maxWorkersPerGroup", Type::Int, "The most workers for one group of `fairBy`."),
         field("failureThreshold", Type::Int, "This many objects failing in a row degrade health."),
         field(
             "debounce",
@@ -32,6 +42,11 @@ pub(super) static QUEUE: Shape = Shape::new(
         ),
         ignored("shared type"),
     ],
+);
+
+static FAIR_BY: Shape = Shape::new(
+    "fairBy",
+    &[field("label", Type::Text, "Objects with the same value of it are one group.").required()],
 );
 
 static DEBOUNCE: Shape = Shape::new(
@@ -105,6 +120,9 @@ pub(crate) struct Tuning {
     pub(crate) resync: Option<Duration>,
     pub(crate) max_depth: Option<usize>,
     pub(crate) behaviour: Option<Behaviour>,
+    pub(crate) max_per_resource: Option<usize>,
+    pub(crate) fair_by: Option<FairBy>,
+    pub(crate) max_workers_per_group: Option<usize>,
     pub(crate) failure_threshold: Option<usize>,
     /// The quiet time and the longest wait.
     pub(crate) debounce: Option<(Duration, Duration)>,
@@ -179,16 +197,51 @@ impl Tuning {
     pub(super) fn read(reconciler: &Block<'_>, scope: &Scope) -> Self {
         let queue = reconciler.block("queue", &QUEUE);
         let in_queue = |name| queue.as_ref()?.get(name);
-        Self {
+        let tuning = Self {
             workers: reconciler.get("workers").and_then(workers),
             max_per_second: reconciler.get("maxPerSecond").and_then(rate),
             resync: reconciler.get("resync").and_then(period),
             max_depth: in_queue("maxDepth").and_then(count),
             behaviour: queue.as_ref().and_then(|queue| behaviour(queue, scope)),
+            max_per_resource: in_queue("maxPerResource").and_then(count),
+            fair_by: in_queue("fairBy").and_then(fair_by),
+            max_workers_per_group: in_queue("maxWorkersPerGroup").and_then(count),
             failure_threshold: in_queue("failureThreshold").and_then(count),
             debounce: in_queue("debounce").and_then(debounce),
             backoff: in_queue("retryBackoff").and_then(backoff).unwrap_or_default(),
+        };
+        queue.inspect(|queue| tuning.check_limits(queue));
+        tuning
+    }
+
+    /// The limits on one group and on one object only make sense beside other settings.
+    fn check_limits(&self, queue: &Block<'_>) {
+        if let Some((entry, most)) = queue.get("maxWorkersPerGroup").zip(self.max_workers_per_group)
+        {
+            if queue.lacks("fairBy") {
+                (entry.error("`maxWorkersPerGroup` needs `fairBy`"))
+                    .help("set `fairBy: namespace` beside it, or remove it");
+            } else if most >= self.workers() {
+                (entry.warn("this cap lets one group have every worker"))
+                    .help("lower it, or raise `workers`");
+            }
         }
+        if let Some((entry, most)) = queue.get("maxPerResource").zip(self.max_per_resource)
+            && self.max_depth.is_some_and(|depth| most >= depth)
+        {
+            (entry.warn("this limit lets one object have every slot"))
+                .help("make it less than `maxDepth`");
+        }
+    }
+}
+
+fn fair_by(entry: Entry<'_>) -> Option<FairBy> {
+    match entry.scalar() {
+        Some("namespace") => Some(FairBy::Namespace),
+        _ if entry.is_map() => {
+            entry.block(&FAIR_BY)?.get("label")?.parse(names::label_key).map(FairBy::Label)
+        }
+        _ => entry.mismatch("`namespace` or `{label: KEY}`"),
     }
 }
 

@@ -20,7 +20,8 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<String, String> {
         arguments.remote.ask(&format!("{EXPLAIN}?key={key}")).await?;
     // Controllers of other kinds have nothing to say, unless nobody has.
     let concerned = |answer: &Explanation| {
-        answer.cached || !answer.recent.is_empty() || !answer.waiting_for.is_empty()
+        let is_blocked = !answer.waiting_for.is_empty() || answer.blocked_by.is_some();
+        answer.cached || !answer.recent.is_empty() || is_blocked
     };
     if answers.iter().any(concerned) {
         answers.retain(concerned);
@@ -32,6 +33,9 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<String, String> {
 fn section(key: &str, answer: &Explanation) -> String {
     let heading = format!("{key} in controller {}: {}", answer.controller, verdict(key, answer));
     let mut text = format!("{}\n", Escaped(&heading));
+    if let Some(why) = &answer.blocked_by {
+        text += &format!("  the controller is not ready: {}\n", Escaped(why));
+    }
     if !answer.recent.is_empty() {
         let titles = ["AGO", "OUTCOME", "TIMES", "CAUSE", "EVENT", "TRUE SENTINELS", "REASON"];
         let mut rows = vec![titles.map(String::from).to_vec()];
@@ -74,6 +78,12 @@ fn verdict(key: &str, answer: &Explanation) -> String {
     if answer.backing_off {
         return format!("waiting for a retry (failures in a row: {attempts})");
     }
+    if answer.deferred {
+        return "deferred by its reconciler, or until the caches show its last run's writes".into();
+    }
+    if answer.capped {
+        return format!("its group has all of maxWorkersPerGroup (items pending: {pending})");
+    }
     if *pending > 0 {
         return format!("waiting for a worker (items pending: {pending})");
     }
@@ -106,6 +116,8 @@ mod tests {
             (json!({"watches": "webs in shop"}), "or is not among webs in shop"),
             (json!({"cached": true, "notOwned": "standing by"}), ": standing by"),
             (json!({"pending": 1, "backingOff": true, "attempts": 4}), "in a row: 4"),
+            (json!({"pending": 1, "deferred": true}), "deferred by its reconciler"),
+            (json!({"pending": 1, "capped": true}), "all of maxWorkersPerGroup"),
             (json!({"cached": true, "pending": 2}), "waiting for a worker"),
             (json!({"cached": true, "recent": gated}), "last update was gated 3s ago: no\\n"),
             (json!({"cached": true, "recent": watched}), "last event from a watch failed 1s ago"),
@@ -113,6 +125,12 @@ mod tests {
             let text = section("shop/web", &from_value(answer).unwrap());
             assert!(text.lines().next().unwrap().contains(expected), "{text}");
         }
+    }
+
+    #[test]
+    fn what_blocks_the_controller_is_shown_even_for_an_object_that_it_has_not_seen() {
+        let answer = from_value(json!({"blockedBy": "a watch is failing; webs\n"})).unwrap();
+        assert!(section("shop/web", &answer).ends_with("not ready: a watch is failing; webs\\n\n"));
     }
 
     #[test]

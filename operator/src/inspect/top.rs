@@ -49,7 +49,7 @@ fn frame(before: &Overview, now: &Overview) -> String {
     let before = if before.uptime_seconds < now.uptime_seconds { before } else { &start };
     let seconds = now.uptime_seconds - before.uptime_seconds;
 
-    let titles = ["CONTROLLER", "STATE", "CACHED", "DEPTH", "RUNNING", "OLDEST"];
+    let titles = ["CONTROLLER", "STATE", "CACHED", "DEPTH", "RUNNING", "OLDEST", "CAPPED GROUPS"];
     let mut queues = vec![titles.map(String::from).to_vec()];
     let mut outcomes = vec![vec!["OUTCOMES".to_owned()]];
     let kinds = now.controllers.first().into_iter().flat_map(|first| &first.outcomes);
@@ -60,6 +60,7 @@ fn frame(before: &Overview, now: &Overview) -> String {
         let mut row = vec![controller.clone(), state.clone()];
         row.extend([cached, depth, running].map(usize::to_string));
         row.push(if *depth == 0 { "-".into() } else { age(activity.oldest_seconds) });
+        row.push(activity.capped_groups.to_string());
         queues.push(row);
 
         let mut row = vec![controller.clone()];
@@ -90,6 +91,17 @@ mod tests {
     fn overview(uptime: u32, reconciled: u32) -> Overview {
         let web = json!({"controller": "web", "outcomes": [["reconciled", reconciled]]});
         from_value(json!({"uptimeSeconds": uptime, "controllers": [web]})).unwrap()
+    }
+
+    #[test]
+    fn capped_groups_are_counted_in_the_last_column() {
+        let mut now = overview(2, 0);
+        now.controllers[0].capped_groups = 7;
+        let frame = frame(&overview(1, 0), &now);
+        assert!(
+            frame.lines().any(|line| line.starts_with("web") && line.ends_with(" 7")),
+            "{frame}"
+        );
     }
 
     #[test]

@@ -168,9 +168,7 @@ impl Mux {
     /// the object for ever.
     async fn constructed(&self, run: &Run, request: Request) -> Result<Action, Failure> {
         let action = run(request.clone()).await?;
-        if request.object().is_deleting()
-            && action.requeue_after().is_none()
-            && !self.finalizers.is_empty()
+        if request.object().is_deleting() && action == Action::done() && !self.finalizers.is_empty()
         {
             let let_go = async { self.let_go(&request, &mut self.primary(&request).await?).await };
             let_go.await.map_err(|fault| fault.message)?;
@@ -222,6 +220,9 @@ impl Mux {
         if hook_first {
             action = hook(route, request).await?;
         }
+        if action.deferred_for().is_some() {
+            return Ok(action);
+        }
         let mut family = Family::new(Enricher::new(&self.shared.api, &plan.enrich));
         if !deleting {
             children.converge(plan, primary, &mut family).await?;
@@ -232,10 +233,10 @@ impl Mux {
             action = hook(route, request).await?;
         }
 
-        if deleting && action.requeue_after().is_none() {
+        if deleting && action == Action::done() {
             self.let_go(request, primary).await?;
         }
-        if primary.is_going() {
+        if primary.is_going() || action.deferred_for().is_some() {
             return Ok(action);
         }
         let seen = if plan.status.reads_children() { Some(family.view().await?) } else { None };

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Tape, boxed, play};
+use crate::support::{Tape, boxed, check, play};
 
 const HELD: &str = "--hold-after 0";
 
@@ -190,5 +190,59 @@ fn a_deletion_ends_as_it_would_under_keyq_run() {
     ] {
         let config = event_aware(boxed(declared));
         assert_eq!(play(&config, &creates("a").delete("a"), "")[1], outcome, "{declared}");
+    }
+}
+
+#[test]
+fn groups_take_turns_and_one_object_has_a_limit() {
+    let team = |name| json!({"metadata": {"labels": {"team": name}}});
+    let tape =
+        Tape::new().create("a", team("x")).create("b", team("x")).create("other/c", team("y"));
+    for fair_by in ["namespace", "{label: team}"] {
+        let config = boxed(&format!(
+            "reconciler: {{workers: 2, queue: {{fairBy: {fair_by}, maxWorkersPerGroup: 1}}}}"
+        ));
+        let expected = ["reconciled a create", "reconciled other/c create", "reconciled b create"];
+        assert_eq!(play(&config, &tape, HELD), expected);
+    }
+    let config = event_aware(boxed("reconciler: {queue: {maxPerResource: 1}}"));
+    let expected = [
+        "dropped a update",
+        "reconciled a create #1",
+        "reconciled b create #2",
+        "reconciled a catchUp",
+    ];
+    assert_eq!(play(&config, &creates("ab").spec("a"), HELD), expected);
+}
+
+#[test]
+fn check_explains_fairness_and_its_cost_and_names_what_cannot_work() {
+    let checked = |queue: &str| {
+        check(event_aware(boxed(&format!("reconciler: {{workers: 4, queue: {{{queue}}}}}"))))
+    };
+    let page =
+        checked("fairBy: {label: team}, maxWorkersPerGroup: 2, maxPerResource: 9").ok().stdout;
+    for words in [
+        "the label team take turns, with at most 2 workers for each",
+        "while it has 9 waiting",
+        "up to 9 for each Web",
+        "a look-up in the cache",
+        "workers stay idle",
+    ] {
+        assert!(page.contains(words), "{page}");
+    }
+    for (queue, status, words) in [
+        ("fairBy: tenant", 1, "`namespace` or `{label: KEY}`"),
+        ("fairBy: [namespace]", 1, "`namespace` or `{label: KEY}`"),
+        ("fairBy: {}", 1, "label"),
+        ("fairBy: {label: 'a b'}", 1, "label"),
+        ("maxPerResource: -1", 1, "maxPerResource"),
+        ("maxWorkersPerGroup: 2", 1, "needs `fairBy`"),
+        ("fairBy: namespace, maxWorkersPerGroup: 4", 0, "every worker"),
+        ("maxDepth: 5, maxPerResource: 5", 0, "every slot"),
+    ] {
+        let ran = checked(queue);
+        assert_eq!(ran.status, status, "{queue}");
+        ran.says(&[words]);
     }
 }

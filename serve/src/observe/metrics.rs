@@ -111,7 +111,9 @@ fn pipeline(page: &mut Page, all: &[Reading]) -> fmt::Result {
     page.family("keyq_oldest_pending_seconds", "Age of the oldest pending item", &rows, |c| seconds(c.timing.oldest_pending))?;
     page.family("keyq_timers", "Keys with a requeue scheduled", &rows, |c| gauge(c.queue.timers))?;
     page.family("keyq_backing_off", "Keys that wait for a retry", &rows, |c| gauge(c.queue.backing_off))?;
-    page.family("keyq_ready", "1 if synced and under failureThreshold", &rows, |c| gauge(c.probe.fault().is_none().into()))?;
+    page.family("keyq_deferred", "Keys whose run is put off", &rows, |c| gauge(c.queue.deferred))?;
+    page.family("keyq_capped_groups", "Groups that have maxWorkersPerGroup runs", &rows, |c| gauge(c.queue.capped_groups))?;
+    page.family("keyq_ready", "1 if nothing blocks the controller", &rows, |c| gauge(c.probe.fault().is_none().into()))?;
     page.family("keyq_ignored", "Secondary changes that concerned no primary", &rows, |c| counter(c.counters.ignored))?;
     page.family("keyq_over_limit", "Events admitted past maxDepth", &rows, |c| counter(c.counters.over_limit))?;
     page.family("keyq_spared", "Events that a behaviour with drop off would have dropped", &rows, |c| counter(c.counters.spared))?;

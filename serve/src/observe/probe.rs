@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use keyq_kube::informer::{Informer, Source};
-use keyq_kube::{Outcome, OutcomeKind, Pipeline, Sentinels};
+use keyq_kube::{Blocker, Outcome, OutcomeKind, Pipeline, Sentinels};
 use prometheus_client::metrics::histogram::Histogram;
 
 use super::Role;
@@ -82,16 +82,18 @@ pub(crate) struct Probe {
 impl Probe {
     /// Why the controller is not ready.
     pub(super) fn fault(&self) -> Option<&'static str> {
-        if !self.pipeline.is_synced() {
-            Some("not synced")
-        } else if !self.pipeline.is_healthy() {
-            Some("past failureThreshold")
-        } else {
-            None
-        }
+        self.pipeline.blockers().first().map(|blocker| blocker.what)
     }
 
-    pub(super) fn waiting_for(&self) -> Vec<String> {
+    /// The same, and every other reason. Only the `detailed` form names objects.
+    pub(super) fn faults(&self, detailed: bool) -> Option<String> {
+        let words =
+            |blocker: &Blocker| if detailed { blocker.to_string() } else { blocker.what.into() };
+        let all: Vec<_> = self.pipeline.blockers().iter().map(words).collect();
+        (!all.is_empty()).then(|| all.join("; "))
+    }
+
+    fn waiting_for(&self) -> Vec<String> {
         let describe = |watch: &Informer| match watch.stats().last_error {
             Some(error) => format!("{} ({error})", watch.source()),
             None => watch.source().to_string(),
@@ -112,12 +114,15 @@ impl Probe {
             controller: self.pipeline.name().into(),
             watches: primary.source().to_string(),
             waiting_for: self.waiting_for(),
+            blocked_by: self.faults(true).filter(|_| self.pipeline.is_synced()),
             not_owned: role.why_not(key),
             cached,
             namespaced,
             pending: state.pending,
             running: state.running,
             backing_off: state.backing_off,
+            deferred: state.deferred,
+            capped: state.capped,
             timer: state.timer.is_some(),
             attempts: state.attempts,
             recent: self.recorder.recent.of(key),
@@ -134,6 +139,7 @@ impl Probe {
             cached: self.pipeline.informers()[0].store().len(),
             depth: queue.pending,
             running: queue.running,
+            capped_groups: queue.capped_groups,
             oldest_seconds: oldest.unwrap_or_default().as_secs_f64(),
             outcomes: OutcomeKind::ALL.iter().map(total).collect(),
             noisiest: self.recorder.recent.noisiest(NOISIEST),

@@ -14,6 +14,8 @@ pub struct Explanation {
     pub watches: String,
     /// Watches that have not finished their first list, each with its last error.
     pub waiting_for: Vec<String>,
+    /// Whatever else keeps the whole controller from its work.
+    pub blocked_by: Option<String>,
     /// Why this replica may not work on the key.
     pub not_owned: Option<String>,
     pub cached: bool,
@@ -22,6 +24,9 @@ pub struct Explanation {
     pub pending: usize,
     pub running: bool,
     pub backing_off: bool,
+    pub deferred: bool,
+    /// Its group has all the workers that it may.
+    pub capped: bool,
     pub timer: bool,
     pub attempts: u32,
     /// Oldest first.
@@ -59,6 +64,7 @@ pub struct Activity {
     pub cached: usize,
     pub depth: usize,
     pub running: usize,
+    pub capped_groups: usize,
     pub oldest_seconds: f64,
     /// Totals since the start, in the pipeline's order.
     pub outcomes: Vec<(String, u64)>,

@@ -73,10 +73,7 @@ impl Routes {
             return text(StatusCode::SERVICE_UNAVAILABLE, "shutting down");
         }
         let fault = |probe: &Probe| {
-            let mut line = format!("{}: {}", probe.pipeline.name(), probe.fault()?);
-            if detailed {
-                line.extend(probe.waiting_for().iter().map(|watch| format!("; {watch}")));
-            }
+            let line = format!("{}: {}", probe.pipeline.name(), probe.faults(detailed)?);
             Some(Escaped(&line).to_string())
         };
         match &self

@@ -46,6 +46,8 @@ pub struct Counters {
     pub timeouts: u64,
     /// Items that failed and will not be retried.
     pub given_up: u64,
+    /// Runs that the reconciler [deferred](crate::Action::defer).
+    pub deferred: u64,
 }
 
 impl Counters {

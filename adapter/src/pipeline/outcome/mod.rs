@@ -33,7 +33,7 @@ pub struct Outcome<'a> {
     pub sentinels: &'a Sentinels,
     /// Why it ended so. It is empty for a reconcile that succeeded.
     pub reason: Reason<'a>,
-    /// How long the reconciler took, if it ran.
+    /// How long the reconciler took, if it ran. Of the events of one batch, only the first says.
     pub duration: Option<Duration>,
     /// The resource's failures before this run.
     pub attempts: u32,

@@ -34,7 +34,7 @@ impl Why<'_> {
             Enqueue(Filter::NoPrimary) | Queue(End::Gone) => (Stage::Cache, Filtered),
             Enqueue(Filter::Gate(_)) => (Stage::EnqueueGate, Filtered),
             Enqueue(Filter::ShuttingDown) | Queue(End::ShuttingDown) => (Stage::Shutdown, Filtered),
-            Queue(End::Shed { .. }) => (Stage::Behaviour, Dropped),
+            Queue(End::Shed { .. } | End::ResourceFull { .. }) => (Stage::Behaviour, Dropped),
             Queue(End::Joined | End::Covered) => (Stage::Queue, Coalesced),
             Queue(End::Gated { .. }) => (Stage::ReconcileGate, Gated),
             Ran(Verdict::Reconciled { .. }, _) => (Stage::Reconcile, Reconciled),
@@ -53,6 +53,7 @@ impl<'a> Reason<'a> {
 impl fmt::Display for Reason<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Why::*;
+        let next = |catch_up| if catch_up { "a catch-up follows" } else { "catchUp is off" };
         match self.0 {
             Enqueue(Filter::WatchGate { kind, watched, shut }) => {
                 write!(f, "the watch's enqueueGate, on {kind} {watched}: {shut}")
@@ -79,8 +80,10 @@ impl fmt::Display for Reason<'_> {
                     Some(percent) => write!(f, "onThreshold ({percent}%)")?,
                     None => f.write_str("onLimit")?,
                 }
-                let next = if catch_up { "a catch-up follows" } else { "catchUp is off" };
-                write!(f, ": depth is {depth} of {max_depth}; {next}")
+                write!(f, ": depth is {depth} of {max_depth}; {}", next(catch_up))
+            }
+            Queue(End::ResourceFull { most, catch_up }) => {
+                write!(f, "maxPerResource: it has {most} waiting; {}", next(catch_up))
             }
             Queue(End::Joined) => f.write_str("joined the pending item"),
             Queue(End::Covered) => {

@@ -1,8 +1,10 @@
 //! Each rule of the pipeline, through the library.
 
+mod batches;
 mod behaviour;
 mod cost;
 mod deletion;
+mod fairness;
 mod gates;
 mod isolation;
 mod replicas;

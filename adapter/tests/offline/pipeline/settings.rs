@@ -24,6 +24,11 @@ fn settings_that_cannot_run_are_refused_with_their_place_and_cause() {
     });
     let forgetful = PreReconcile::new().reconcile_gate(Gate::new().sentinels(["labelsChanged"]));
     let cases: [(PipelineBuilder, &str); _] = [
+        (webs().max_per_resource(0), "max_per_resource must be above 0"),
+        (webs().max_workers_per_group(2), "needs fair_by"),
+        (webs().fair_by(keyq_kube::FairBy::Namespace).max_workers_per_group(0), "above 0"),
+        (webs().batch(0), "from 1 to 1000"),
+        (webs().batch(1001), "from 1 to 1000"),
         (webs().workers(0), "at least one worker"),
         (webs().resync(Duration::ZERO), "resync period"),
         (webs().timeout(Duration::ZERO), "timeout"),
