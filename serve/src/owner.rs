@@ -14,7 +14,7 @@ use crate::lease::{Holdings, Tenant};
 /// is missing holds up no other.
 pub(super) struct Owner {
     holdings: Arc<Holdings>,
-    /// Set once the shard's objects are whole in the cache, and until its hand-over begins.
+    /// Set once the shard's objects are whole and fresh in the cache, and until its hand-over begins.
     open: Box<[AtomicBool]>,
     /// One list serves every shard that is held by then, so the others wait and find it done.
     fetching: Mutex<()>,
@@ -61,6 +61,8 @@ impl Tenant for Controllers {
             if self.sharded {
                 owner.refetch(pipeline).await;
             }
+            // The last holder may have acted on changes that this replica has yet to see.
+            pipeline.catch_up().await;
             // In this order, an event is either taken in or already in the cache that is adopted.
             owner.open[shard].store(true, SeqCst);
             pipeline.adopt(owner.keys_of(shard));

@@ -100,6 +100,7 @@ impl PipelineBuilder {
             outcomes,
             resync: resync.filter(|_| frozen_at.is_none()),
             informers,
+            freshness: Default::default(),
             subscriptions: Mutex::default(),
             deadline: watch::Sender::new(None),
         })))

@@ -27,7 +27,7 @@ impl fmt::Display for Blocker {
 impl Pipeline {
     /// Whatever keeps it from its work now. While it [runs](Self::run), each is also logged as it begins and ends.
     pub fn blockers(&self) -> Vec<Blocker> {
-        let Shared { queue, runner, .. } = &*self.0;
+        let Shared { queue, runner, freshness, .. } = &*self.0;
         let mut all = Vec::new();
         let mut name =
             |what, details: Vec<String>| all.push(Blocker { what, detail: details.join("; ") });
@@ -40,6 +40,10 @@ impl Pipeline {
             synced.filter_map(|it| Some(format!("{} ({})", it.source(), it.problem()?))).collect();
         if !failing.is_empty() {
             name("a watch is failing", failing);
+        }
+        let behind: Vec<_> = freshness.behind.keys().into_iter().map(String::from).collect();
+        if !behind.is_empty() {
+            name("a cache is behind the server", behind);
         }
         if !self.is_healthy() {
             name("past failureThreshold", Vec::new());
@@ -67,6 +71,7 @@ impl Pipeline {
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
             self.0.queue.resume_if_stalled(OVERDUE / 2);
+            self.0.runner.writes.sweep();
             let now = self.blockers();
             let lacks = |all: &[Blocker], one: &Blocker| all.iter().all(|it| it.what != one.what);
             for blocker in now.iter().filter(|one| lacks(&known, one)) {

@@ -4,6 +4,7 @@ mod assemble;
 mod blockers;
 mod builder;
 mod feed;
+mod fresh;
 pub mod outcome;
 mod run;
 
@@ -64,6 +65,7 @@ struct Shared {
     outcomes: Arc<Outcomes>,
     resync: Option<Duration>,
     informers: Vec<Informer>,
+    freshness: fresh::Freshness,
     subscriptions: Mutex<Vec<Subscription>>,
     /// The sources whose first list is not yet in.
     unsynced: watch::Sender<BTreeSet<usize>>,
@@ -211,6 +213,8 @@ impl Pipeline {
         counters.timeouts = runner.counts.timeouts.get();
         counters.given_up = runner.counts.given_up.get();
         counters.deferred = runner.counts.deferred.get();
+        counters.waited_for_writes = runner.writes.waits.get();
+        counters.overdue_waits = runner.writes.overdue.get();
         counters
     }
 

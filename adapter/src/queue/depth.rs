@@ -53,6 +53,11 @@ impl Depth {
         Self { max, catch_up_below: behaviour.catch_up_below(max), behaviour, ..Self::default() }
     }
 
+    #[inline]
+    pub fn is_holding(&self) -> bool {
+        self.holding.load(SeqCst)
+    }
+
     /// Notes a dropped event. A resource that had lost some `before` keeps its turn.
     pub fn lose(&self, key: &str, before: Option<Lost>, respects_backoff: bool) {
         let turn = || before.map_or_else(|| self.turns.bump(), |lost| lost.turn);
@@ -72,14 +77,14 @@ impl Queue {
         self.depth.holding.store(true, SeqCst);
         drop(held);
         self.relieve();
-        if self.depth.holding.load(SeqCst) { Intake::Paused } else { Intake::Taken }
+        if self.depth.is_holding() { Intake::Paused } else { Intake::Taken }
     }
 
     /// Ends when no event is held.
     pub async fn room(&self) {
         loop {
             let room = self.depth.room.notified();
-            if !self.depth.holding.load(SeqCst) {
+            if !self.depth.is_holding() {
                 return;
             }
             room.await;
@@ -95,7 +100,7 @@ impl Queue {
         }
         // Pairs with itself: a worker sees what was just put aside, or the watch sees the slot that was just freed.
         fence(SeqCst);
-        if depth.holding.load(SeqCst) {
+        if depth.is_holding() {
             self.let_in_held();
         }
         let has_room = |low| depth.stalled.moving(self.core.depth()) < low;
@@ -141,7 +146,7 @@ impl Queue {
         let depth = &self.depth;
         // Counting a long line of events is slow, so it is only done again if an error in the count could matter.
         let is_counted = || depth.behaviour.waits() && depth.stalled.get(key) == Some(Stall::Stuck);
-        if self.settings.behaviour.is_some() && (depth.holding.load(SeqCst) || !is_counted()) {
+        if self.settings.behaviour.is_some() && (depth.is_holding() || !is_counted()) {
             // This also counts items that hold no slot, which only makes the limit a little more lenient.
             depth.stalled.set(key, stall, self.state(key).pending);
             self.relieve();

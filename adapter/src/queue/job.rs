@@ -251,7 +251,7 @@ impl<'a> Job<'a> {
     }
 
     #[inline]
-    fn object_of_coalesced(&self) -> Result<(Object, bool), End<'static>> {
+    pub(super) fn object_of_coalesced(&self) -> Result<(Object, bool), End<'static>> {
         let (queue, deletes) = (self.queue, self.marks.has(Cause::Delete));
         // No first list brings a deleted object back, so even a shutdown runs these.
         if deletes && let Some(last) = queue.graves.oldest(self.key(), State::Coalescing) {

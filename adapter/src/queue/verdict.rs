@@ -83,6 +83,22 @@ impl Job<'_> {
         }
     }
 
+    /// Puts its next run off until the caches have moved on. False after a shutdown, when the job stays open.
+    pub fn wait(&mut self, delay: Duration) -> bool {
+        if self.has_run && self.is_coalescing() && self.object_of_coalesced().is_err() {
+            self.finish(Work::done);
+            return true;
+        }
+        // The awaited update is sure to join this item, and must not hide one that would pass the gate.
+        if self.marks.would_pass() && !self.marks.is_owed() {
+            self.mark(Marks::of(Cause::Requeue));
+        }
+        self.put_off(
+            delay,
+            if self.queue.depth.is_holding() { Stall::Stuck } else { Stall::Waiting },
+        )
+    }
+
     /// False after a shutdown, when the job stays open.
     fn put_off(&mut self, delay: Duration, stall: Stall) -> bool {
         let queue = self.queue;

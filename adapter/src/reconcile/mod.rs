@@ -8,12 +8,16 @@ mod running;
 #[cfg(test)]
 mod tests;
 mod workers;
+mod writes;
 
 pub use request::{Action, Failure, Reconciler, Request};
+pub use writes::tracked;
 pub(crate) use {
     health::Health,
     runner::{Runner, Settings, Verdict},
+    running::Running,
     workers::{OVERDUE, Pool},
+    writes::CACHE_PATIENCE,
 };
 
 pub use crate::{

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{Action, Failure, Health, Request, running::Running};
+use super::{Action, Failure, Health, Request, running::Running, writes::Writes};
 use crate::{
     count::Count,
     enqueue::target::{Boxes, EffectiveBox},
@@ -69,6 +69,7 @@ pub(crate) struct Runner {
     pub running: Running,
     /// The runs that have taken longer than [`OVERDUE`](super::OVERDUE).
     pub overdue: Running,
+    pub writes: Arc<Writes>,
     pub(super) queue: Arc<Queue>,
     boxes: Arc<Boxes>,
     /// The caches of the secondary watches.
@@ -95,6 +96,7 @@ impl Runner {
         let health = Arc::new(Health::new(settings.failure_threshold));
         let watched =
             (informers.len() > 1).then(|| informers[1..].iter().map(Informer::store).collect());
+        let writes = Arc::new(Writes::new(queue.evaluator().controller.clone(), informers.into()));
         let (counts, running, overdue) = Default::default();
         Self {
             settings,
@@ -102,6 +104,7 @@ impl Runner {
             health,
             running,
             overdue,
+            writes,
             queue,
             boxes,
             watched,

@@ -118,6 +118,13 @@ impl<R: Reconciler> Workers<R> {
 
     async fn run(self: &Arc<Self>, job: &mut Job<'_>) {
         let runner = &*self.runner;
+        while let Some(delay) = runner.writes.wait(job.key()) {
+            if job.wait(delay) {
+                return;
+            }
+            // A queue that has shut down takes nothing back, so then the worker does the waiting.
+            tokio::time::sleep(delay).await;
+        }
         let mut start = || {
             let entered = runner.queue.is_shared().then(|| runner.running.enter(job.key()));
             Some((runner.start(job)?, entered))
@@ -151,8 +158,8 @@ impl<R: Reconciler> Workers<R> {
         run: &Run<'_>,
         entered: Option<&Entered<'_>>,
     ) -> Result<Action, Failure> {
-        let (reconcile, timeout) =
-            (self.reconciler.reconcile(run.request.clone()), run.effective.timeout);
+        let reconcile = async { self.reconciler.reconcile(run.request.clone()).await };
+        let reconcile = self.runner.writes.track(run.request.object(), reconcile);
         // Only a reconcile that has to wait gets as far as these timers.
         let slow = async {
             let Runner { queue, settings, overdue, .. } = &*self.runner;
@@ -166,7 +173,7 @@ impl<R: Reconciler> Workers<R> {
             pending().await
         };
         let overrun = async {
-            let Some(limit) = timeout else { return pending().await };
+            let Some(limit) = run.effective.timeout else { return pending().await };
             tokio::time::sleep(limit).await;
             self.runner.counts.timeouts.bump();
             format!("it overran its timeout of {limit:?}")

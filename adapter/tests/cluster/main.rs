@@ -4,3 +4,4 @@ mod drop_in;
 mod fairness;
 mod informer;
 mod pipeline;
+mod writes;

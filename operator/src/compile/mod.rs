@@ -6,6 +6,7 @@ mod watches;
 use std::sync::Arc;
 
 use keyq_kube::informer::Source;
+use keyq_kube::reconcile::tracked;
 use keyq_kube::{
     Backoff, Behaviour, BoxError, Pipeline, PipelineBuilder, Reconciler, Requeue, Shed, Target,
 };
@@ -24,12 +25,23 @@ impl Operator {
     /// that has a runtime of its own. Give each pair to a [`Replica`](crate::serve::Replica), or
     /// connect the one and run the other on it.
     ///
+    /// Call it within that runtime, so that the reconcilers get a [`tracked`] client.
+    ///
     /// It fails if `config` names code that is not registered, or if a constructor fails.
     pub fn build(
         &self,
         config: &Config,
         client: &Client,
     ) -> Result<Vec<(PipelineBuilder, impl Reconciler + use<>)>, BoxError> {
+        let client = match tokio::runtime::Handle::try_current() {
+            Ok(_) => tracked(client.clone()),
+            Err(_) => {
+                tracing::warn!(
+                    "built outside a tokio runtime, so no run waits for its last one's writes"
+                );
+                client.clone()
+            }
+        };
         let build = |controller| {
             let mux = Mux::new(controller, self, client.clone())?;
             Ok((builder(controller).reconcile_gone(self.hands_gone_to(controller)), mux))

@@ -240,8 +240,9 @@ impl Mux {
             return Ok(action);
         }
         let seen = if plan.status.reads_children() { Some(family.view().await?) } else { None };
-        let fields =
-            with_input(request, seen.as_deref(), |input| status::render(&plan.status, input))?;
+        let fields = with_input((request.object(), request), seen.as_deref(), |input| {
+            status::render(&plan.status, input)
+        })?;
         let ready = self.has_ready(plan).then(|| Ready::new(None, request.object(), primary));
         match status::write(primary, &fields, ready).await {
             Ok(_) => Ok(action),
@@ -260,9 +261,13 @@ impl Mux {
 
     /// Ends a deletion: does the garbage collector's job where it cannot, and drops the finalizers.
     async fn let_go(&self, request: &Request, primary: &mut Primary<'_>) -> Result<(), Fault> {
-        // The collector does not wait for keyq to see `orphan`, so this spares them only at best.
-        if primary.holds_any(&[&self.shared.finalizer]) && !primary.holds_any(&["orphan"]) {
-            Children::new(&self.shared, request, primary).delete_unreferenced().await?;
+        if primary.holds_any(&[&self.shared.finalizer]) {
+            // The collector does not wait for keyq to see `orphan`, so this spares them only at best.
+            let was_orphaning = primary.holds_any(&["orphan"]);
+            primary.refresh().await?;
+            if !was_orphaning && !primary.holds_any(&["orphan"]) {
+                Children::new(&self.shared, request, primary).delete_unreferenced().await?;
+            }
         }
         primary.release(&self.finalizers()).await
     }

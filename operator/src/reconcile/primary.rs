@@ -68,7 +68,8 @@ impl<'a> Primary<'a> {
         self.address.endpoint.has_status
     }
 
-    async fn refresh(&mut self) -> Result<(), Fault> {
+    /// Asks the server for it.
+    pub async fn refresh(&mut self) -> Result<(), Fault> {
         let live =
             self.api.get(&self.address).await.map_err(|e| Fault::request(&self.address, &e))?;
         self.latest =

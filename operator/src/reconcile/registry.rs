@@ -151,7 +151,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// The operator's own connection to the cluster.
+    /// The operator's own connection to the cluster. It is [tracked](keyq_kube::reconcile::tracked).
     pub fn client(&self) -> Client {
         self.client.clone()
     }

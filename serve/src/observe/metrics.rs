@@ -118,6 +118,8 @@ fn pipeline(page: &mut Page, all: &[Reading]) -> fmt::Result {
     page.family("keyq_over_limit", "Events admitted past maxDepth", &rows, |c| counter(c.counters.over_limit))?;
     page.family("keyq_spared", "Events that a behaviour with drop off would have dropped", &rows, |c| counter(c.counters.spared))?;
     page.family("keyq_waits", "Events that paused their watch", &rows, |c| counter(c.counters.waited))?;
+    page.family("keyq_write_waits", "Runs that waited for the caches to show earlier writes", &rows, |c| counter(c.counters.waited_for_writes))?;
+    page.family("keyq_overdue_waits", "Waits for a cache that passed their limit", &rows, |c| counter(c.counters.overdue_waits))?;
     page.family("keyq_catch_ups", "Runs queued to make up for dropped events", &rows, |c| counter(c.counters.catch_ups))?;
     page.family("keyq_condition_errors", "Conditions that failed to evaluate", &rows, |c| counter(c.counters.condition_errors))?;
     page.family("keyq_masked", "Items gated because a later update hid one that would have passed", &rows, |c| counter(c.counters.masked))

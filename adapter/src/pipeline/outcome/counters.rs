@@ -48,6 +48,10 @@ pub struct Counters {
     pub given_up: u64,
     /// Runs that the reconciler [deferred](crate::Action::defer).
     pub deferred: u64,
+    /// Runs that waited for the caches to show earlier writes of a [tracked](crate::reconcile::tracked) client.
+    pub waited_for_writes: u64,
+    /// Waits for a cache that passed their limit: those, and those of [`catch_up`](crate::Pipeline::catch_up).
+    pub overdue_waits: u64,
 }
 
 impl Counters {

@@ -5,6 +5,7 @@ mod behaviour;
 mod cost;
 mod deletion;
 mod fairness;
+mod freshness;
 mod gates;
 mod isolation;
 mod replicas;

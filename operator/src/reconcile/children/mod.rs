@@ -1,10 +1,11 @@
 //! Makes an owner's children what its plan says.
 
 mod ending;
+mod prune;
 mod write;
 
 use keyq_kube::informer::Store;
-use keyq_kube::object::Json as Live;
+use keyq_kube::object::{Json as Live, Object};
 use keyq_kube::{Facts, Request};
 use serde_json::Value as Json;
 
@@ -12,18 +13,18 @@ use super::Fault;
 use super::api::Address;
 use super::family::Family;
 use super::mux::Shared;
-use super::ownership::{self, GENERATIONS, OWNER_UID, Owner};
+use super::ownership::{self, GENERATIONS, Owner};
 use super::primary::Primary;
 use crate::config::plan::{Child, Plan, Stage};
 use crate::expr::Input;
 
-/// Calls `read` with what the templates of `request` see.
+/// Calls `read` with what templates see of `object`, in the run for `request`.
 pub(super) fn with_input<T>(
-    request: &Request,
+    (object, request): (&Object, &Request),
     children: Option<&str>,
     read: impl FnOnce(&Input) -> T,
 ) -> T {
-    let facts = Facts::new(request.object(), request.sentinels());
+    let facts = Facts::new(object, request.sentinels());
     let input = Input::new(&facts);
     read(
         &children
@@ -63,22 +64,7 @@ impl<'a> Children<'a> {
         family: &mut Family<'a>,
     ) -> Result<(), Fault> {
         let wanted = self.apply_all(plan.living().collect(), primary, family).await?;
-        if primary.is_going() {
-            return Ok(());
-        }
-        for (index, (kind, _)) in self.shared.watched.iter().enumerate() {
-            let index_name = format!("label:{OWNER_UID}");
-            let cached = self
-                .store(index)
-                .and_then(|store| store.by_index(&index_name, self.owner.object.uid()));
-            for child in cached.unwrap_or_default() {
-                let address = Address::of(self.shared.api.endpoint(kind).await?, &child);
-                if !wanted.iter().any(|wanted| wanted.address.identity() == address.identity()) {
-                    self.delete(&address, child).await?;
-                }
-            }
-        }
-        Ok(())
+        if primary.is_going() { Ok(()) } else { self.prune(plan, &wanted, primary, family).await }
     }
 
     async fn apply_all(
@@ -130,7 +116,8 @@ impl<'a> Children<'a> {
     ) -> Result<Option<Wanted<'a>>, Fault> {
         let failed = |why| Fault::template(&declared.place, why);
         let owner = self.owner.object;
-        let rendered = with_input(self.request, children, |input| declared.render(owner, input));
+        let rendered =
+            with_input((owner, self.request), children, |input| declared.render(owner, input));
         let Some(mut manifest) = rendered.map_err(failed)? else { return Ok(None) };
         if self.owner.is_last_generation() {
             let place = &declared.place;

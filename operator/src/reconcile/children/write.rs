@@ -67,6 +67,11 @@ impl<'a> Children<'a> {
                         return Err(Fault::new("NotOwned", why));
                     }
                     if declared.kind.is_workload() {
+                        // It may be a later owner's, if this one is only in the cache.
+                        primary.refresh().await?;
+                        if primary.latest().is_none() {
+                            return Ok(());
+                        }
                         self.clear(address, &child).await?;
                         continue;
                     }

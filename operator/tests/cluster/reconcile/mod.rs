@@ -5,6 +5,7 @@ mod deletion;
 mod embedded;
 mod examples;
 mod siblings;
+mod staleness;
 mod status;
 
 use std::fs::{self, File};

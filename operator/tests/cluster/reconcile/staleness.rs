@@ -1,0 +1,91 @@
+//! `keyq run` behind a proxy that holds the owners' watch back (guarantee 31).
+
+use keyq_testkit::Proxy;
+
+use super::*;
+
+const CHILDREN: &str = "operatorBox: {onReconcile: {
+    configMaps: [{name: settings, data: {n: '{{ .spec.n }}'}}],
+    secrets: [{name: 'key-{{ .spec.n }}', data: {k: v}}]}}";
+
+impl World {
+    fn start_behind(&mut self, proxy: &Proxy, options: &[&str]) {
+        let mut command = self.cluster.command(KEYQ);
+        command
+            .env("KUBECONFIG", proxy.kubeconfig())
+            .arg("run")
+            .arg(self.folder.join("config.yaml"));
+        let file = |name| File::create(self.folder.join(name)).unwrap();
+        command.args(["--output", "json"]).args(options).stdout(file("out")).stderr(file("log"));
+        self.process = Some(command.spawn().unwrap());
+    }
+
+    /// A second replica, with the same configuration.
+    fn twin(&self) -> Self {
+        let twin = Self::with(self.cluster.clone(), self.namespace.clone(), self.resource.clone());
+        fs::copy(self.folder.join("config.yaml"), twin.folder.join("config.yaml")).unwrap();
+        twin
+    }
+
+    fn secrets(&self) -> Objects {
+        self.api::<k8s_openapi::api::core::v1::Secret>()
+    }
+}
+
+#[tokio::test]
+async fn a_standby_whose_watch_lags_starts_nothing_until_it_has_caught_up() {
+    let Some(mut leader) = World::new().await else { return };
+    leader.configure(&format!("namespace: {}, {CHILDREN}", leader.namespace));
+    let (mut standby, lease) = (leader.twin(), format!("{}/lease", leader.namespace));
+    let (direct, lagging) = (Proxy::new(&leader.cluster), Proxy::new(&leader.cluster));
+    leader.owners.put("shop", json!({"spec": {"n": 1}})).await;
+    leader.start_behind(&direct, &["--lease", &lease]);
+    present(&leader.secrets(), "key-1").await;
+    standby.start_behind(&lagging, &["--lease", &lease]);
+    wait_until("the standby has the owner", async || standby.count("filtered", "shop") > 0).await;
+
+    let held = lagging.hold(|call| call.is_watch() && call.names("webs"));
+    leader.owners.edit("shop", json!({"spec": {"n": 2}})).await;
+    absent(&leader.secrets(), "key-1").await;
+    let wanted = present(&leader.secrets(), "key-2").await;
+    let lists = || lagging.calls(|call| call.is_list_of("webs")).len();
+    let (before, pid) = (lists(), leader.process.as_ref().unwrap().id().to_string());
+    assert!(Command::new("kill").arg(pid).status().unwrap().success());
+    wait_until("the new leader asks what the server has", async || lists() > before).await;
+
+    drop(held);
+    wait_until("it reconciles", async || standby.count("reconciled", "shop") > 0).await;
+    let to_children = lagging
+        .calls(|call| call.is_write() && (call.names("secrets") || call.names("configmaps")));
+    assert_eq!((to_children.len(), present(&leader.secrets(), "key-2").await), (0, wanted));
+}
+
+#[tokio::test]
+async fn a_child_is_never_deleted_on_the_word_of_a_stale_owner() {
+    let Some(mut world) = World::new().await else { return };
+    world.configure(&format!("namespace: {}, {CHILDREN}", world.namespace));
+    let (mut other, proxy) = (world.twin(), Proxy::new(&world.cluster));
+    world.owners.put("shop", json!({"spec": {"n": 1}})).await;
+    world.start_behind(&proxy, &[]);
+    world.ready("shop", "Reconciled").await;
+    // The last of these runs has seen its own status, so nothing waits for that any more.
+    world.owners.edit("shop", json!({"metadata": {"labels": {"a": "b"}}})).await;
+    wait_until("it has run again", async || world.count("reconciled", "shop") > 1).await;
+
+    // Another process, with no Lease between them, makes the child that the edit asks for.
+    let held = proxy.hold(|call| call.is_watch() && call.names("webs"));
+    world.owners.edit("shop", json!({"spec": {"n": 2}})).await;
+    other.start(KEYQ);
+    let wanted = present(&world.secrets(), "key-2").await;
+    other.stop();
+    let is_spared =
+        |line: &Value| line["reason"].as_str().is_some_and(|it| it.contains("no child is deleted"));
+    wait_until("the stale one spares it", async || world.printed().iter().any(is_spared)).await;
+
+    drop(held);
+    absent(&world.secrets(), "key-1").await;
+    assert_eq!(
+        present(&world.secrets(), "key-2").await["metadata"]["uid"],
+        wanted["metadata"]["uid"]
+    );
+}
