@@ -143,12 +143,9 @@ impl Queue {
 
     /// Notes that a running resource gets nowhere, and lets in what its slots have kept out.
     pub fn stall(&self, key: &str, stall: Stall) {
-        let depth = &self.depth;
-        // Counting a long line of events is slow, so it is only done again if an error in the count could matter.
-        let is_counted = || depth.behaviour.waits() && depth.stalled.get(key) == Some(Stall::Stuck);
-        if self.settings.behaviour.is_some() && (depth.is_holding() || !is_counted()) {
+        if self.settings.behaviour.is_some() {
             // This also counts items that hold no slot, which only makes the limit a little more lenient.
-            depth.stalled.set(key, stall, self.state(key).pending);
+            self.depth.stalled.set(key, stall, self.state(key).pending);
             self.relieve();
         }
     }
