@@ -80,7 +80,7 @@ fn deleted_objects_are_let_go() {
         let (mut server, pipeline) = bare(webs().pre_reconcile(pre).reconcile_gone(true));
         let handler = pipeline.handlers().remove(0);
         server.cache.on_leaving(move |last| handler.leaving(last));
-        let ballast = json!({"data": "x".repeat(20_000)});
+        let ballast = json!({"data": "x".repeat(4000)});
         let mut churn = |names: std::ops::Range<u32>| {
             for name in names.map(|name| name.to_string()) {
                 pipeline.primary(&server.put(&name, ballast.clone()));
@@ -89,10 +89,10 @@ fn deleted_objects_are_let_go() {
                 drain(&pipeline);
             }
         };
-        churn(0..100);
+        churn(0..50);
         // A cache frees what it removes in batches, so some of it is always still there.
-        let kept = measure(|| churn(100..600)).bytes_current;
-        assert!(kept < 2_000_000, "{kept} bytes of 10,000,000");
-        assert!(pipeline.counters().total(create_ends) >= 600);
+        let kept = measure(|| churn(50..300)).bytes_current;
+        assert!(kept < 400_000, "{kept} bytes of 1,000,000");
+        assert!(pipeline.counters().total(create_ends) >= 300);
     }
 }

@@ -1,6 +1,13 @@
 //! `keyq run` behind a proxy that holds the owners' watch back (guarantee 31).
 
-use keyq_testkit::Proxy;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+use keyq_kube::{Action, Request};
+use keyq_operator::{Context, Operator};
+use keyq_testkit::{Call, Proxy};
+use kube::api::{Api, DynamicObject, Patch};
 
 use super::*;
 
@@ -88,4 +95,52 @@ async fn a_child_is_never_deleted_on_the_word_of_a_stale_owner() {
         present(&world.secrets(), "key-2").await["metadata"]["uid"],
         wanted["metadata"]["uid"]
     );
+}
+
+#[tokio::test]
+async fn a_hook_reads_its_own_writes_without_asking_and_one_that_defers_keeps_the_finalizers() {
+    let Some(world) = World::new().await else { return };
+    world.configure("operatorBox: {finalizers: [a.b/c], reconciler: {hooks: {function: count}}}");
+    let (resource, deferrals) = (world.resource.clone(), Arc::new(AtomicUsize::new(0)));
+    let count = deferrals.clone();
+    let hook = move |request: Request, context: Context| {
+        let (resource, count) = (resource.clone(), count.clone());
+        async move {
+            let web = request.object();
+            if web.is_deleting() {
+                count.fetch_add(1, SeqCst);
+                return Ok(Action::defer(Duration::from_millis(10)));
+            }
+            // Each run leaves a label of its own, so one on a stale cache would leave one too many.
+            let n = web.label("n").map_or(0, |n| n.parse().unwrap());
+            if n > 0 && n < 4 {
+                let webs = Api::<DynamicObject>::namespaced_with(
+                    context.client(),
+                    web.namespace().unwrap(),
+                    &resource,
+                );
+                let metadata = json!({"labels": {"n": (n + 1).to_string(), unique("run"): "x"}});
+                webs.patch(
+                    web.name(),
+                    &Default::default(),
+                    &Patch::Merge(json!({"metadata": metadata})),
+                )
+                .await?;
+                return Ok(Action::requeue(Duration::ZERO));
+            }
+            Ok(Action::done())
+        }
+    };
+    let proxy = Proxy::new(&world.cluster);
+    let _lag = proxy.lag(Duration::from_millis(200), Call::is_watch);
+    world.owners.put("shop", json!({"metadata": {"labels": {"n": "1"}}})).await;
+    embedded::embed(&world, Operator::new().hook("count", hook), proxy.client());
+    let shop =
+        until(&world.owners, "shop", "has counted", |it| it["metadata"]["labels"]["n"] == "4")
+            .await;
+    assert_eq!(shop["metadata"]["labels"].as_object().unwrap().len(), 1 + 3);
+
+    world.owners.remove("shop").await;
+    wait_until("it defers again and again", async || deferrals.load(SeqCst) > 2).await;
+    present(&world.owners, "shop").await;
 }
