@@ -14,6 +14,9 @@ use crate::sync::{Relaxed, contain};
 const NUMBER_SHIFT: u32 = 48;
 const MARKS_SHIFT: u32 = 56;
 
+/// What a finish without a turn leaves to its caller: an item to free, and a hold to put in its place.
+type Finished<K, P> = (Option<Item<P>>, Ended<K, P>);
+
 /// It keeps its entry alive (rule 1) and borrows its nodes (rule 3).
 ///
 /// It is two words, so that it is passed in registers. The rest is in the first node.
@@ -161,7 +164,7 @@ impl<K, P> Running<K, P> {
         core: &Core<K, P>,
         cache: impl FnOnce(&Entry<K, P>) -> bool,
         guard: &Guard<'_>,
-    ) -> Result<(Option<Item<P>>, Ended<K, P>), Self> {
+    ) -> Result<Finished<K, P>, Self> {
         let entry = self.entry(guard);
         let state = entry.state();
         let Some(then) = entry.word.finish_last(state, || cache(&entry)) else { return Err(self) };
