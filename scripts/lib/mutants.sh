@@ -59,8 +59,9 @@ mutant unjoined-producer raw/key_waiters.rs shuttle a_forced_add_wakes 'deadlock
 mutant silent-compaction raw/compact.rs shuttle a_valid_ticket_survives 'deadlock' \
     'self.wake_worker(guard);' ''
 mutant silent-group raw/groups/mod.rs shuttle a_worker_is_woken_for_the_rest 'deadlock' \
-    'push(line, guard);
-                    self.wake_worker(guard);' 'push(line, guard);'
+    'self.send_to_back(groups, rest, guard);
+            }' 'groups.lanes.back(rest.lane()).push(rest, guard);
+            }'
 mutant silent-batch raw/batch.rs shuttle a_batch_wakes_a_sleeper 'no woken worker' \
     '(0..tickets).all(' '(0..1).all('
 mutant forgotten-request parts/alarms.rs shuttle the_earliest_of_racing_timers 'was not asked' \
@@ -141,7 +142,9 @@ mutant absorbed-news raw/add.rs model model:: "$FAILED" \
 mutant early-timer raw/settle.rs model model:: "$FAILED" \
     'timer.deadline <= now' 'timer.deadline <= now.saturating_add(1_000_000)'
 mutant greedy-group raw/groups/mod.rs model model:: "$FAILED" \
-    'groups.lanes.back(line.lane()).push(line' 'groups.lanes.front(line.lane()).push(line'
+    'self.send_to_back(groups, rest, guard);
+            }' 'self.return_to_front(groups, rest, guard);
+            }'
 mutant ageless-ticket raw/entry/turn.rs test groups:: "$FAILED" \
     'rare.generation.saturating_add(1)' 'u8::MAX'
 mutant cut-deferral raw/visit.rs shuttle no_racing_add_ends 'cut short' \

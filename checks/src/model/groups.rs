@@ -86,7 +86,7 @@ impl Model {
     }
 
     /// Whether `key` is ready in a lane where it has left a place in another group. The queue cannot tell
-    /// the two apart at a glance, so running it may not use up its group's turn.
+    /// the two apart at a glance.
     fn has_changed_groups(&self, key: Key) -> bool {
         let Some((group, lane)) = self.line_of(key) else { return false };
         let mut others = self.groups.turns.iter().filter(|(it, _)| it.0 != group && it.1 == lane);
@@ -136,7 +136,6 @@ impl Model {
             return;
         }
         let before = self.groups.turns.clone();
-        let may_go_again = served.is_some_and(|key| self.has_changed_groups(key));
         let served = served.and_then(|key| self.line_of(key));
         let open: Vec<_> = self.in_sight(moment).filter_map(|(key, _)| self.line_of(key)).collect();
         for (&line @ (group, lane), &turn) in &before {
@@ -159,7 +158,6 @@ impl Model {
         }
         let Some(line) = served else { return };
         let (left, first, last) = (before[&line].left, moment.first, moment.last);
-        let first = if may_go_again { 0 } else { first };
         if left != 0 || self.ready_of(line) > 1 {
             self.groups.turns.insert(line, Turn::new(first, last, left));
         } else {

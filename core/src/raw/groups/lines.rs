@@ -108,10 +108,6 @@ impl<K, P> GroupTicket<K, P> {
         self
     }
 
-    pub(super) fn lacks(&self, permit: &Permit) -> bool {
-        !self.line().has_permit.get() && self.line().group == permit.group()
-    }
-
     pub(super) fn take_permit(&mut self) -> Option<Permit> {
         self.line().has_permit.replace(false).then(|| Permit::of(self.group()))
     }

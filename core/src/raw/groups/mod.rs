@@ -68,9 +68,14 @@ impl<K, P> Core<K, P> {
         let group = self.group(groups, ticket.entry(guard).key());
         // A line that was there already has its ticket out, and whoever draws that wakes the next worker.
         if let Some(new) = groups.lines.push(group, ticket, guard) {
-            groups.lanes.back(new.lane()).push(new, guard);
-            self.wake_worker(guard);
+            self.send_to_back(groups, new, guard);
         }
+    }
+
+    #[inline(always)]
+    fn send_to_back(&self, groups: &Groups<K, P>, line: GroupTicket<K, P>, guard: &Guard<'_>) {
+        groups.lanes.back(line.lane()).push(line, guard);
+        self.wake_worker(guard);
     }
 
     fn return_to_front(&self, groups: &Groups<K, P>, line: GroupTicket<K, P>, guard: &Guard<'_>) {
@@ -84,18 +89,9 @@ impl<K, P> Core<K, P> {
         groups: &Groups<K, P>,
         guard: &Guard<'_>,
     ) -> Option<Running<K, P>> {
-        let (mut order, mut unused) = (None, None::<Permit>);
+        let mut order = None;
         loop {
-            // A permit that met a void ticket serves the line's next, so that a lane's share is not lost.
-            let line = match (groups.lanes.pop(&mut order, guard), unused.take()) {
-                (line, None) => line?,
-                (Some(line), Some(permit)) if line.lacks(&permit) => line.with_permit(Some(permit)),
-                (line, Some(permit)) => {
-                    self.release_permit(permit, guard);
-                    let Some(line) = line else { continue };
-                    line
-                }
-            };
+            let line = groups.lanes.pop(&mut order, guard)?;
             let (line, mut permit) = match &groups.permits {
                 None => (line, None),
                 Some(permits) => match permits.acquire_or_park(line, guard) {
@@ -103,25 +99,39 @@ impl<K, P> Core<K, P> {
                     None => continue,
                 },
             };
-            // The group's ticket goes out again before any user code can run.
-            let (ticket, rest) = groups.lines.pop(line, guard);
-            match rest {
-                // A void ticket does not use up its group's place in the lane.
-                Some(line) if ticket.looks_void(guard) => self.return_to_front(groups, line, guard),
-                Some(line) => {
-                    groups.lanes.back(line.lane()).push(line, guard);
-                    self.wake_worker(guard);
-                }
-                None => {}
+            if let Some(running) = self.take_from_line(groups, line, &mut permit, guard) {
+                return Some(running);
+            } else if let Some(unused) = permit {
+                self.release_permit(unused, guard);
+            }
+        }
+    }
+
+    /// Starts the line's first resource. A void ticket uses up neither the group's place in the lane nor
+    /// its `permit`.
+    #[inline(always)]
+    fn take_from_line(
+        &self,
+        groups: &Groups<K, P>,
+        mut line: GroupTicket<K, P>,
+        permit: &mut Option<Permit>,
+        guard: &Guard<'_>,
+    ) -> Option<Running<K, P>> {
+        loop {
+            let (ticket, mut rest) = groups.lines.pop(line, guard);
+            // The group's ticket goes out again at once, unless the entry has yet to say if this one counts.
+            if let Some(rest) = rest.take_if(|_| !ticket.looks_void(guard)) {
+                self.send_to_back(groups, rest, guard);
             }
             let running = match permit {
                 None => self.start(ticket, guard),
-                Some(_) => self.start_in_turn(ticket, &mut permit, guard),
+                Some(_) => self.start_in_turn(ticket, permit, guard),
             };
             if running.is_some() {
+                rest.into_iter().for_each(|rest| self.send_to_back(groups, rest, guard));
                 return running;
             }
-            unused = permit;
+            line = rest?;
         }
     }
 

@@ -31,10 +31,6 @@ impl Permit {
     pub(super) fn of(group: Group) -> Self {
         Self(group)
     }
-
-    pub(super) fn group(&self) -> u64 {
-        self.0.number
-    }
 }
 
 #[repr(align(16))]
