@@ -73,12 +73,11 @@ impl Live {
             printed.flatten().unwrap_or_else(|| Err(io::Error::other("nothing is reading them")));
         let lost = counted(self.unwritten.load(Relaxed), "outcome");
         printed.map_err(|error| {
-            let message = format!("up to {lost} were not printed: {error}");
             // That is how `head` ends a run, so it is no failure.
             if error.kind() == io::ErrorKind::BrokenPipe {
-                warn!("stopped because standard output was closed; {message}");
+                warn!("stopped because standard output was closed, with up to {lost} not printed");
             }
-            io::Error::new(error.kind(), message)
+            io::Error::new(error.kind(), format!("up to {lost} could not be printed: {error}"))
         })
     }
 }

@@ -93,7 +93,7 @@ async fn a_stalled_reader_of_outcomes_is_named_and_what_it_misses_is_counted() {
     assert_eq!(get(&keyq.address, "/healthz").await.0, 200);
 
     assert_eq!(keyq.stop().await, Some(1));
-    let last = keyq.read_until("outcomes were not printed");
+    let last = keyq.read_until("outcomes could not be printed");
     let lost: usize = last.split(' ').find_map(|word| word.parse().ok()).unwrap();
     assert!(lost >= 4096, "{last}");
 }
