@@ -41,8 +41,8 @@ pub use error::{BoxError, BuildError};
 #[doc(inline)]
 pub use informer::object;
 pub use keyq::Sentinels;
-pub use pipeline::{Blocker, Pipeline, PipelineBuilder, Stopped, outcome};
-pub use queue::{FairBy, Intake, Ownership, behaviour, clock};
+pub use pipeline::{Blocker, Grade, Pipeline, PipelineBuilder, Progress, Stopped, outcome};
+pub use queue::{EventName, FairBy, Intake, Ownership, behaviour, clock};
 #[doc(no_inline)]
 pub use {
     behaviour::{Behaviour, Shed},

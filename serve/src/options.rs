@@ -55,6 +55,9 @@ pub struct LeaseOptions {
     #[arg(long, value_name = "N", requires = "lease")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=i64::from(MOST_SHARDS)))]
     pub shards: Option<u16>,
+    /// Keep a mark on each Lease, so that its next holder gets the events that had not finished
+    #[arg(long, requires = "lease")]
+    pub resume: bool,
 }
 
 impl Default for Options {
@@ -81,6 +84,7 @@ impl LeaseOptions {
     /// Checks that the fields fit together, as [`Replica::new`](crate::Replica::new) does.
     pub fn check(&self) -> Result<(), Error> {
         let fault = match (&self.lease, self.shards) {
+            (None, _) if self.resume => "resuming needs a Lease name".into(),
             (_, None) => return Ok(()),
             (None, _) => "sharding needs a Lease name".into(),
             (_, Some(shards)) if !(1..=MOST_SHARDS).contains(&shards) => {
@@ -150,6 +154,7 @@ mod tests {
     fn a_bad_flag_is_refused_with_the_cause() {
         for (flags, cause) in [
             ("--shards 3", "--lease"),
+            ("--resume", "--lease"),
             ("--lease a/b --shards 0", "1..=256"),
             ("--lease b", "NAMESPACE/NAME"),
             ("--lease a/b --lease-duration 3s", "4s"),

@@ -7,8 +7,9 @@ use futures::future::join_all;
 use keyq_kube::{Ownership, Pipeline};
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
+use tracing::{info, warn};
 
-use crate::lease::{Holdings, Tenant};
+use crate::lease::{Holdings, Marks, Tenant};
 
 /// One controller's right to work. Each controller opens a shard by itself, so that one whose CRD
 /// is missing holds up no other.
@@ -45,9 +46,24 @@ impl Ownership for Owner {
     }
 }
 
+/// Takes up a shard from its Lease's mark, and says how that went.
+async fn resume(pipeline: &Pipeline, shard: usize, marks: &Marks) {
+    let controller = pipeline.name();
+    let left = marks.left_for(controller);
+    let progress = pipeline.resume(shard, left.unwrap_or_default()).await;
+    let grade = progress.grade().as_str();
+    match left.err().or(progress.shortfall()) {
+        None => info!(controller, shard, grade, "resumed with every event"),
+        Some(why) if left == Ok(None) => info!(controller, shard, grade, why, "began with a list"),
+        Some(why) => warn!(controller, shard, grade, why, "resumed, but events may be missing"),
+    }
+    marks.follow(controller, progress);
+}
+
 pub(super) struct Controllers {
     pub(super) all: Vec<(Pipeline, Arc<Owner>)>,
     pub(super) sharded: bool,
+    pub(super) resumes: bool,
     pub(super) runtime: Handle,
 }
 
@@ -56,7 +72,11 @@ impl Tenant for Controllers {
         self.runtime.clone()
     }
 
-    async fn open(&self, shard: usize) {
+    fn resumes(&self) -> bool {
+        self.resumes
+    }
+
+    async fn open(&self, shard: usize, marks: Option<&Marks>) {
         let open = async |(pipeline, owner): &(Pipeline, Arc<Owner>)| {
             if self.sharded {
                 owner.refetch(pipeline).await;
@@ -65,7 +85,10 @@ impl Tenant for Controllers {
             pipeline.catch_up().await;
             // In this order, an event is either taken in or already in the cache that is adopted.
             owner.open[shard].store(true, SeqCst);
-            pipeline.adopt(owner.keys_of(shard));
+            match marks {
+                Some(marks) => resume(pipeline, shard, marks).await,
+                None => pipeline.adopt(owner.keys_of(shard)),
+            }
         };
         join_all(self.all.iter().map(open)).await;
     }

@@ -130,6 +130,10 @@ impl Replica {
             let held = move |key: &str| holdings.holds(holdings.shard_of(key));
             builder = builder.primary_with(|source| source.whole_only(held));
         }
+        if self.options.leases.resume {
+            let holdings = self.holdings.clone();
+            builder = builder.resumable(holdings.shards(), move |key| holdings.shard_of(key));
+        }
         // With nobody to read them, outcomes are not recorded and the queue reads no clock.
         let recorder = self.listener.as_ref().map(|_| Arc::new(Recorder::new(&builder.sources())));
         if let Some(recorder) = recorder.clone() {
@@ -182,6 +186,7 @@ impl Replica {
             let tenant = Arc::new(Controllers {
                 all: self.controllers,
                 sharded,
+                resumes: options.leases.resume,
                 runtime: Handle::current(),
             });
             let coordinator = Coordinator::new(

@@ -29,7 +29,7 @@ use crate::{
     count::Count,
     gate::Shut,
     informer::{Source, object::Object},
-    queue::{Arrival, Intake, Marks, Passage, Queue, Subject},
+    queue::{Arrival, Cause, Intake, Marks, Passage, Queue, Subject},
 };
 
 #[cfg(test)]
@@ -129,6 +129,9 @@ impl Enqueue {
                 && primary::only_status_differs(old, primary);
         }
         arrival.event = effective.event_aware && !arrival.changeless;
+        if arrival.event && arrival.cause != Cause::Watch {
+            arrival.step = self.step(primary, arrival.cause);
+        }
         arrival.forced |= primary.is_deleting();
         self.queue.submit(primary, arrival)
     }

@@ -10,22 +10,25 @@ use crate::{
         Change,
         object::{Json, Meta, Object, Path},
     },
-    queue::{Arrival, Cause, Intake},
+    queue::{Arrival, Cause, Intake, Position, stable_hash},
 };
 
 impl Enqueue {
+    /// Only a pipeline that resumes gives a `position`.
     #[inline]
-    pub fn primary(&self, change: &Change) -> Intake {
+    pub fn primary(&self, change: &Change, position: Option<Position<'_>>) -> Intake {
         let (object, cause) = match change {
             Change::Create { new, .. } => (new, Cause::Create),
             Change::Update { new, .. } => (new, Cause::Update),
-            Change::Delete { last } => return self.deleted(last),
+            Change::Delete { last } => return self.deleted(last, position),
         };
         if let Err(why) = self.check_open(object.key()) {
+            // Dropped unfinished, it leaves the event to the next holder.
+            drop(position.map(Position::unfinished));
             return self.filter(object.key(), &Arrival::new(cause, Sentinels::new()), why);
         }
         let effective = self.boxes.of(object);
-        let (arrival, old) = match change {
+        let (mut arrival, old) = match change {
             Change::Update { old, new, initial } => {
                 let arrival = Arrival::new(cause, effective.sentinels.compute(old, new));
                 // No worker frees a slot before the first list has ended.
@@ -34,13 +37,36 @@ impl Enqueue {
             Change::Create { initial: true, .. } => (in_bulk(cause, object), None),
             _ => (Arrival::new(cause, Sentinels::new()), None),
         };
+        if let Some(position) = position {
+            arrival.forced |= position.resumed;
+            // The next holder's first reconcile does all that a coalescing item without sentinels would.
+            if effective.event_aware || arrival.replaces {
+                arrival.unfinished = Some(position.unfinished());
+            }
+        }
         self.admit(object, effective, arrival, Origin::Watch { old })
     }
 
-    fn deleted(&self, last: &Object) -> Intake {
+    /// The last part of the name of an event of the primary.
+    #[inline]
+    pub(super) fn step(&self, object: &Object, cause: Cause) -> u64 {
+        let selects = || self.source.label_selector().or(self.source.field_selector()).is_some();
+        match object.resource_version() {
+            "" => 0,
+            _ if cause != Cause::Update && !selects() => 0,
+            version => version.parse().unwrap_or_else(|_| stable_hash(0, version)),
+        }
+    }
+
+    fn deleted(&self, last: &Object, position: Option<Position<'_>>) -> Intake {
         let event = self.boxes.of(last).event_aware;
-        let arrival =
-            Arrival { forced: true, event, ..Arrival::new(Cause::Delete, Sentinels::new()) };
+        let arrival = Arrival {
+            forced: true,
+            event,
+            step: self.step(last, Cause::Delete),
+            unfinished: position.map(Position::unfinished),
+            ..Arrival::new(Cause::Delete, Sentinels::new())
+        };
         self.queue.forget(last.key());
         match self.check_open(last.key()).and_then(|()| self.namespaces.check(last)) {
             Ok(()) => self.queue.submit_delete(last, arrival),

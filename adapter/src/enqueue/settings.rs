@@ -8,7 +8,10 @@ use super::{
     sentinel::SentinelSet,
     target::{Boxes, Target},
 };
-use crate::{error::BuildError, queue::behaviour::Behaviour};
+use crate::{
+    error::BuildError,
+    queue::{behaviour::Behaviour, stable_hash},
+};
 
 #[derive(Default)]
 pub(crate) struct Settings {
@@ -23,6 +26,24 @@ pub(crate) struct Checked {
     pub(super) namespaces: Namespaces,
     pub boxes: Arc<Boxes>,
     pub secondaries: Vec<Secondary>,
+}
+
+impl Checked {
+    /// Adds to a hash what decides which events there are, as far as it has names.
+    pub fn fingerprint(&self, mut hash: u64) -> u64 {
+        let Namespaces { allowed, restricted } = &self.namespaces;
+        for globs in [allowed, restricted] {
+            hash = globs
+                .iter()
+                .fold(stable_hash(hash, ""), |it, glob| stable_hash(it, &glob.pattern()));
+        }
+        for one in self.boxes.all() {
+            let target = one.target.as_deref().unwrap_or_default();
+            let words = [target, if one.event_aware { "events" } else { "" }];
+            hash = words.into_iter().chain(one.sentinels.names()).fold(hash, stable_hash);
+        }
+        hash
+    }
 }
 
 impl Settings {

@@ -22,7 +22,7 @@ fn feed(settings: Settings, namespace: &str) -> (usize, usize) {
         let web = json!({"metadata": {"name": "web", "namespace": namespace}, "spec": version});
         cache
             .put(Object::from_value(&web).unwrap())
-            .for_each(|change| _ = enqueue.primary(&change));
+            .for_each(|change| _ = enqueue.primary(&change, None));
     }
     (queue.stats().pending, *filtered.lock().unwrap())
 }

@@ -14,7 +14,7 @@ use crate::{
     error::BuildError,
     guard::lock,
     informer::Change,
-    queue::{Arrival, Cause, Intake},
+    queue::{Arrival, Cause, Intake, stable_hash},
 };
 
 /// A [`Watch`] with the sentinels that its gate names.
@@ -53,7 +53,7 @@ impl Enqueue {
             Some(secondary) if news && secondary.watch.wants(change) => {
                 let mut keys = std::mem::take(&mut *lock(&secondary.keys));
                 keys.resolve(&secondary.watch, change, &self.source, self.queue.store());
-                let intake = self.fan_out(secondary, change, &keys);
+                let intake = self.fan_out(index, change, &keys);
                 *lock(&secondary.keys) = keys;
                 intake
             }
@@ -70,7 +70,8 @@ impl Enqueue {
         self.admit_cached(key, Arrival::new(Cause::Watch, Sentinels::new()))
     }
 
-    fn fan_out(&self, secondary: &Secondary, change: &Change, keys: &Keys) -> Intake {
+    fn fan_out(&self, index: usize, change: &Change, keys: &Keys) -> Intake {
+        let secondary = &self.secondaries[index];
         if keys.iter().next().is_none() {
             return Intake::Ignored;
         }
@@ -87,12 +88,23 @@ impl Enqueue {
             secondary.watch.gate.check(&facts, evaluator.reading(sentinels.is_empty()))
         };
         let (mut intake, listed) = (Intake::Taken, change.is_initial());
+        let mut own = Arrival::new(Cause::Watch, sentinels);
+        if self.queue.settings().has_events {
+            let parts = [watched.uid(), if deleted { "" } else { watched.resource_version() }];
+            own.step = parts.into_iter().fold(index as u64, stable_hash);
+        }
+        // After the marks are set: what is carried is no sentinel, so the work stays owed.
+        if gate.is_ok() {
+            secondary.watch.load(watched, &mut own.sentinels);
+        }
         for key in keys.iter() {
             let arrival = Arrival {
+                sentinels: own.sentinels.clone(),
+                unfinished: None,
                 lane: if listed { Priority::Low } else { Priority::Normal },
                 forced: deleted || listed,
                 changeless: listed,
-                ..Arrival::new(Cause::Watch, sentinels.clone())
+                ..own
             };
             if let Err(shut) = gate {
                 let (kind, watched) = (secondary.watch.source.kind_name(), watched.key());

@@ -318,6 +318,7 @@ impl Driver {
                     return Err(Fault::RolledBack { ours, servers });
                 }
                 self.advance(&version);
+                self.sink.bookmark(&version);
                 self.bookmarked = self.version.is_some();
                 Changes::default()
             }
@@ -333,6 +334,7 @@ impl Driver {
             self.sink.store.set_version(version);
         }
         self.sink.deliver(changes).await;
+        self.sink.store.set_delivered();
         Ok(())
     }
 

@@ -34,6 +34,8 @@ pub(crate) enum Fault {
     /// One bad object in a good answer.
     Undecodable(object::Error),
     NoVersion,
+    /// A list at an earlier version was answered at another.
+    NoPast,
     /// A watch that the server ended at once, with nothing new.
     EndedAtOnce,
     /// The server is at an earlier version than the cache.
@@ -56,7 +58,7 @@ impl Fault {
                 matches!(status.code, 404 | 410)
                     || causes.any(|cause| cause.reason == "ResourceVersionTooLarge")
             }
-            Self::Garbled(_) | Self::NoVersion | Self::RolledBack { .. } => true,
+            Self::Garbled(_) | Self::NoVersion | Self::NoPast | Self::RolledBack { .. } => true,
             Self::Transport(_) | Self::Silent(_) | Self::Undecodable(_) | Self::EndedAtOnce => {
                 false
             }
@@ -145,6 +147,7 @@ impl fmt::Display for WatchError {
             Fault::NoVersion => {
                 f.write_str("the list has no resourceVersion, so it cannot be watched")
             }
+            Fault::NoPast => f.write_str("the server does not list at an earlier version"),
             Fault::EndedAtOnce => f.write_str("the server keeps ending the watch at once"),
             Fault::RolledBack { ours, servers } => write!(
                 f,
@@ -160,9 +163,11 @@ impl Error for WatchError {
             Fault::Refused(status) => Some(&**status),
             Fault::Transport(error) => Some(error),
             Fault::Garbled(error) | Fault::Undecodable(error) => Some(error),
-            Fault::Silent(_) | Fault::NoVersion | Fault::EndedAtOnce | Fault::RolledBack { .. } => {
-                None
-            }
+            Fault::Silent(_)
+            | Fault::NoVersion
+            | Fault::NoPast
+            | Fault::EndedAtOnce
+            | Fault::RolledBack { .. } => None,
         }
     }
 }

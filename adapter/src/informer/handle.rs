@@ -16,7 +16,7 @@ use tokio::{
 use tracing::Instrument;
 
 use super::{
-    Cache, Index, Source, Stats, Store, Subscriber, WatchError,
+    Cache, History, Index, Source, Stats, Store, Subscriber, WatchError,
     backoff::Backoff,
     driver::Driver,
     error::{Fault, Stage},
@@ -228,6 +228,35 @@ impl Informer {
             };
             tokio::time::sleep(pause).await;
         }
+    }
+
+    /// Runs `call` on the watch's task, when subscribers have heard of all that the store shows. It is given the version
+    /// of the last event or list: nothing has happened since then.
+    pub(crate) async fn between_events<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(u64) -> T + Send + 'static,
+    ) -> T {
+        let (tell, answer) = oneshot::channel();
+        self.send(Command::Call(Box::new(move |version| _ = tell.send(call(version)))));
+        // Only the end of the runtime leaves it unanswered.
+        let Ok(answer) = answer.await else { return std::future::pending().await };
+        answer
+    }
+
+    /// What the server still knows of the `wanted` keys between two versions. The watch goes on meanwhile.
+    pub(crate) async fn history(
+        &self,
+        versions: (u64, u64),
+        wanted: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Result<History, WatchError> {
+        let endpoint = lock(&self.0.state).endpoint.clone();
+        History::fetch(&endpoint, versions, wanted).await
+    }
+
+    /// Whether the server says that it has not reached `version`.
+    pub(crate) async fn is_before(&self, version: u64) -> bool {
+        let endpoint = lock(&self.0.state).endpoint.clone();
+        matches!(endpoint.latest_version().await, Ok(Some(latest)) if latest < version)
     }
 
     async fn reshape(&self) -> bool {

@@ -17,6 +17,7 @@ mod error;
 mod event;
 mod fresh;
 mod handle;
+mod history;
 mod index;
 pub mod object;
 mod pager;
@@ -43,6 +44,7 @@ pub use store::Store;
 pub(crate) use {
     backoff::Pauses,
     error::{Fault, Stage},
+    history::{History, PastEvent},
     store::Foreign,
 };
 

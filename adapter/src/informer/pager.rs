@@ -1,5 +1,7 @@
 //! One list, a page at a time.
 
+use kube::api::VersionMatch;
+
 use super::{
     error::Fault,
     event::Page,
@@ -32,8 +34,16 @@ impl Pager {
     /// A list of what the server has now. Only a watch's very first may be `stale`: a later one would take the cache
     /// back in time.
     pub fn new(endpoint: &Endpoint, stale: bool) -> Self {
-        let paging = Paging { limit: endpoint.source.config.page_size, token: None, stale };
+        let at = stale.then_some((0, VersionMatch::NotOlderThan));
+        let paging = Paging { limit: endpoint.source.config.page_size, token: None, at };
         Self { paging, version: None, done: false }
+    }
+
+    /// A list of what the server had at exactly this version.
+    pub fn at(endpoint: &Endpoint, version: u64) -> Self {
+        let mut pager = Self::new(endpoint, false);
+        pager.paging.at = Some((version, VersionMatch::Exact));
+        pager
     }
 
     /// Begins again, for everything in one answer, if `fault` says that a token has expired. A list that is too slow for

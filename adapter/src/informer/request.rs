@@ -33,8 +33,8 @@ pub struct OwnPolicy;
 pub(super) struct Paging {
     pub limit: Option<u32>,
     pub token: Option<String>,
-    /// Whether the server may answer from a cache that is behind.
-    pub stale: bool,
+    /// The version to list at, and how strictly. Without one, the list is of the present.
+    pub at: Option<(u64, VersionMatch)>,
 }
 
 /// Where a source is served. Clones share what discovery has found.
@@ -121,8 +121,8 @@ impl Endpoint {
             field_selector: self.source.config.field_selector.clone(),
             limit: paging.limit,
             continue_token: paging.token.clone(),
-            resource_version: paging.stale.then(|| "0".into()),
-            version_match: paging.stale.then_some(VersionMatch::NotOlderThan),
+            resource_version: paging.at.as_ref().map(|(version, _)| version.to_string()),
+            version_match: paging.at.as_ref().map(|(_, how)| how.clone()),
             ..ListParams::default()
         };
         self.list(&params, self.detail.body).await

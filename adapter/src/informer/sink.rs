@@ -59,6 +59,8 @@ pub(super) enum Command {
     Restore(Vec<Object>, oneshot::Sender<()>),
     /// Makes stubs of what is no longer wanted, and answers whether every wanted object is whole.
     Reshape(oneshot::Sender<bool>),
+    /// Calls this with the version of the last event or list.
+    Call(Box<dyn FnOnce(u64) + Send>),
 }
 
 type Subscribers = Vec<(u64, Arc<dyn Subscriber>)>;
@@ -72,6 +74,8 @@ pub(super) struct Sink {
     /// A copy for the cache's hook, so that only deletions take a lock.
     mourners: Arc<Mutex<Subscribers>>,
     whole_only: Option<KeyTest>,
+    /// The version of the latest bookmark, and that of the last event or list before it.
+    bookmark: (u64, u64),
 }
 
 impl Sink {
@@ -88,7 +92,8 @@ impl Sink {
             }
         });
         let (store, counters) = (cache.store(), Arc::new(Counters::new()));
-        Self { cache, counters, store, commands, subscribers: Vec::new(), mourners, whole_only }
+        let (subscribers, bookmark) = Default::default();
+        Self { cache, counters, store, commands, subscribers, mourners, whole_only, bookmark }
     }
 
     pub fn is_synced(&self) -> bool {
@@ -132,6 +137,7 @@ impl Sink {
         let vanished = self.cache.end_list();
         self.store.set_version(version);
         self.deliver(vanished).await;
+        self.store.set_delivered();
         self.counters.set_error(None);
         if self.is_synced() {
             self.counters.relists.bump();
@@ -139,6 +145,16 @@ impl Sink {
             self.subscribers.iter().for_each(|(_, subscriber)| _ = guarded(|| subscriber.synced()));
             self.counters.synced.send_replace(true);
         }
+    }
+
+    /// Notes a bookmark that the store's version is about to move to.
+    pub fn bookmark(&mut self, version: &str) {
+        self.bookmark = (version.parse().unwrap_or(0), self.last_change());
+    }
+
+    fn last_change(&self) -> u64 {
+        let (now, (bookmark, before)) = (self.store.version(), self.bookmark);
+        if now == bookmark { before } else { now }
     }
 
     pub fn report(&self, error: WatchError) -> Arc<WatchError> {
@@ -202,6 +218,7 @@ impl Sink {
                 self.edit_subscribers(|all| all.retain(|(other, _)| *other != id))
             }
             Command::AddIndex(index) => self.cache.add_index(index),
+            Command::Call(call) => call(self.last_change()),
             Command::Restore(objects, done) => {
                 for whole in objects {
                     let same = |held: Object| {

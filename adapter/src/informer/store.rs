@@ -27,6 +27,7 @@ pub(super) struct Tables {
     bytes: AtomicUsize,
     pub stubs: AtomicUsize,
     version: AtomicU64,
+    delivered: AtomicU64,
     /// If set, the objects are there and not here.
     foreign: Option<Box<dyn Foreign>>,
 }
@@ -76,6 +77,17 @@ impl Store {
     #[inline]
     pub(super) fn set_version(&self, version: &str) {
         self.0.version.store(version.parse().unwrap_or(0), Release);
+    }
+
+    /// The version up to which subscribers have heard of every change. It follows [`version`](Self::version).
+    #[inline]
+    pub(crate) fn delivered(&self) -> u64 {
+        self.0.delivered.load(Acquire)
+    }
+
+    #[inline]
+    pub(super) fn set_delivered(&self) {
+        self.0.delivered.store(self.0.version.load(Relaxed), Release);
     }
 
     pub(crate) fn is_foreign(&self) -> bool {

@@ -10,6 +10,7 @@ use tokio::sync::watch;
 use super::{
     Pipeline, PipelineBuilder, Shared,
     outcome::{Outcomes, Why},
+    resume::Parts,
 };
 use crate::{
     enqueue::{Checked, Enqueue},
@@ -17,7 +18,7 @@ use crate::{
     gate::Evaluator,
     guard::lock,
     informer::{Informer, Informers, Source, Store},
-    queue::Queue,
+    queue::{Queue, stable_hash},
     reconcile::Runner,
 };
 
@@ -49,23 +50,42 @@ impl PipelineBuilder {
 
     /// A pipeline that its caller feeds, with the changes of the cache behind `store`.
     pub fn build(mut self, store: Store) -> Result<Pipeline, BuildError> {
+        let cause =
+            "it cannot resume: it is fed by hand, and has no watch whose history it could read";
+        BuildError::unless(self.parts.is_none(), cause)
+            .map_err(|error| error.within(format_args!("controller {:?}", self.name)))?;
         let checked = self.check()?;
         self.assemble(checked, store, Vec::new())
     }
 
     fn check(&mut self) -> Result<Checked, BuildError> {
         BuildError::unless(self.resync != Some(Duration::ZERO), "a resync period must be above 0")
+            .and(BuildError::unless(
+                !matches!(self.parts, Some((0, _))),
+                "it needs at least one part",
+            ))
             .and(self.reconcile.check())
             .and_then(|()| std::mem::take(&mut self.enqueue).check(self.queue.behaviour.as_ref()))
             .map_err(|error| error.within(format_args!("controller {:?}", self.name)))
     }
 
     fn assemble(
-        self,
+        mut self,
         checked: Checked,
         store: Store,
         informers: Vec<Informer>,
     ) -> Result<Pipeline, BuildError> {
+        let parts = self.parts.take().map(|(count, part_of)| {
+            let source = &self.source;
+            let scope = [source.namespace_name(), source.label_selector(), source.field_selector()];
+            let words = [&*self.revision, source.api_version(), source.kind_name()];
+            let words = words.into_iter().chain(scope.map(Option::unwrap_or_default));
+            let fingerprint = checked.fingerprint(words.fold(count as u64, stable_hash));
+            let parts = Arc::new(Parts::new(count, part_of, fingerprint));
+            let ownership = parts.clone().ownership(self.queue.ownership.take());
+            self.queue.ownership = Some(Arc::new(ownership));
+            parts
+        });
         let Self { name, source, mut queue, mut reconcile, resync, frozen_at, observers, .. } =
             self;
         queue.has_events = checked.boxes.all().iter().any(|one| one.event_aware);
@@ -101,6 +121,7 @@ impl PipelineBuilder {
             resync: resync.filter(|_| frozen_at.is_none()),
             informers,
             freshness: Default::default(),
+            parts,
             subscriptions: Mutex::default(),
             deadline: watch::Sender::new(None),
         })))

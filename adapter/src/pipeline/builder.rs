@@ -8,7 +8,10 @@ use std::{
 
 use wildmatch::WildMatch;
 
-use super::outcome::{Observer, Outcome};
+use super::{
+    outcome::{Observer, Outcome},
+    resume::PartOf,
+};
 use crate::{
     enqueue::{
         self,
@@ -33,13 +36,18 @@ pub struct PipelineBuilder {
     pub(super) resync: Option<Duration>,
     pub(super) frozen_at: Option<SystemTime>,
     pub(super) observers: Vec<Box<Observer>>,
+    pub(super) parts: Option<(usize, PartOf)>,
+    pub(super) revision: String,
 }
 
 /// What it watches.
 impl PipelineBuilder {
     pub(super) fn new(name: String, source: Source) -> Self {
         let (indexes, enqueue, queue, reconcile, resync, frozen_at, observers) = Default::default();
-        Self { name, source, indexes, enqueue, queue, reconcile, resync, frozen_at, observers }
+        let (parts, revision) = Default::default();
+        #[rustfmt::skip]
+        let builder = Self { name, source, indexes, enqueue, queue, reconcile, resync, frozen_at, observers, parts, revision };
+        builder
     }
 
     fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
@@ -86,6 +94,25 @@ impl PipelineBuilder {
     /// Works only on the keys that this replica owns.
     pub fn ownership(self, ownership: Arc<dyn Ownership>) -> Self {
         self.with(|it| it.queue.ownership = Some(ownership))
+    }
+
+    /// Keeps track of how far its work has got, so that another process can take up from there. `keyq-serve` calls this
+    /// under `--resume`.
+    ///
+    /// `part_of` divides the keys into this many `parts`, such as shards. Nothing runs in a part until it is
+    /// [resumed](super::Pipeline::resume).
+    pub fn resumable(
+        self,
+        parts: usize,
+        part_of: impl Fn(&str) -> usize + Send + Sync + 'static,
+    ) -> Self {
+        Self { parts: Some((parts, Box::new(part_of))), ..self }
+    }
+
+    /// Names the version of its configuration. It [resumes](super::Pipeline::resume) only from a mark that was made
+    /// under the same one, and with the same source, namespaces, targets, event awareness and names of sentinels.
+    pub fn revision(self, revision: impl Into<String>) -> Self {
+        Self { revision: revision.into(), ..self }
     }
 }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use tokio::sync::watch;
 
-use super::Pipeline;
+use super::{Pipeline, resume::Parts};
 use crate::{
     enqueue::Enqueue,
     informer::{Change, Flow, Subscriber, object::Object},
@@ -16,6 +16,7 @@ use crate::{
 pub(super) struct Feed {
     enqueue: Arc<Enqueue>,
     health: Arc<Health>,
+    parts: Option<Arc<Parts>>,
     source: usize,
     unsynced: watch::Sender<BTreeSet<usize>>,
 }
@@ -23,22 +24,36 @@ pub(super) struct Feed {
 impl Pipeline {
     pub(super) fn feed(&self, source: usize) -> Feed {
         let (enqueue, health) = (self.0.enqueue.clone(), self.0.runner.health.clone());
-        Feed { enqueue, health, source, unsynced: self.0.unsynced.clone() }
+        Feed {
+            enqueue,
+            health,
+            parts: self.0.parts.clone(),
+            source,
+            unsynced: self.0.unsynced.clone(),
+        }
     }
 }
 
 #[inline]
-pub(super) fn primary(enqueue: &Enqueue, health: &Health, change: &Change) -> Intake {
+pub(super) fn primary(
+    enqueue: &Enqueue,
+    health: &Health,
+    parts: Option<&Parts>,
+    change: &Change,
+) -> Intake {
     if let Change::Delete { last } = change {
         health.retain(|failing| failing != last.key());
     }
-    enqueue.primary(change)
+    match parts {
+        None => enqueue.primary(change, None),
+        Some(parts) => parts.primary(enqueue, change),
+    }
 }
 
 impl Subscriber for Feed {
     fn change(&self, change: &Change) -> Flow {
         let intake = match self.source {
-            0 => primary(&self.enqueue, &self.health, change),
+            0 => primary(&self.enqueue, &self.health, self.parts.as_deref(), change),
             source => self.enqueue.secondary(source - 1, change),
         };
         if intake != Intake::Paused {

@@ -6,6 +6,7 @@ mod builder;
 mod feed;
 mod fresh;
 pub mod outcome;
+mod resume;
 mod run;
 
 use std::{
@@ -18,6 +19,7 @@ use std::{
 pub use blockers::Blocker;
 pub use builder::PipelineBuilder;
 use outcome::{Counters, Outcomes};
+pub use resume::{Grade, Progress};
 pub use run::Stopped;
 use tokio::{sync::watch, time::Instant};
 
@@ -66,6 +68,8 @@ struct Shared {
     resync: Option<Duration>,
     informers: Vec<Informer>,
     freshness: fresh::Freshness,
+    /// Set if it is resumable.
+    parts: Option<Arc<resume::Parts>>,
     subscriptions: Mutex<Vec<Subscription>>,
     /// The sources whose first list is not yet in.
     unsynced: watch::Sender<BTreeSet<usize>>,
@@ -85,7 +89,7 @@ impl Pipeline {
     /// While workers run on other threads, feed it through its [handlers](Self::handlers) instead, with
     /// [`Subscriber::leaving`] hooked to the cache.
     pub fn primary(&self, change: &Change) -> Intake {
-        feed::primary(&self.0.enqueue, &self.0.runner.health, change)
+        feed::primary(&self.0.enqueue, &self.0.runner.health, self.0.parts.as_deref(), change)
     }
 
     /// Takes a change seen by a secondary watch. They are numbered from 0, in the order in which they were added.
@@ -215,6 +219,7 @@ impl Pipeline {
         counters.deferred = runner.counts.deferred.get();
         counters.waited_for_writes = runner.writes.waits.get();
         counters.overdue_waits = runner.writes.overdue.get();
+        counters.resumes = self.0.parts.as_ref().map(|it| it.resumes.each_ref().map(|n| n.get()));
         counters
     }
 

@@ -82,6 +82,7 @@ impl Pipeline {
     ///
     /// Another call can only bring the deadline nearer, so one with no grace stops at once.
     pub fn shutdown(&self, grace: Duration) {
+        self.0.parts.iter().for_each(|parts| parts.stop.now(self.cache()));
         self.0.queue.shutdown();
         // The primary's stays, to keep the last state of an object that is deleted while its events wait.
         lock(&self.0.subscriptions).truncate(1);

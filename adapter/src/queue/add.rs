@@ -149,13 +149,14 @@ impl Queue {
     /// Keeps an object that the cache is about to lose, so that its events still find it. One of the next two follows.
     pub fn leaving(&self, last: &Object) {
         if self.settings.keep_gone {
-            self.graves.bury(last, State::Leaving);
+            self.graves.bury(last, State::Leaving, None);
         }
     }
 
-    pub fn submit_delete(&self, last: &Object, arrival: Arrival) -> Intake {
+    pub fn submit_delete(&self, last: &Object, mut arrival: Arrival) -> Intake {
         if self.settings.keep_gone {
-            self.graves.bury(last, if arrival.event { State::Event } else { State::Coalescing });
+            let state = if arrival.event { State::Event } else { State::Coalescing };
+            self.graves.bury(last, state, arrival.unfinished.take_if(|_| !arrival.event));
         }
         if !arrival.event {
             // The next uid starts with no backoff. An event ahead in the queue keeps its own until it ends.

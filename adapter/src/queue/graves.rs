@@ -1,8 +1,8 @@
 //! The last states of deleted objects, each kept until its delete has run.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
-use super::item::Uid;
+use super::{item::Uid, progress::Unfinished};
 use crate::{
     informer::object::Object,
     ledger::{Entry, Ledger},
@@ -13,7 +13,10 @@ pub(super) struct Graves(Ledger<Lines>);
 
 /// One key's graves by [`State`], oldest first. Deletes run in that order, so what is sought is nearly always in front.
 #[derive(Default)]
-struct Lines([VecDeque<(Uid, Object)>; 4]);
+struct Lines([VecDeque<Grave>; 4]);
+
+/// A coalescing item has no payload that lasts, so what keeps the mark below its delete lies here.
+type Grave = (Uid, Object, Option<Arc<Unfinished>>);
 
 impl Entry for Lines {
     fn is_blank(&self) -> bool {
@@ -36,11 +39,11 @@ pub(super) enum State {
 
 impl Graves {
     /// Keeps `last`.
-    pub fn bury(&self, last: &Object, state: State) {
+    pub fn bury(&self, last: &Object, state: State, unfinished: Option<Arc<Unfinished>>) {
         let uid = Uid::of(last);
         self.0.edit(last.key(), |lines| {
             lines.0[State::Leaving as usize].retain(|grave| grave.0 != uid);
-            lines.0[state as usize].push_back((uid, last.clone()));
+            lines.0[state as usize].push_back((uid, last.clone(), unfinished));
         });
     }
 
@@ -68,7 +71,16 @@ impl Graves {
             let line = &mut lines.0[state as usize];
             let closed =
                 line.iter().position(|grave| grave.0 == uid).and_then(|at| line.remove(at));
-            lines.0[State::Spent as usize].extend(closed.filter(|_| keep));
+            let spent = closed.filter(|_| keep).map(|(uid, last, _)| (uid, last, None));
+            lines.0[State::Spent as usize].extend(spent);
+        });
+    }
+
+    /// Says that the oldest coalescing delete has succeeded.
+    pub fn finish(&self, key: &str) {
+        self.0.visit(key, |lines| {
+            let oldest = lines.0[State::Coalescing as usize].front();
+            oldest.iter().flat_map(|grave| &grave.2).for_each(|it| it.finish());
         });
     }
 

@@ -2,11 +2,15 @@
 
 use std::{
     ops::{BitOr, BitOrAssign},
-    sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
+    },
 };
 
 use keyq::{Priority, Sentinels};
 
+use super::{EventName, progress::Unfinished, stable_hash};
 use crate::{informer::object::Object, ledger::Entry, named::named};
 
 named! {
@@ -46,6 +50,9 @@ pub(crate) struct Arrival {
     pub changeless: bool,
     /// Even if it has no sentinels, it replaces those of the item that it joins.
     pub replaces: bool,
+    /// The last part of an event's [name](EventName).
+    pub step: u64,
+    pub unfinished: Option<Arc<Unfinished>>,
 }
 
 impl Arrival {
@@ -62,12 +69,15 @@ impl Arrival {
             event: false,
             changeless: false,
             replaces: false,
+            step: 0,
+            unfinished: None,
         }
     }
 
     #[inline]
     pub fn subject<'a>(&'a self, key: &'a str) -> Subject<'a> {
-        Subject { key, cause: self.cause, sentinels: &self.sentinels, event_id: 0, attempts: 0 }
+        let Self { cause, ref sentinels, .. } = *self;
+        Subject { key, cause, sentinels, event_id: 0, name: None, attempts: 0 }
     }
 }
 
@@ -76,6 +86,8 @@ pub(super) struct Payload {
     pub sentinels: Sentinels,
     pub uid: Uid,
     pub cause: Cause,
+    step: u64,
+    unfinished: Option<Arc<Unfinished>>,
     /// What an item of its own is owed for. Only the worker that holds it touches this and `ended`.
     marks: AtomicU8,
     /// It has had its outcome, and is not to run again.
@@ -86,8 +98,25 @@ impl Payload {
     #[inline]
     pub fn new(primary: &Object, arrival: &Arrival) -> Self {
         let (marks, ended) = (arrival.marks.0.into(), false.into());
-        let sentinels = arrival.sentinels.clone();
-        Self { sentinels, uid: Uid::of(primary), cause: arrival.cause, marks, ended }
+        let (sentinels, unfinished) = (arrival.sentinels.clone(), arrival.unfinished.clone());
+        let Arrival { cause, step, .. } = *arrival;
+        Self { sentinels, uid: Uid::of(primary), cause, step, unfinished, marks, ended }
+    }
+
+    #[inline]
+    pub fn name(&self) -> Option<EventName> {
+        EventName::new(self.uid, self.cause, self.step)
+    }
+
+    /// Says that no later holder of the key needs to run it.
+    #[inline]
+    pub fn finish(&self) {
+        self.unfinished.iter().for_each(|it| it.finish());
+    }
+
+    #[inline]
+    pub fn is_handed_over(&self) -> bool {
+        self.unfinished.as_ref().is_some_and(|it| it.is_handed_over())
     }
 
     pub fn marks(&self) -> Marks {
@@ -121,12 +150,13 @@ pub(crate) struct Subject<'a> {
     pub cause: Cause,
     pub sentinels: &'a Sentinels,
     pub event_id: u64,
+    pub name: Option<EventName>,
     pub attempts: u32,
 }
 
 /// Tells the uids of one key apart, without a copy of the text.
 #[derive(Clone, Copy)]
-pub(super) struct Uid(u64);
+pub(super) struct Uid(pub u64);
 
 #[cfg(test)]
 thread_local!(pub(super) static COMPARISONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
@@ -143,8 +173,7 @@ impl PartialEq for Uid {
 impl Uid {
     #[inline]
     pub fn of(object: &Object) -> Self {
-        const HASHER: ahash::RandomState = ahash::RandomState::with_seeds(1, 2, 3, 4);
-        Self(HASHER.hash_one(object.uid()))
+        Self(stable_hash(0, object.uid()))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use keyq::Sentinels;
 
 use super::{
-    Cause, End, Marks, Passage, Queue, Subject, Work,
+    Cause, End, EventName, Marks, Passage, Queue, Subject, Work,
     graves::State,
     item::{Payload, Uid},
 };
@@ -50,6 +50,8 @@ impl Due {
 pub struct Event {
     /// Its own number, which a retry keeps, or 0 for coalescing work.
     pub event_id: u64,
+    /// Its name in every process. Coalescing work and a [trigger](crate::Pipeline::trigger) have none.
+    pub name: Option<EventName>,
     /// Why it runs.
     pub cause: Cause,
     /// Its own sentinels.
@@ -59,8 +61,8 @@ pub struct Event {
 impl Event {
     #[inline]
     pub(crate) fn subject<'a>(&'a self, key: &'a str, attempts: u32) -> Subject<'a> {
-        let Self { event_id, cause, ref sentinels } = *self;
-        Subject { key, cause, sentinels, event_id, attempts }
+        let Self { event_id, name, cause, ref sentinels } = *self;
+        Subject { key, cause, sentinels, event_id, name, attempts }
     }
 }
 
@@ -159,10 +161,15 @@ impl<'a> Job<'a> {
         let Some((head_id, head)) = self.events().next() else { return Look::Over };
         let describe = |event_id, own: &Payload| Event {
             event_id,
+            name: own.name(),
             cause: own.cause_as_event(),
             sentinels: own.sentinels.clone(),
         };
-        let end = |event: Event, own, end| {
+        let owned = owned && !head.is_handed_over();
+        let end = |event: Event, own: &Payload, end| {
+            if owned {
+                own.finish();
+            }
             self.end_event(own);
             (self.queue.report)(event.subject(self.key(), self.attempts), end);
         };
@@ -216,7 +223,8 @@ impl<'a> Job<'a> {
                 Err(end) => {
                     let sentinels =
                         self.work().payload().map(|it| it.sentinels.clone()).unwrap_or_default();
-                    let event = Event { event_id: 0, cause: self.cause(self.marks), sentinels };
+                    let event =
+                        Event { event_id: 0, name: None, cause: self.cause(self.marks), sentinels };
                     (queue.report)(event.subject(self.key(), attempts), end);
                     return Look::Over;
                 }
@@ -233,11 +241,12 @@ impl<'a> Job<'a> {
             true if self.has_run || queue.store.contains(self.key()) => Cause::Delete,
             true => self.cause(marks),
         };
-        let first = Event { event_id: 0, cause, sentinels };
+        let first = Event { event_id: 0, name: None, cause, sentinels };
         match passage {
             Passage::Open => Look::Due(Due { object, gone, attempts, first, batch: None }),
             Passage::Stale => Look::Again,
             Passage::Shut(shut) => {
+                self.work().payload().into_iter().for_each(Payload::finish);
                 let masked = marks.would_pass()
                     && !marks.is_owed()
                     && !gate.sentinels_pass(&queue.evaluator.facts(&object, &first.sentinels));

@@ -5,6 +5,7 @@
 //!            depth.rs              graves.rs: the last states of deleted objects
 //!            behaviour.rs          owed.rs: work that a gate has shut out
 //!            stalled.rs            verdict.rs: what follows a run
+//!                                  progress.rs: how far a restart would have to go back
 //! ```
 
 mod add;
@@ -16,8 +17,10 @@ mod graves;
 mod groups;
 mod item;
 mod job;
+mod name;
 mod owed;
 mod ownership;
+mod progress;
 mod settings;
 mod stalled;
 mod verdict;
@@ -29,13 +32,16 @@ use std::sync::{
 
 use futures::{Stream, StreamExt};
 pub use {
-    add::Intake, backoff::Backoff, groups::FairBy, item::Cause, job::Event, ownership::Ownership,
+    add::Intake, backoff::Backoff, groups::FairBy, item::Cause, job::Event, name::EventName,
+    ownership::Ownership,
 };
 pub(crate) use {
     backoff::Retry,
     item::{Arrival, Marks, Subject},
     job::{Due, Job},
+    name::stable_hash,
     owed::Passage,
+    progress::{Position, Stop, Tracker},
     settings::Settings,
     stalled::Stall,
 };

@@ -27,7 +27,22 @@ impl Job<'_> {
 
     #[inline]
     pub fn succeeded(&mut self, due: &Due) {
+        if self.queue.is_shared() {
+            self.count_as_finished(due);
+        }
         self.move_on(due, Work::done);
+    }
+
+    /// Spares the key's next holder the run.
+    fn count_as_finished(&self, due: &Due) {
+        self.events().take(self.in_run).for_each(|(_, event)| event.finish());
+        if self.is_coalescing() {
+            let own = self.work().payload().filter(|own| own.uid == Uid::of(&due.object));
+            own.inspect(|own| own.finish());
+            if due.gone {
+                self.queue.graves.finish(self.key());
+            }
+        }
     }
 
     /// Whether a run that has failed is not to be retried.

@@ -8,7 +8,7 @@ use crate::{
     error::BoxError,
     guard::write_guarded,
     informer::{Store, object::Object},
-    queue::{Cause, Due, Event, Retry},
+    queue::{Cause, Due, Event, EventName, Retry},
 };
 
 /// Brings the world in line with one object. Any `Fn(Request) -> impl Future` with the right output is one.
@@ -76,8 +76,20 @@ impl Request {
         self.due.first.event_id
     }
 
+    /// The event's name, which is the same in every process. Coalescing work has none.
+    ///
+    /// ```
+    /// # fn example(request: keyq_kube::Request) {
+    /// // The receiver ignores a key that it has seen, so a retry or a restart sends no second mail.
+    /// let idempotency_key = request.event_name().map(|name| format!("mail-{name}"));
+    /// # }
+    /// ```
+    pub fn event_name(&self) -> Option<EventName> {
+        self.due.first.name
+    }
+
     /// The events that this run is for, oldest first. There are several only under
-    /// [`batch`](crate::PipelineBuilder::batch), and then the three methods above tell of the first.
+    /// [`batch`](crate::PipelineBuilder::batch), and then the four methods above tell of the first.
     pub fn events(&self) -> &[Event] {
         self.due.events()
     }

@@ -4,4 +4,5 @@ mod drop_in;
 mod fairness;
 mod informer;
 mod pipeline;
+mod resume;
 mod writes;

@@ -16,7 +16,7 @@ use tracing::{info, warn};
 use super::sightings::Sightings;
 use super::store::{Error, Store, holder};
 use super::tenure::{Tenant, Tenure};
-use super::{Holdings, NamespacedName, Pace, plan};
+use super::{Holdings, Marks, NamespacedName, Pace, plan};
 use crate::hash::stable_hash;
 
 /// On every Lease of a sharded operator: the name that its replicas were given.
@@ -141,10 +141,10 @@ impl<T: Tenant> Coordinator<T> {
 
     async fn sign(&self) -> Result<Lease, Error> {
         let name = self.replica_name();
-        match self.store.claim(self.draft(&name, self.sightings.get(&name))).await {
+        match self.store.claim(self.draft(&name, self.sightings.get(&name)), None).await {
             Err(Error::Outrun) => {
                 let current = self.store.get(&name).await?;
-                self.store.claim(self.draft(&name, current.as_ref())).await
+                self.store.claim(self.draft(&name, current.as_ref()), None).await
             }
             result => result,
         }
@@ -153,13 +153,17 @@ impl<T: Tenant> Coordinator<T> {
     async fn take(&self, shard: usize) -> Result<Held, Error> {
         let name = self.shard_name(shard);
         let sent = Instant::now();
-        let lease = self.store.claim(self.draft(&name, self.sightings.get(&name))).await?;
+        let draft = self.draft(&name, self.sightings.get(&name));
+        // The claim itself carries the marks on, in case this replica gets no further.
+        let marks = self.tenant.resumes().then(|| Marks::left_on(&draft));
+        let lease = self.store.claim(draft, marks.as_ref().map(Marks::now).as_ref()).await?;
         let leave = CancellationToken::new();
         let tenure = Tenure {
             store: self.store.clone(),
             holdings: self.holdings.clone(),
             tenant: self.tenant.clone(),
             shard,
+            marks,
             leave: leave.clone(),
             grace: self.grace,
         };

@@ -13,6 +13,7 @@
 
 mod coordinator;
 mod holdings;
+mod marks;
 mod plan;
 mod sightings;
 mod store;
@@ -24,6 +25,7 @@ use std::time::Duration;
 
 pub(crate) use coordinator::Coordinator;
 pub(crate) use holdings::Holdings;
+pub(crate) use marks::Marks;
 pub(crate) use tenure::Tenant;
 
 /// The name of an object such as a Lease, written `NAMESPACE/NAME`.

@@ -7,6 +7,7 @@ use kube::api::{DeleteParams, ListParams, PostParams, Preconditions};
 use kube::{Api, Client, ResourceExt};
 
 use super::Pace;
+use super::marks::{self, ByController};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -46,7 +47,11 @@ impl Store {
 
     /// Writes this replica in as the holder, over exactly the version given. A Lease with no
     /// resourceVersion is created.
-    pub(super) async fn claim(&self, mut lease: Lease) -> Result<Lease, Error> {
+    pub(super) async fn claim(
+        &self,
+        mut lease: Lease,
+        marks: Option<&ByController>,
+    ) -> Result<Lease, Error> {
         let exists = lease.metadata.resource_version.is_some();
         let now = Some(MicroTime(Timestamp::now()));
         let spec = lease.spec.get_or_insert_default();
@@ -58,6 +63,7 @@ impl Store {
         }
         spec.lease_duration_seconds = Some(self.pace.seconds);
         spec.renew_time = now;
+        marks::write(&mut lease, marks);
         if exists {
             self.replace(&lease).await
         } else {
@@ -66,10 +72,14 @@ impl Store {
     }
 
     /// Fails with [`Error::Outrun`] only when the Lease is no longer this replica's.
-    pub(super) async fn renew(&self, lease: &Lease) -> Result<Lease, Error> {
+    pub(super) async fn renew(
+        &self,
+        lease: &Lease,
+        marks: Option<&ByController>,
+    ) -> Result<Lease, Error> {
         let mut lease = lease.clone();
         loop {
-            match self.claim(lease.clone()).await {
+            match self.claim(lease.clone(), marks).await {
                 Err(Error::Outrun) => lease = self.reread(&lease).await?,
                 result => return result,
             }
@@ -77,13 +87,18 @@ impl Store {
     }
 
     /// Leaves the Lease as client-go does: no holder, and a duration of one second.
-    pub(super) async fn release(&self, lease: &Lease) -> Result<(), Error> {
+    pub(super) async fn release(
+        &self,
+        lease: &Lease,
+        marks: Option<&ByController>,
+    ) -> Result<(), Error> {
         let mut lease = self.reread(lease).await?;
         loop {
             let spec: &mut LeaseSpec = lease.spec.get_or_insert_default();
             spec.holder_identity = Some(String::new());
             spec.lease_duration_seconds = Some(1);
             spec.renew_time = Some(MicroTime(Timestamp::now()));
+            marks::write(&mut lease, marks);
             match self.replace(&lease).await {
                 Err(Error::Outrun) => lease = self.reread(&lease).await?,
                 result => return result.map(drop),

@@ -11,15 +11,18 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{info, warn};
 
-use super::Holdings;
+use super::marks::ByController;
 use super::store::{Error, Store};
+use super::{Holdings, Marks};
 
 /// The work that Leases guard.
 pub(crate) trait Tenant: Send + Sync + 'static {
     /// Where the work runs, which need not be where Leases are renewed.
     fn runtime(&self) -> Handle;
-    /// Starts work on all of the shard. May be cancelled.
-    fn open(&self, shard: usize) -> impl Future<Output = ()> + Send;
+    /// Whether its Leases keep marks.
+    fn resumes(&self) -> bool;
+    /// Starts work on all of the shard, from `marks` if it resumes. May be cancelled.
+    fn open(&self, shard: usize, marks: Option<&Marks>) -> impl Future<Output = ()> + Send;
     /// Starts nothing more in the shard, and waits for what is running. May be cancelled.
     fn close(&self, shard: usize) -> impl Future<Output = ()> + Send;
     /// Cancels what is running in the shard.
@@ -33,6 +36,7 @@ pub(super) struct Tenure<T> {
     pub(super) holdings: Arc<Holdings>,
     pub(super) tenant: Arc<T>,
     pub(super) shard: usize,
+    pub(super) marks: Option<Marks>,
     /// Asks for the Lease to be given back.
     pub(super) leave: CancellationToken,
     /// How long running work may hold that up before it is cancelled.
@@ -51,6 +55,7 @@ impl<T: Tenant> Tenure<T> {
             why = this.keep(lease.clone(), sent) => Some(why),
             ended = &mut work => ended.err().map(|_| "the work under it panicked"),
         };
+        let marks = this.marks_if_held().flatten();
         this.holdings.end(this.shard);
         if let Some(why) = lost {
             this.tenant.abort(this.shard);
@@ -59,9 +64,10 @@ impl<T: Tenant> Tenure<T> {
                 work.abort();
                 _ = work.await;
             }
+            this.marks.iter().for_each(Marks::close);
             this.tenant.close(this.shard).await;
         } else {
-            match this.store.release(&lease).await {
+            match this.store.release(&lease, marks.as_ref()).await {
                 Ok(()) | Err(Error::Outrun) => info!(lease = name, "released the Lease"),
                 Err(error) => warn!(lease = name, %error, "leaving the Lease to run out"),
             }
@@ -73,8 +79,9 @@ impl<T: Tenant> Tenure<T> {
 
     /// Ends when the Lease has been asked for and nothing runs under it.
     async fn work(self: Arc<Self>) {
-        self.leave.run_until_cancelled(self.tenant.open(self.shard)).await;
+        self.leave.run_until_cancelled(self.tenant.open(self.shard, self.marks.as_ref())).await;
         self.leave.cancelled().await;
+        self.marks.iter().for_each(Marks::close);
         info!(shard = self.shard, "handing over once running work has ended");
         // Nothing in a closed shard can start, so one stuck reconcile must not keep it for ever.
         if timeout(self.grace, self.tenant.close(self.shard)).await.is_err() {
@@ -84,18 +91,27 @@ impl<T: Tenant> Tenure<T> {
         }
     }
 
+    /// The marks to write, unless the Lease has lapsed. They are read first: after a lapse events are
+    /// thrown away, and the marks pass them.
+    fn marks_if_held(&self) -> Option<Option<ByController>> {
+        let marks = self.marks.as_ref().map(Marks::now);
+        self.holdings.holds(self.shard).then_some(marks)
+    }
+
     /// Renews until that fails for good, and says why.
     async fn keep(&self, mut lease: Lease, mut sent: Instant) -> &'static str {
         const LATE: &str = "it could not be renewed in time";
         let pace = self.store.pace;
         let mut until = sent + pace.validity();
         loop {
-            sleep_until(until.min(sent + pace.period())).await;
-            sent = Instant::now();
-            if !self.holdings.holds(self.shard) {
-                return LATE;
+            let due = until.min(sent + pace.period());
+            match &self.marks {
+                Some(marks) => _ = timeout_at(due, marks.news.notified()).await,
+                None => sleep_until(due).await,
             }
-            match timeout_at(until, self.store.renew(&lease)).await {
+            sent = Instant::now();
+            let Some(marks) = self.marks_if_held() else { return LATE };
+            match timeout_at(until, self.store.renew(&lease, marks.as_ref())).await {
                 Ok(Ok(renewed)) => {
                     (lease, until) = (renewed, sent + pace.validity());
                     if !self.holdings.extend(self.shard, until) {
@@ -137,7 +153,11 @@ mod tests {
             Handle::current()
         }
 
-        async fn open(&self, _: usize) {
+        fn resumes(&self) -> bool {
+            false
+        }
+
+        async fn open(&self, _: usize, _: Option<&Marks>) {
             _ = tokio::task::block_in_place(|| self.until.lock().unwrap().recv());
             self.note("opened");
         }
@@ -177,6 +197,7 @@ mod tests {
             holdings: Holdings::new(1).into(),
             tenant: tenant.clone(),
             shard: 0,
+            marks: None,
             leave: CancellationToken::new(),
             grace: Duration::ZERO,
         };

@@ -96,16 +96,18 @@ fn controller_runtime(page: &mut Page, all: &[Reading]) -> fmt::Result {
 
 #[rustfmt::skip]
 fn pipeline(page: &mut Page, all: &[Reading]) -> fmt::Result {
-    let (mut outcomes, mut lanes) = (Vec::new(), Vec::new());
+    let (mut outcomes, mut lanes, mut resumes) = (Vec::new(), Vec::new(), Vec::new());
     for c in all {
         for (stage, kind, count) in c.counters.iter() {
             outcomes.push((vec![("controller", c.name), ("stage", stage.as_str()), ("outcome", kind.as_str())], count));
         }
+        resumes.extend(c.counters.resumes().map(|(grade, count)| (vec![("controller", c.name), ("grade", grade.as_str())], count)));
         for (lane, depth) in ["high", "normal", "low"].into_iter().zip(c.queue.pending_by_lane) {
             lanes.push((vec![("controller", c.name), ("lane", lane)], depth));
         }
     }
     page.family("keyq_outcomes", "How events ended, and at which stage", &outcomes, |&count| counter(count))?;
+    page.family("keyq_resumes", "Leases taken under --resume, by how much of the past was recovered", &resumes, |&count| counter(count))?;
     page.family("keyq_lane_depth", "Pending items, by lane", &lanes, |&depth| gauge(depth))?;
     let rows = by_controller(all);
     page.family("keyq_oldest_pending_seconds", "Age of the oldest pending item", &rows, |c| seconds(c.timing.oldest_pending))?;

@@ -17,6 +17,8 @@ pub struct EventMatch {
 /// The names of one field.
 type Names = &'static [&'static str];
 
+pub(super) const REGARDING: Names = &["regarding", "involvedObject"];
+
 /// The object that an Event is about. Every field that is set must be equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
@@ -55,7 +57,7 @@ impl EventMatch {
 
     /// The object in its `regarding`.
     pub fn regarding(mut self, reference: Reference) -> Self {
-        self.references.push((&["regarding", "involvedObject"], reference));
+        self.references.push((REGARDING, reference));
         self
     }
 
@@ -116,6 +118,6 @@ impl Reference {
     }
 }
 
-fn text(value: Option<Json<'_>>) -> Cow<'_, str> {
+pub(super) fn text(value: Option<Json<'_>>) -> Cow<'_, str> {
     value.map(Json::text).unwrap_or_default()
 }

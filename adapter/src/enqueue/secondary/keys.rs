@@ -1,8 +1,11 @@
-//! The four ways from a watched object to the keys of primaries.
+//! The ways from a watched object to the keys of primaries.
 
 use std::ops::Range;
 
-use super::{KeyFrom, Route, Watch};
+use super::{
+    KeyFrom, Route, Watch,
+    events::{REGARDING, text},
+};
 use crate::{
     guard::guarded,
     informer::{Change, Source, Store},
@@ -50,6 +53,7 @@ impl Keys {
         match route {
             Route::Default => return self.owners(object, primary, primaries),
             Route::Declared(KeyFrom::Owner) => _ = self.owners(object, primary, primaries),
+            Route::Declared(KeyFrom::Regarding) => self.regarding(object, primary, primaries),
             Route::Declared(KeyFrom::Label(label)) => match object.label(label) {
                 Some(name) if !name.is_empty() => self.named(object.namespace(), &name, primaries),
                 _ => _ = self.owners(object, primary, primaries),
@@ -79,6 +83,21 @@ impl Keys {
             }
         }
         self.spans.len() > before
+    }
+
+    fn regarding(&mut self, event: &Object, primary: &Source, primaries: &Store) {
+        let reference = REGARDING.iter().find_map(|name| event.root().get(name));
+        let [api_version, kind, namespace, name, uid] =
+            ["apiVersion", "kind", "namespace", "name", "uid"]
+                .map(|field| text(reference.and_then(|it| it.get(field))));
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        if kind != primary.kind_name() || !api_version.is_empty() && group != primary.group() {
+            return;
+        }
+        self.named(Some(&namespace), &name, primaries);
+        // It may be about an earlier object of that name. A kubelet gives its Node's name for a uid.
+        let is_other = |cached: Object| !["", &name, cached.uid()].contains(&&*uid);
+        self.spans.pop_if(|key| primaries.get(&self.text[key.clone()]).is_some_and(is_other));
     }
 
     /// A key without a namespace is cached only if the primary's kind is of cluster scope.

@@ -17,8 +17,11 @@ use std::{fmt, sync::Arc};
 pub use events::{EventMatch, Reference};
 pub(crate) use keys::Keys;
 
+use keyq::Sentinels;
+
 use crate::{
     gate::Gate,
+    guard::guarded,
     informer::{Change, Index, Source},
     object::Object,
 };
@@ -50,6 +53,8 @@ pub enum KeyFrom {
     },
     /// Its owner references of the primary's group and kind, and nothing else.
     Owner,
+    /// For a Kubernetes Event: the object that it is about, if that is a primary.
+    Regarding,
 }
 
 #[derive(Clone)]
@@ -61,6 +66,7 @@ enum Route {
 }
 
 type Mapper = dyn Fn(&Object, &mut Vec<String>) + Send + Sync;
+type Carrier = dyn Fn(&Object, &mut Sentinels) + Send + Sync;
 
 /// One secondary watch. Its events take the common path, under the box of each primary that they lead to.
 ///
@@ -76,6 +82,7 @@ pub struct Watch {
     on: Vec<On>,
     route: Route,
     events: Option<EventMatch>,
+    carrier: Option<Arc<Carrier>>,
 }
 
 impl Watch {
@@ -90,6 +97,7 @@ impl Watch {
             on,
             route: Route::Default,
             events: None,
+            carrier: None,
         }
     }
 
@@ -134,10 +142,35 @@ impl Watch {
         Self { events: Some(events), ..self }
     }
 
+    /// Lets facts of the watched object travel with each event, as texts among its [sentinels](crate::Request::sentinels).
+    /// Keep them short. Like any sentinels, they are replaced whole where items coalesce.
+    ///
+    /// ```
+    /// use keyq_kube::{KeyFrom, Watch, informer::Source};
+    ///
+    /// let events = Watch::new(Source::kind("v1", "Event")).key_from(KeyFrom::Regarding).carry(|event, facts| {
+    ///     if let Some(reason) = event.root().get("reason") {
+    ///         facts.insert("event.reason", reason.text());
+    ///     }
+    /// });
+    /// ```
+    pub fn carry(self, carrier: impl Fn(&Object, &mut Sentinels) + Send + Sync + 'static) -> Self {
+        Self { carrier: Some(Arc::new(carrier)), ..self }
+    }
+
     /// Adds an index to its cache, which a reconciler reads through [`Request::watched`](crate::Request::watched).
     pub fn index(mut self, index: Index) -> Self {
         self.indexes.push(index);
         self
+    }
+
+    /// Adds what it [carries](Self::carry) to an event's sentinels.
+    pub(crate) fn load(&self, watched: &Object, sentinels: &mut Sentinels) {
+        if let Some(carrier) = &self.carrier
+            && let Err(panic) = guarded(|| carrier(watched, sentinels))
+        {
+            tracing::error!(watched = watched.key(), %panic, "a carrier of facts failed");
+        }
     }
 
     /// Whether `change` is one that it asks for, before its gate.

@@ -69,6 +69,10 @@ impl SentinelSet {
         self.declared.iter().find(|sentinel| sentinel.name() == name)
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.declared.iter().map(Sentinel::name)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.declared.is_empty()
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crossbeam_utils::CachePadded;
 
 use super::{OutcomeKind, Stage};
+use crate::pipeline::Grade;
 
 /// Every pair that occurs.
 const PLACES: [(Stage, OutcomeKind); 11] = [
@@ -26,6 +27,7 @@ const PLACES: [(Stage, OutcomeKind); 11] = [
 #[non_exhaustive]
 pub struct Counters {
     outcomes: [u64; PLACES.len()],
+    pub(crate) resumes: Option<[u64; 3]>,
     /// Secondary changes that no watch asked for, that led to no key, or that were part of a first list.
     pub ignored: u64,
     /// Events admitted though the queue was at its maximum depth.
@@ -63,6 +65,11 @@ impl Counters {
     /// Outcomes of one kind at one stage.
     pub fn at(&self, stage: Stage, kind: OutcomeKind) -> u64 {
         self.iter().find(|place| (place.0, place.1) == (stage, kind)).map_or(0, |place| place.2)
+    }
+
+    /// How often it has [resumed](crate::Pipeline::resume) at each grade. It is empty unless the pipeline is resumable.
+    pub fn resumes(&self) -> impl Iterator<Item = (Grade, u64)> + use<> {
+        Grade::ALL.iter().copied().zip(self.resumes.into_iter().flatten())
     }
 
     /// Each pair of stage and kind that can occur, with its count.

@@ -11,7 +11,12 @@ pub use reason::Reason;
 pub(super) use {counters::Tally, reason::Why};
 
 pub use crate::queue::Cause;
-use crate::{guard::guarded, named::named, queue::Subject, reconcile::Verdict};
+use crate::{
+    guard::guarded,
+    named::named,
+    queue::{EventName, Subject},
+    reconcile::Verdict,
+};
 
 /// The end of one event or one run. An observer borrows it, so nothing is copied or put into words unasked.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +32,8 @@ pub struct Outcome<'a> {
     pub key: &'a str,
     /// The item's EventID. It is 0 for coalescing work, and for an event that made no item.
     pub event_id: u64,
+    /// The item's name in every process, if it is an event of its own.
+    pub event_name: Option<EventName>,
     /// What brought it about.
     pub cause: Cause,
     /// The event's sentinels, or the item's.
@@ -100,7 +107,7 @@ impl Outcomes {
         let (stage, kind) = why.place();
         self.tally.outcome(stage, kind);
         for observer in &self.observers {
-            let Subject { key, cause, sentinels, event_id, attempts } = subject;
+            let Subject { key, cause, sentinels, event_id, name: event_name, attempts } = subject;
             let (controller, reason) = (&*self.controller, Reason(why));
             let (duration, requeued) = match why {
                 Why::Ran(Verdict::Reconciled { requeued }, took) => (took, requeued),
@@ -109,7 +116,8 @@ impl Outcomes {
             };
             #[rustfmt::skip]
             let outcome = Outcome {
-                kind, stage, controller, key, event_id, cause, sentinels, reason, duration, attempts, requeued,
+                kind, stage, controller, key, event_id, event_name, cause, sentinels, reason, duration, attempts,
+                requeued,
             };
             if let Err(panic) = guarded(|| observer(&outcome)) {
                 tracing::error!(controller, %panic, "an observer of outcomes failed");

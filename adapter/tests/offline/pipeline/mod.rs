@@ -8,6 +8,7 @@ mod fairness;
 mod freshness;
 mod gates;
 mod isolation;
+mod names;
 mod replicas;
 mod rig;
 mod secondary;

@@ -1,0 +1,126 @@
+//! What a part has missed, as the changes that a watch from its mark would have given.
+//!
+//! ```text
+//!   mark                      the cut                    the part opens
+//!    ├── the server's history ───┼── the running watch ──────┤
+//!  a list at that version     the cached objects
+//! ```
+
+use std::sync::{Arc, Mutex};
+
+use super::{Grade, parts::Parts};
+use crate::{
+    guard::lock,
+    informer::{Cache, Change, History, Informer, PastEvent, object::Object},
+};
+
+/// Changes in order, each with a version from which a watch would bring it again.
+type Steps = Vec<(u64, Change)>;
+
+pub(super) struct Takeover {
+    pub part: usize,
+    /// The version of the watch's last change at the cut.
+    pub cut: u64,
+    /// The part's objects at the cut, in key order.
+    pub objects: Vec<Object>,
+    /// What the watch has brought since.
+    pub since: Mutex<Steps>,
+    pub missed: Mutex<Missed>,
+}
+
+/// What happened before the cut.
+pub(super) enum Missed {
+    /// Still to be read, from this mark.
+    From(u64),
+    Read(Past),
+}
+
+pub(super) struct Past {
+    pub grade: Grade,
+    /// Why the grade is not the best.
+    pub why: Option<String>,
+    /// The objects at the mark that are still there. Each is owed a first reconcile.
+    pub listed: Vec<Object>,
+    pub steps: Steps,
+}
+
+impl Takeover {
+    /// A past with no changes in it.
+    pub fn present(&self, grade: Grade, why: Option<String>) -> Past {
+        Past { grade, why, listed: self.objects.clone(), steps: Vec::new() }
+    }
+
+    /// Plays the history through a cache of its own, and then bridges whatever gap is left to the cut.
+    fn retell(&self, mark: u64, history: &History, is_ours: impl Fn(&Object) -> bool) -> Past {
+        let mut cache = Cache::new();
+        // Past its first list, so that nothing below counts as part of one.
+        cache.end_list();
+        for object in history.objects.iter().filter(|object| is_ours(object)) {
+            cache.put(object.clone());
+        }
+        let play = |cache: &mut Cache, event: &PastEvent| match event.deleted {
+            true => cache.remove(event.object.clone()),
+            false => cache.put(event.object.clone()),
+        };
+        let ours = |event: &&PastEvent| event.version <= self.cut && is_ours(&event.object);
+        let mut events = history.events.iter().filter(ours).peekable();
+        while let Some(finished) = events.next_if(|event| event.version <= mark) {
+            play(&mut cache, finished);
+        }
+        let store = cache.store();
+        let then = |now: &Object| store.get(now.key()).filter(|then| then.uid() == now.uid());
+        let listed = self.objects.iter().filter_map(then).collect();
+
+        let (mut steps, mut reached) = (Steps::new(), mark);
+        for event in events {
+            steps.extend(play(&mut cache, event).map(|change| (reached, change)));
+            reached = event.version;
+        }
+        let told = steps.len();
+        cache.begin_list();
+        for object in &self.objects {
+            steps.extend(cache.listed(object.clone()).map(|change| (reached, change)));
+        }
+        steps.extend(cache.end_list().map(|change| (reached, change)));
+
+        let broken = history.broken.as_ref().filter(|_| history.reached < self.cut);
+        let why = broken.map(ToString::to_string).or_else(|| {
+            (steps.len() > told).then(|| "the history lacks changes that the cache has".into())
+        });
+        let grade = if why.is_some() { Grade::Changes } else { Grade::Events };
+        Past { grade, why, listed, steps }
+    }
+}
+
+/// Reads the past of every part that waits for it. One list and one watch from the oldest mark serve them all, unless
+/// the server has forgotten that mark and not a later one.
+pub(super) async fn read_history(parts: &Parts, watch: &Informer) {
+    let waits = |takeover: Arc<Takeover>| {
+        let Missed::From(mark) = *lock(&takeover.missed) else { return None };
+        Some((mark, takeover))
+    };
+    let takeovers = parts.all.iter().filter_map(|part| lock(&part.takeover).upgrade());
+    let mut waiting: Vec<_> = takeovers.filter_map(waits).collect();
+    waiting.sort_unstable_by_key(|(mark, _)| *mark);
+
+    while let Some(&(from, _)) = waiting.first() {
+        let (mut wanted, mut to) = (vec![false; parts.all.len()], from);
+        for (_, takeover) in &waiting {
+            (wanted[takeover.part], to) = (true, to.max(takeover.cut));
+        }
+        let history = watch.history((from, to), &|key| wanted[parts.index_of(key)]).await;
+        let (reached, error) = match &history {
+            Ok(history) => (history.reached, history.broken.as_ref()),
+            Err(error) => (from, Some(error)),
+        };
+        let expired = error.and_then(|error| error.status()).is_some_and(|it| it.code == 410);
+        let served = waiting.partition_point(|(mark, _)| !expired || *mark <= reached);
+        for (mark, takeover) in waiting.drain(..served) {
+            let is_ours = |object: &Object| parts.index_of(object.key()) == takeover.part;
+            *lock(&takeover.missed) = Missed::Read(match &history {
+                Ok(history) => takeover.retell(mark, history, is_ours),
+                Err(error) => takeover.present(Grade::List, Some(error.to_string())),
+            });
+        }
+    }
+}
