@@ -248,7 +248,7 @@ impl Informer {
         &self,
         versions: (u64, u64),
         wanted: &(dyn Fn(&str) -> bool + Sync),
-    ) -> Result<History, WatchError> {
+    ) -> History {
         let endpoint = lock(&self.0.state).endpoint.clone();
         History::fetch(&endpoint, versions, wanted).await
     }

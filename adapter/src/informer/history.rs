@@ -18,20 +18,24 @@ use crate::object::Object;
 
 /// The server sends a bookmark two seconds before it ends a watch, so this is the shortest watch that gets one.
 const WATCH_SECONDS: u32 = 3;
-/// Such a watch that is silent for this long is dead.
+/// A server that ends such a watch after this much silence has nothing more to tell.
+const AT_THE_END: Duration = Duration::from_secs(2);
+/// One that is silent for this long is dead.
 const SILENCE: Duration = Duration::from_secs(15);
 /// A request is given up once it has failed this often, and for this long.
 const PATIENCE: (u32, Duration) = (3, Duration::from_secs(30));
 
 /// What the server still knows of a stretch of the past.
 pub(crate) struct History {
-    /// The objects at its start.
-    pub objects: Vec<Object>,
     pub events: Vec<PastEvent>,
     /// The version up to which `events` has everything.
     pub reached: u64,
     /// Why the events stop short, if they do.
     pub broken: Option<WatchError>,
+    /// The last version before the first of `events`.
+    pub start: u64,
+    /// The objects at that version. They are not asked for if nothing has happened.
+    pub objects: Option<Result<Vec<Object>, WatchError>>,
 }
 
 pub(crate) struct PastEvent {
@@ -44,47 +48,60 @@ type Wanted<'a> = &'a (dyn Fn(&str) -> bool + Sync);
 
 impl History {
     /// The history of the `wanted` keys from one version to at least another.
+    ///
+    /// The list is made at the latest version that will do. A server remembers the events of a quiet kind for longer than
+    /// etcd keeps old versions, so `from` itself may be too old to list at.
     pub(super) async fn fetch(
         endpoint: &Endpoint,
         (from, to): (u64, u64),
         wanted: Wanted<'_>,
-    ) -> Result<Self, WatchError> {
+    ) -> Self {
+        let mut history =
+            Self { events: Vec::new(), reached: from, broken: None, start: from, objects: None };
         let mut tries = Tries::new(endpoint);
-        let objects = loop {
-            match list(endpoint, from, wanted).await {
-                Ok(objects) => break objects,
-                Err(fault) => tries.pause(Stage::List, fault).await?,
-            }
-        };
-        let mut history = Self { objects, events: Vec::new(), reached: from, broken: None };
-        tries = Tries::new(endpoint);
         while history.reached < to && history.broken.is_none() {
-            let (began, before) = (Instant::now(), history.reached);
+            let before = history.reached;
             let fault = match history.watch(endpoint, to, wanted).await {
+                // `to` may be the version of a list, which counts writes to every kind. Then no event reaches it.
+                Ok(silent_for) if silent_for >= AT_THE_END => break,
                 _ if history.reached > before => {
                     tries = Tries::new(endpoint);
                     continue;
                 }
-                // `to` may be the version of a list, which counts writes to every kind. Then no event reaches it.
-                Ok(()) if began.elapsed().as_secs() + 1 >= WATCH_SECONDS.into() => break,
-                Ok(()) => Fault::EndedAtOnce,
+                Ok(_) => Fault::EndedAtOnce,
                 Err(fault) => fault,
             };
             history.broken = tries.pause(Stage::Read, fault).await.err();
         }
-        Ok(history)
+        let first = history.events.first().map(|event| event.version.saturating_sub(1));
+        history.start = first.unwrap_or(history.reached).max(from);
+        if first.is_some() || history.broken.is_some() {
+            tries = Tries::new(endpoint);
+            history.objects = Some(loop {
+                match list(endpoint, history.start, wanted).await {
+                    Ok(objects) => break Ok(objects),
+                    Err(fault) => {
+                        let Err(error) = tries.pause(Stage::List, fault).await else { continue };
+                        break Err(error);
+                    }
+                }
+            });
+        }
+        history
     }
 
-    /// Reads one short watch, until it ends or gets as far as `to`.
+    /// Reads one short watch, until it ends or gets as far as `to`. It says how long the server had then been silent.
     async fn watch(
         &mut self,
         endpoint: &Endpoint,
         to: u64,
         wanted: Wanted<'_>,
-    ) -> Result<(), Fault> {
+    ) -> Result<Duration, Fault> {
+        endpoint.discover().await?;
         let from = self.reached.to_string();
         let mut body = endpoint.watch(Some(&from), WATCH_SECONDS).await?.into_body();
-        let (mut splitter, mut batch) = (Splitter::default(), Vec::new());
+        let (mut splitter, mut batch, mut heard) =
+            (Splitter::default(), Vec::new(), Instant::now());
         while self.reached < to {
             let chunk = timeout(SILENCE, next_chunk(&mut body)).await;
             let Some(chunk) = chunk.map_err(|_| Fault::Silent(SILENCE))?? else { break };
@@ -95,8 +112,9 @@ impl History {
                 batch.drain(..).try_for_each(|read| self.take(read, wanted))?;
                 more = filled.map_err(Fault::Garbled)?;
             }
+            heard = Instant::now();
         }
-        Ok(())
+        Ok(heard.elapsed())
     }
 
     fn take(&mut self, read: Read, wanted: Wanted<'_>) -> Result<(), Fault> {
@@ -122,7 +140,6 @@ impl History {
 }
 
 async fn list(endpoint: &Endpoint, at: u64, wanted: Wanted<'_>) -> Result<Vec<Object>, Fault> {
-    endpoint.discover().await?;
     let (mut pager, mut objects) = (Pager::at(endpoint, at), Vec::new());
     while let Some(items) = pager.next(endpoint).await? {
         objects.extend(items.objects(endpoint).flatten().filter(|object| wanted(object.key())));

@@ -11,13 +11,14 @@ use keyq_kube::{
     object::Path,
 };
 use keyq_testkit::{Call, Cluster, Objects, Proxy, refusal, wait_for, wait_until};
-use kube::{ResourceExt, runtime::watcher};
+use kube::{ResourceExt, core::ApiResource, runtime::watcher};
 use serde_json::json;
 use tokio::task::JoinHandle;
 
 struct Shop {
     cluster: Cluster,
     proxy: Proxy,
+    resource: ApiResource,
     source: Source,
     webs: Objects,
 }
@@ -38,7 +39,8 @@ impl Shop {
         for name in ["a", "b"] {
             webs.put(name, json!({"spec": {"phase": "p"}})).await;
         }
-        Some(Self { source: Source::new(resource).namespace(&namespace), cluster, proxy, webs })
+        let source = Source::new(resource.clone()).namespace(&namespace);
+        Some(Self { cluster, proxy, resource, source, webs })
     }
 
     /// Gives the new version.
@@ -217,14 +219,24 @@ async fn where_history_is_gone_it_falls_to_the_next_grade_and_says_why() {
     let Some(shop) = Shop::open().await else { return };
     shop.webs.put("c", json!({"spec": {"phase": "p"}})).await;
     let mark = shop.first_mark(true).await;
+    shop.cluster.namespace().await;
     shop.webs.remove("c").await;
     shop.step("a", "q").await;
     shop.step("a", "r").await;
     let at = mark.split('@').next().unwrap().to_owned();
     let from_mark = move |call: &Call| call.parameter("resourceVersion") == Some(&at);
 
-    let watches = from_mark.clone();
+    let (lists, watches) = (from_mark.clone(), from_mark.clone());
     let gone = || refusal(410, "too old resource version");
+
+    // The mark of a quiet kind can be too old to list at, while its events are all there.
+    let compacted = shop.proxy.answer(gone(), move |call| !call.is_watch() && lists(call));
+    let first = shop.start(shop.builder(true), false);
+    let progress = first.pipeline.resume(0, Some(&mark)).await;
+    assert_eq!(progress.grade(), Grade::Events);
+    first.runs("a", &["create", "update p>q", "update q>r"]).await;
+    drop(compacted);
+
     let _no_events = shop.proxy.answer(gone(), move |call| call.is_watch() && watches(call));
     let second = shop.start(shop.builder(true), false);
     let progress = second.pipeline.resume(0, Some(&mark)).await;
@@ -263,15 +275,14 @@ async fn a_mark_for_other_settings_or_from_the_future_is_not_trusted_and_all_con
 }
 
 #[tokio::test]
-async fn bookmarks_move_the_mark_of_a_kind_in_which_nothing_happens() {
+async fn bookmarks_move_the_mark_of_a_watch_in_which_nothing_happens() {
     let Some(shop) = Shop::open().await else { return };
     // The server sends a bookmark shortly before it ends a watch.
     let brief = |source: Source| source.config(watcher::Config::default().timeout(3));
     let process = shop.start(shop.builder(true).primary_with(brief), false);
     let progress = process.pipeline.resume(0, None).await;
     let before = version(&progress);
-    shop.cluster.namespace().await;
-    // What the watch's own check of a quiet kind does. It makes the server's cache catch up.
-    shop.webs.list_metadata(&kube::api::ListParams::default().limit(1)).await.unwrap();
+    let elsewhere = shop.cluster.api(&shop.cluster.namespace().await, &shop.resource);
+    elsewhere.put("a", json!({})).await;
     wait_until("the mark has moved", async || version(&progress) > before).await;
 }

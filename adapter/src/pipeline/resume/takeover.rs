@@ -11,8 +11,10 @@ use std::sync::{Arc, Mutex};
 use super::{Grade, parts::Parts};
 use crate::{
     guard::lock,
-    informer::{Cache, Change, History, Informer, PastEvent, object::Object},
+    informer::{Cache, Change, History, Informer, PastEvent, WatchError, object::Object},
 };
+
+const INCOMPLETE: &str = "the history lacks changes that the cache has";
 
 /// Changes in order, each with a version from which a watch would bring it again.
 type Steps = Vec<(u64, Change)>;
@@ -52,10 +54,22 @@ impl Takeover {
 
     /// Plays the history through a cache of its own, and then bridges whatever gap is left to the cut.
     fn retell(&self, mark: u64, history: &History, is_ours: impl Fn(&Object) -> bool) -> Past {
+        let objects = match &history.objects {
+            Some(Ok(objects)) => objects,
+            Some(Err(error)) => return self.present(Grade::List, Some(error.to_string())),
+            None if self
+                .objects
+                .iter()
+                .any(|it| it.resource_version().parse().is_ok_and(|it: u64| it > mark)) =>
+            {
+                return self.present(Grade::List, Some(INCOMPLETE.into()));
+            }
+            None => return self.present(Grade::Events, None),
+        };
         let mut cache = Cache::new();
         // Past its first list, so that nothing below counts as part of one.
         cache.end_list();
-        for object in history.objects.iter().filter(|object| is_ours(object)) {
+        for object in objects.iter().filter(|object| is_ours(object)) {
             cache.put(object.clone());
         }
         let play = |cache: &mut Cache, event: &PastEvent| match event.deleted {
@@ -71,7 +85,7 @@ impl Takeover {
         let then = |now: &Object| store.get(now.key()).filter(|then| then.uid() == now.uid());
         let listed = self.objects.iter().filter_map(then).collect();
 
-        let (mut steps, mut reached) = (Steps::new(), mark);
+        let (mut steps, mut reached) = (Steps::new(), mark.max(history.start));
         for event in events {
             steps.extend(play(&mut cache, event).map(|change| (reached, change)));
             reached = event.version;
@@ -84,9 +98,9 @@ impl Takeover {
         steps.extend(cache.end_list().map(|change| (reached, change)));
 
         let broken = history.broken.as_ref().filter(|_| history.reached < self.cut);
-        let why = broken.map(ToString::to_string).or_else(|| {
-            (steps.len() > told).then(|| "the history lacks changes that the cache has".into())
-        });
+        let why = broken
+            .map(ToString::to_string)
+            .or_else(|| (steps.len() > told).then(|| INCOMPLETE.into()));
         let grade = if why.is_some() { Grade::Changes } else { Grade::Events };
         Past { grade, why, listed, steps }
     }
@@ -109,18 +123,16 @@ pub(super) async fn read_history(parts: &Parts, watch: &Informer) {
             (wanted[takeover.part], to) = (true, to.max(takeover.cut));
         }
         let history = watch.history((from, to), &|key| wanted[parts.index_of(key)]).await;
-        let (reached, error) = match &history {
-            Ok(history) => (history.reached, history.broken.as_ref()),
-            Err(error) => (from, Some(error)),
+        let expired = |error: &WatchError| error.status().is_some_and(|status| status.code == 410);
+        let forgotten = match &history.objects {
+            Some(Err(error)) => expired(error).then_some(history.start),
+            _ => history.broken.as_ref().is_some_and(expired).then_some(history.reached),
         };
-        let expired = error.and_then(|error| error.status()).is_some_and(|it| it.code == 410);
-        let served = waiting.partition_point(|(mark, _)| !expired || *mark <= reached);
-        for (mark, takeover) in waiting.drain(..served) {
+        let served = waiting.partition_point(|(mark, _)| forgotten.is_none_or(|it| *mark <= it));
+        for (mark, takeover) in waiting.drain(..served.max(1)) {
             let is_ours = |object: &Object| parts.index_of(object.key()) == takeover.part;
-            *lock(&takeover.missed) = Missed::Read(match &history {
-                Ok(history) => takeover.retell(mark, history, is_ours),
-                Err(error) => takeover.present(Grade::List, Some(error.to_string())),
-            });
+            let past = takeover.retell(mark, &history, is_ours);
+            *lock(&takeover.missed) = Missed::Read(past);
         }
     }
 }
