@@ -10,6 +10,7 @@
 #![warn(clippy::exhaustive_enums, clippy::exhaustive_structs, unnameable_types)]
 
 // Each group of modules imports only from those above it.
+mod secrets;
 mod text;
 
 mod yaml;

@@ -6,6 +6,8 @@ use std::fmt::{self, Display};
 use serde_json::Value;
 
 use crate::config::kinds::guess_plural;
+use crate::config::plan::Plan;
+use crate::config::selection::Selection;
 use crate::serve::LeaseOptions;
 use crate::{Config, compile};
 
@@ -31,28 +33,51 @@ pub(crate) struct Roles {
     grants: BTreeSet<Grant>,
     /// Kinds that only the API server knows, each with whether it was taken to be namespaced.
     guesses: BTreeMap<String, bool>,
+    /// The kinds of children that hand out permissions.
+    granting: BTreeSet<String>,
 }
 
 impl Roles {
     pub(crate) fn new(name: String, account: Option<(String, String)>) -> Self {
-        Self { name, account, grants: BTreeSet::new(), guesses: BTreeMap::new() }
+        Self {
+            name,
+            account,
+            grants: BTreeSet::new(),
+            guesses: BTreeMap::new(),
+            granting: BTreeSet::new(),
+        }
     }
 
     pub(crate) fn allow_config(&mut self, config: &Config) {
         for controller in config.controllers() {
+            let children = controller.templated().flat_map(Plan::children);
+            let granting = children.filter(|child| child.kind.group == RBAC);
+            self.granting.extend(granting.map(|child| child.kind.name.clone()));
+            // The sources come in this order, and end with the children's.
+            let declared = controller.watches.iter().map(|watch| &watch.selection);
+            let mut names =
+                [&controller.selection].into_iter().chain(declared).map(Selection::name);
             for source in compile::builder(controller).sources() {
+                let name = names.next().flatten();
                 let namespace = source.namespace_name();
                 let resource = source.plural_name().map(str::to_owned).unwrap_or_else(|| {
                     self.note_guess(source.kind_name(), namespace);
                     guess_plural(source.kind_name())
                 });
-                self.allow(namespace, source.group(), &resource, &[], &["list", "watch"]);
+                self.allow(
+                    namespace,
+                    source.group(),
+                    &resource,
+                    name.as_slice(),
+                    &["list", "watch"],
+                );
             }
             for need in crate::reconcile::access(controller) {
                 if let Some(kind) = &need.guessed {
                     self.note_guess(kind, need.namespace.as_deref());
                 }
-                self.allow(need.namespace.as_deref(), &need.group, &need.resource, &[], need.verbs);
+                let (namespace, name) = (need.namespace.as_deref(), need.name.as_deref());
+                self.allow(namespace, &need.group, &need.resource, name.as_slice(), need.verbs);
             }
         }
     }
@@ -61,13 +86,20 @@ impl Roles {
         *self.guesses.entry(kind.into()).or_default() |= namespace.is_some();
     }
 
-    /// What the roles rest on that no cluster has confirmed.
+    /// What the roles rest on that no cluster has confirmed, and what they cannot cover.
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
-        self.guesses.iter().map(|(kind, &namespaced)| {
+        let granting = self.granting.iter().map(|kind| {
+            format!(
+                "the server refuses a {kind} that grants more than the operator has; give the \
+                 operator those permissions too, or else `escalate` on the roles that it writes and \
+                 `bind` on those that it binds"
+            )
+        });
+        granting.chain(self.guesses.iter().map(|(kind, &namespaced)| {
             let plural = guess_plural(kind);
             let scope = if namespaced { ", and its scope to be a namespace" } else { "" };
             format!("the plural of {kind} is taken to be `{plural}`{scope}; check that")
-        })
+        }))
     }
 
     pub(crate) fn allow_leases(&mut self, options: &LeaseOptions) {
@@ -102,8 +134,12 @@ impl Roles {
     }
 
     fn is_implied(&self, grant: &Grant) -> bool {
-        let wider = Grant { namespace: None, ..grant.clone() };
-        grant.namespace.is_some() && self.grants.contains(&wider)
+        let unnamed = Grant { names: Vec::new(), ..grant.clone() };
+        let everywhere = [grant, &unnamed].map(|one| Grant { namespace: None, ..one.clone() });
+        everywhere
+            .iter()
+            .chain([&unnamed])
+            .any(|wider| wider != grant && self.grants.contains(wider))
     }
 
     fn write_role(&self, f: &mut fmt::Formatter<'_>, grants: &[&Grant]) -> fmt::Result {

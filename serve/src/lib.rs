@@ -34,6 +34,7 @@ pub use replica::Replica;
 /// For `keyq-operator` alone, which asks for this exact version. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::client::Redact;
     pub use crate::duration::{format_duration, parse_duration};
     pub use crate::hash::digest;
     pub use crate::observe::logs::{Logs, install as install_logs, log_panics};

@@ -162,6 +162,13 @@ impl Failure {
         Self { retry: Retry::Never, ..self }
     }
 
+    /// The same retry with another error. For `keyq-operator` alone; it may change in any release.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn reworded(self, text: String) -> Self {
+        Self { error: text.into(), ..self }
+    }
+
     /// The error that it was made from.
     pub fn error(&self) -> &(dyn std::error::Error + Send + Sync + 'static) {
         &*self.error

@@ -47,9 +47,14 @@ pub(super) fn controller(controller: &Controller) -> String {
             watched += &format!("; {words} {}", globs.join(", "));
         }
     }
+    if controller.needs_only_metadata() {
+        watched += "; fetches only metadata";
+    }
     page.line("watches", watched);
-    for watch in &controller.watches {
-        page.line("also watches", secondary(watch, &controller.selection.kind.name));
+    for (watch, only_metadata) in controller.watches.iter().zip(controller.watches_only_metadata())
+    {
+        let kept = if only_metadata { "; fetches only metadata" } else { "" };
+        page.line("also watches", secondary(watch, &controller.selection.kind.name) + kept);
     }
     if controller.base.pre_reconcile.is_none() {
         page.line("identity", COALESCING);
@@ -313,8 +318,8 @@ fn costs(page: &mut Page, controller: &Controller) {
     let (primary, tuning) = (&controller.selection.kind.name, &controller.tuning);
     let mut cost = |words: String| page.line("cost", words);
     let waits = tuning.sheds().any(|shed| shed.response == Response::Wait);
-    let secondary = controller.watches.iter().map(|watch| &watch.selection);
-    let declared = secondary.chain([&controller.selection]);
+    let secondary = controller.watches.iter().map(Watch::asked_for);
+    let declared = secondary.chain([controller.selection.clone()]);
     let declared = if waits { declared.count() } else { declared.collect::<HashSet<_>>().len() };
     // These select on keyq's own label, so none of them is shared with a declared watch.
     let children = reconcile::watched(controller);
@@ -364,9 +369,11 @@ fn costs(page: &mut Page, controller: &Controller) {
             "one change to a {kind} that no {primary} owns fans out to every cached {primary}"
         ));
     }
-    for what in &controller.base.plan.enrich {
+    let (plan, enriched) = (&controller.base.plan, controller.base.plan.enriched());
+    let is_fetched = |what: &&Enrich| plan.children().any(|child| enriched.fetches(child, **what));
+    for what in plan.enrich.iter().filter(is_fetched) {
         let list = match what {
-            Enrich::Pods => "pods for each child with a selector,",
+            Enrich::Pods => "pods for each child whose pods are read,",
             Enrich::Events => "the namespace's warnings",
         };
         cost(format!("a list of {list} in each run that reads .children"));

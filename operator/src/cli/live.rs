@@ -50,11 +50,14 @@ impl Live {
         Ok(Self { outlet: Outlet::new(sender, ending, PATIENCE).into(), unwritten, printed })
     }
 
-    pub(super) fn observer(&self) -> impl Fn(&Outcome<'_>) + Send + Sync + use<> {
+    pub(super) fn observer(
+        &self,
+        secret_captures: Vec<String>,
+    ) -> impl Fn(&Outcome<'_>) + Send + Sync + use<> {
         let (outlet, unwritten) = (self.outlet.clone(), self.unwritten.clone());
         move |outcome| {
             unwritten.fetch_add(1, Relaxed);
-            outlet.send(Some(Record::new(outcome)));
+            outlet.send(Some(Record::new(outcome, &secret_captures)));
         }
     }
 

@@ -55,7 +55,7 @@ async fn operate(
     let built = operator.build(config, &client).map_err(Failure::message)?;
     for (controller, (mut builder, mux)) in config.controllers().zip(built) {
         if arguments.output.is_some() || !controller.reconciles() {
-            builder = builder.observer(printer.observer());
+            builder = builder.observer(printer.observer(controller.secret_captures.clone()));
         }
         replica.add(builder, mux).map_err(Failure::message)?;
     }

@@ -65,6 +65,9 @@ fn fed_by(controller: &Controller, cluster: bool) -> PipelineBuilder {
     if controller.reads_managed_fields() {
         primary = primary.keep_managed_fields();
     }
+    if controller.needs_only_metadata() {
+        primary = primary.metadata_only();
+    }
     let mut builder = Pipeline::builder(&controller.name, primary)
         .allowed_namespaces(controller.allowed_namespaces.iter().cloned())
         .restricted_namespaces(controller.restricted_namespaces.iter().cloned());
@@ -79,7 +82,8 @@ fn fed_by(controller: &Controller, cluster: bool) -> PipelineBuilder {
     for (name, own) in &controller.targets {
         builder = builder.target(name, target(own));
     }
-    let declared = controller.watches.iter().map(watches::watch);
+    let declared = (controller.watches.iter().zip(controller.watches_only_metadata()))
+        .map(|(watch, only_metadata)| watches::watch(watch, only_metadata));
     let children = reconcile::watches(controller, cluster);
     builder = declared.chain(children).fold(builder, PipelineBuilder::watch);
     tune(builder, &controller.tuning)
@@ -129,7 +133,9 @@ fn requeue(requeue: &operator_box::Requeue) -> Requeue {
             let template = Arc::clone(compiled);
             Requeue::after_with(move |facts| match template.render(&Input::new(facts))?.trim() {
                 "" => Ok(None),
-                text => Ok(Some(parse_duration(text)?)),
+                text => {
+                    Ok(Some(parse_duration(text).map_err(|why| template.uses().discreet(why))?))
+                }
             })
         }
     };

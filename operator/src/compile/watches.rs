@@ -5,8 +5,11 @@ use keyq_kube::{EventMatch, KeyFrom, On, Reference, Watch};
 use super::{gates, set, source};
 use crate::config::watches;
 
-pub(super) fn watch(declared: &watches::Watch) -> Watch {
-    let mut source = source(&declared.selection);
+pub(super) fn watch(declared: &watches::Watch, only_metadata: bool) -> Watch {
+    let mut source = source(&declared.asked_for());
+    if only_metadata {
+        source = source.metadata_only();
+    }
     if declared.reads_managed_fields {
         source = source.keep_managed_fields();
     }

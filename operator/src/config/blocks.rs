@@ -19,6 +19,8 @@ pub(crate) struct BoxBlocks<'a> {
     pub(super) reconciler: Option<Block<'a>>,
     pub(super) runtime: Option<Block<'a>>,
     pub(super) emit: Option<Block<'a>>,
+    /// The older places of `workers`, `resync` and `queue`.
+    pub(super) older: Vec<(&'static str, Entry<'a>)>,
     /// What applies unless the box says otherwise.
     pub(super) outer: Vec<(&'static str, Entry<'a>)>,
 }
@@ -27,7 +29,9 @@ impl<'a> BoxBlocks<'a> {
     /// The block called `name`. Giving it in two places is an error.
     pub(crate) fn get(&self, name: &str) -> Option<Entry<'a>> {
         let places = [&self.top, &self.reconciler, &self.runtime, &self.emit];
-        let mut found = places.into_iter().flatten().filter_map(|block| block.get(name));
+        let older = self.older.iter().filter(|(older, _)| *older == name).map(|(_, entry)| *entry);
+        let mut found =
+            places.into_iter().flatten().filter_map(|block| block.get(name)).chain(older);
         let Some(first) = found.next() else {
             return self.outer.iter().find(|(outer, _)| *outer == name).map(|(_, entry)| *entry);
         };

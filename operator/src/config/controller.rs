@@ -2,21 +2,22 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::{BoxBlocks, Shared};
-use super::gates::{self, Declared, PreReconcile};
+use super::gates::{self, Declared, Gate, PreReconcile};
 use super::kinds::API_TYPES;
 use super::names;
 use super::operator_box::{
     self, ALLOWED, BASE_BOX, LIFECYCLE, OperatorBox, RESTRICTED, TARGET_BOX,
 };
-use super::plan::{self, Child, Namespace, Plan};
-use super::queue::Tuning;
+use super::plan::{self, Child, Model, Namespace, Plan};
+use super::queue::{QUEUE, Tuning};
 use super::selection::{self, Selection};
 use super::siblings::Siblings;
 use super::watches::{self, Watch};
-use crate::expr::{Condition, Scope};
-use crate::yaml::{Block, Entry, Shape, Type, field, ignored, refused};
+use crate::expr::{Condition, Scope, Subject};
+use crate::yaml::{Block, Entry, Shape, Type, field, ignored, older, refused};
 
 pub(super) static CONTROLLER: Shape = Shape::new(
     "controller",
@@ -49,6 +50,10 @@ pub(super) static CONTROLLER: Shape = Shape::new(
             "What it lets through, and what it does then.",
         ),
         field("serve", Type::Block(&SERVE), "Other boxes, which an object picks by annotation."),
+        field("adopt", Type::Bool, "Take over the children of an earlier owner of the same name."),
+        older("workers", Type::Int),
+        older("resync", Type::Duration),
+        older("queue", Type::Block(&QUEUE)),
         ignored("crFiles setup mode endpoints webhooks crossAccess critical workersActive"),
         ignored("katalogName katalogNamespace katalogDescription katalogVersion"),
         LIFECYCLE,
@@ -96,6 +101,11 @@ pub(crate) struct Controller {
     pub(crate) targets: Vec<(String, OperatorBox)>,
     pub(crate) watches: Vec<Watch>,
     pub(crate) siblings: Siblings,
+    pub(crate) adopts: bool,
+    /// The sentinels whose captured values may be a Secret's.
+    pub(crate) secret_captures: Vec<String>,
+    /// Whether any expression or sentinel reads more of the primary than its metadata.
+    reads_body: bool,
 }
 
 impl Controller {
@@ -147,6 +157,23 @@ impl Controller {
         }
     }
 
+    /// Whether a hook or a constructor runs, which may read anything that is cached.
+    fn has_code(&self) -> bool {
+        self.boxes().any(|one| !matches!(one.plan.model, Model::Declarative))
+    }
+
+    /// Whether it only reports on Secrets, and reads none of their data. A reconciler needs its
+    /// primary whole: metadata alone does not even name the kind.
+    pub(crate) fn needs_only_metadata(&self) -> bool {
+        self.selection.kind.is_secret() && !self.reads_body && !self.reconciles()
+    }
+
+    /// For each of its watches, whether the objects' metadata is all that it needs.
+    pub(crate) fn watches_only_metadata(&self) -> impl Iterator<Item = bool> {
+        let has_code = self.has_code();
+        self.watches.iter().map(move |watch| !watch.reads_body && !has_code)
+    }
+
     pub(crate) fn is_ever_event_aware(&self) -> bool {
         self.pre_reconciles().any(|pre| pre.event_aware)
     }
@@ -161,10 +188,27 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
         force.error("`forceConflict: false` is not supported").help("keyq always repairs drift");
     }
     let blocks = operator_box::base_blocks(&block, shared);
+    let target_blocks: Vec<_> = target_boxes(&block).collect();
+    let (selection, schema) = selection::read(&block, shared.folder);
     let scope = Scope::new(&shared.notes);
+    let watches = watches::read(&blocks, &gates::declared_in(&blocks), &scope);
+
+    let mut subject =
+        Subject { schema, ..Subject::of(&selection.kind.group, &selection.kind.name) };
+    for own in target_blocks.iter().map(|(_, own)| own).chain([&blocks]) {
+        plan::foresee_children(own, &mut subject);
+    }
+    for watch in &watches {
+        let named = || watch.gate.iter().flat_map(Gate::named);
+        subject.has_watch_gates |= named().next().is_some();
+        subject
+            .secret_sentinels
+            .extend(named().filter(|_| watch.selection.kind.is_secret()).cloned());
+    }
+    let scope = scope.about(subject);
     let base = OperatorBox::read(&blocks, None, &scope);
-    let targets: Vec<_> = target_boxes(&block)
-        .map(|(name, own)| (name.to_owned(), OperatorBox::read(&own, Some(&base), &scope)))
+    let targets: Vec<_> = (target_blocks.iter())
+        .map(|(name, own)| ((*name).to_owned(), OperatorBox::read(own, Some(&base), &scope)))
         .collect();
 
     let globs = |name| {
@@ -176,20 +220,28 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     let mut controller = Controller {
         name: entry.name().to_owned(),
         enabled: block.get("enabled").and_then(Entry::boolean).unwrap_or(true),
-        selection: selection::read(&block, shared.folder),
+        adopts: block.get("adopt").and_then(Entry::boolean) == Some(true),
         allowed_namespaces: globs("allowedNamespaces"),
         restricted_namespaces: globs("restrictedNamespaces"),
         tuning: Tuning::default(),
-        watches: watches::read(&blocks, base.sentinels(), &scope),
+        secret_captures: Vec::new(),
+        reads_body: false,
+        selection,
+        watches,
         siblings: Siblings::default(),
         base,
         targets,
     };
     // The queue is shared by all targets, so its conditions may name any of their sentinels.
     let declared: Vec<_> = controller.boxes().flat_map(OperatorBox::sentinels).cloned().collect();
-    if let Some(reconciler) = &blocks.reconciler {
-        controller.tuning = Tuning::read(reconciler, &gates::scope_with(&scope, &declared));
-    }
+    controller.tuning = Tuning::read(&blocks, &gates::scope_with(&scope, &declared));
+    let is_secret = |one: &&Declared| {
+        one.captured().is_some_and(|path| scope.captures_a_secret(&one.name, path))
+    };
+    controller.secret_captures =
+        declared.iter().filter(is_secret).map(|one| one.name.clone()).collect();
+    controller.reads_body =
+        scope.subject().body_is_read.load(Relaxed) || declared.iter().any(Declared::reads_body);
     Some(controller)
 }
 

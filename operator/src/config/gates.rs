@@ -3,9 +3,10 @@
 use keyq_kube::Builtin;
 use keyq_kube::object::Path;
 
+use super::blocks::BoxBlocks;
 use super::conditions::{self, Conditions};
 use super::names;
-use crate::expr::Scope;
+use crate::expr::{How, Read, Scope};
 use crate::text::{excerpt, nearest};
 use crate::yaml::diagnostic::Place;
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, misplaced};
@@ -105,6 +106,20 @@ impl PreReconcile {
     pub(super) fn read(entry: Entry<'_>, scope: &Scope) -> Option<Self> {
         let block = entry.block(&PRE_RECONCILE)?;
         let sentinels = block.get("sentinels").map(declarations).unwrap_or_default();
+        // One that a watch's gate names is compared on the watched kind.
+        let items = block.get("sentinels").filter(|_| !scope.subject().has_watch_gates);
+        for changed in
+            items.into_iter().flat_map(Entry::list).filter_map(|item| item.child("changed"))
+        {
+            if let Some(path) = changed.scalar().and_then(|text| Path::parse(text).ok()) {
+                scope.review_path(&Read::new(path.segments(), How::Test), changed);
+                if let ["metadata", key] = path.segments().collect::<Vec<_>>()[..]
+                    && let Some(why) = scope.subject().why_never(&format!("{key}Changed"))
+                {
+                    changed.warn(format_args!("this sentinel is never true: {why}"));
+                }
+            }
+        }
         let gate = |block: &Block<'_>| Gate::read(block, &sentinels, scope);
         let reconcile = block.block("reconcileGate", &RECONCILE_GATE);
         Some(Self {
@@ -128,11 +143,27 @@ impl Declared {
             || self.changed.as_ref().is_some_and(Path::reads_managed_fields)
     }
 
+    /// The path of the values that it carries, if it carries any.
+    pub(super) fn captured(&self) -> Option<&Path> {
+        self.changed.as_ref().filter(|_| self.capture)
+    }
+
+    pub(super) fn reads_body(&self) -> bool {
+        self.changed.as_ref().is_some_and(|path| path.segments().next() != Some("metadata"))
+    }
+
     /// All that are built in, and the custom ones among `declared`.
     pub(super) fn with_built_in(declared: &[Self]) -> Vec<Self> {
         let custom = declared.iter().filter(|one| Builtin::from_name(&one.name).is_none());
         built_in_names().map(Self::named).chain(custom.cloned()).collect()
     }
+}
+
+/// The sentinels of a box, ahead of the rest of it.
+pub(super) fn declared_in(blocks: &BoxBlocks<'_>) -> Vec<Declared> {
+    let list =
+        blocks.get("preReconcile").and_then(|pre| pre.block(&PRE_RECONCILE)?.get("sentinels"));
+    list.map(declarations).unwrap_or_default()
 }
 
 /// A faulty declaration keeps its name, so that its uses are not reported as well.
@@ -186,6 +217,7 @@ fn custom(item: Entry<'_>) -> Option<Declared> {
         })
     });
     let (from, to) = (text("from"), text("to"));
+    ["from", "to"].into_iter().filter_map(|end| block.get(end)).for_each(names::warn_of_template);
     if from.is_some() && from == to {
         item.warn("this sentinel is never true: `from` and `to` are the same");
     }
@@ -200,10 +232,11 @@ fn custom(item: Entry<'_>) -> Option<Declared> {
 
 /// The scope of conditions that may use these sentinels.
 pub(super) fn scope_with(scope: &Scope, sentinels: &[Declared]) -> Scope {
+    let scope = scope.clone().sentinels(sentinels.iter().map(|one| one.name.as_str()));
+    // A path that was faulty has been reported, and its uses need not be as well.
+    let faulty = Path::from_segments(["spec"]);
     let captures = sentinels.iter().filter(|one| one.capture);
-    (scope.clone())
-        .sentinels(sentinels.iter().map(|one| one.name.as_str()))
-        .captures(captures.map(|one| one.name.as_str()))
+    captures.fold(scope, |scope, one| scope.capture(&one.name, one.captured().unwrap_or(&faulty)))
 }
 
 impl Gate {
@@ -212,6 +245,9 @@ impl Gate {
         let items = list.map(Entry::list).unwrap_or_default();
         if let Some(list) = list.filter(|list| list.is_list() && items.is_empty()) {
             list.warn("an empty `sentinels` list tests nothing").help("name some, or remove it");
+        }
+        for item in &items {
+            scope.review_sentinel(item.scalar().unwrap_or_default(), *item);
         }
         let gate = Self {
             place: block.entry().place(),

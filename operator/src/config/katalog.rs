@@ -14,6 +14,8 @@ const API_VERSION: &str = "orkestra.orkspace.io/v1";
 /// One short line can stand for each of these through an alias, and each takes time to build.
 const MAX_CONTROLLERS: usize = 1000;
 const MAX_REGEXES: usize = 1000;
+/// A target that inherits children and status fields costs as much as one that spells them out.
+const MAX_DECLARED: usize = 200_000;
 
 pub(super) static KATALOG: Shape = Shape::new(
     "keyq configuration",
@@ -22,7 +24,7 @@ pub(super) static KATALOG: Shape = Shape::new(
         field("kind", Type::OneOf(&["Katalog"]), "Optional. Documents of other kinds are skipped."),
         field("metadata", Type::Block(&METADATA), "For people; nothing depends on it."),
         field("anchors", Type::Any, "A place to define YAML anchors."),
-        field("notes", Type::Block(&NOTES), "Named expressions that any template can call."),
+        field("notes", NOTES, "Named expressions that any template can call."),
         field("spec", Type::Block(&SPEC), "The controllers.").required(),
         ignored("gateway notification lifecycle policy publish profiles crossAccess"),
         refused("imports sources", "keyq reads one file; list every controller under `spec.crds`"),
@@ -95,6 +97,16 @@ pub(super) fn read(
     let shared = Shared { notes, folder, finalizers: spec.get("finalizers") };
     let mut read: Vec<_> =
         entries.iter().filter_map(|&entry| controller::read(entry, &shared)).collect();
+    let boxes =
+        read.iter().flat_map(|one| one.boxes().map(|own| own.plan.size() + one.watches.len()));
+    let count: usize = boxes.sum();
+    if count > MAX_DECLARED {
+        crds.error(format_args!(
+            "there are {count} children, status fields, finalizers and watches in here, counting \
+             those that each target inherits, and the limit is {MAX_DECLARED}"
+        ));
+        return None;
+    }
     for controller in &read {
         placement::check(controller, report);
         if controller.enabled {

@@ -53,6 +53,10 @@ impl Kind {
         BUILT_IN.iter().any(|known| known.group == self.group && known.name == self.name)
     }
 
+    pub(crate) fn is_secret(&self) -> bool {
+        (&*self.group, &*self.name) == ("", "Secret")
+    }
+
     /// Whether it only runs pods. A StatefulSet may take its volumes with it, and so is none.
     pub(crate) fn is_workload(&self) -> bool {
         matches!(
@@ -115,8 +119,9 @@ fn core_as_empty(group: &str) -> &str {
     if group == "core" { "" } else { group }
 }
 
-/// The kind of the controller's own objects. What `apiTypes` leaves out, `crdFile` supplies.
-pub(super) fn primary(controller: &Block<'_>, folder: &Path) -> Option<Kind> {
+/// The kind of the controller's own objects. What `apiTypes` leaves out, `crdFile` supplies,
+/// and that also gives their schema.
+pub(super) fn primary(controller: &Block<'_>, folder: &Path) -> Option<(Kind, Value)> {
     let types = controller.block("apiTypes", &API_TYPES);
     let given = |name, check: fn(&str) -> _| Some(types.as_ref()?.get(name)?.parse(check));
     let (group, version) = (given("group", names::group), given("version", names::version));
@@ -131,7 +136,7 @@ pub(super) fn primary(controller: &Block<'_>, folder: &Path) -> Option<Kind> {
         let path = entry.text()?;
         let needed = group.is_none() || version.is_none() || name.is_none();
         match from_crd_file(&folder.join(path), group, version.as_deref(), name.as_deref()) {
-            Ok(kind) => return Some(kind),
+            Ok(found) => return Some(found),
             Err(why) if needed => {
                 entry.error(format_args!("`crdFile` {}: {why}", excerpt(path)));
                 return None;
@@ -162,7 +167,7 @@ pub(super) fn primary(controller: &Block<'_>, folder: &Path) -> Option<Kind> {
     let mut kind = Kind::new(group?, version?, &name);
     kind.check_spelling(types.get("kind")?);
     kind.plural = plural.flatten().or(kind.plural);
-    Some(kind)
+    Some((kind, Value::Null))
 }
 
 fn from_crd_file(
@@ -170,7 +175,7 @@ fn from_crd_file(
     group: Option<&str>,
     version: Option<&str>,
     name: Option<&str>,
-) -> Result<Kind, String> {
+) -> Result<(Kind, Value), String> {
     if path.to_string_lossy().contains("://") {
         return Err("keyq fetches no URLs; download the file and give its path".into());
     }
@@ -217,13 +222,14 @@ fn from_crd_file(
         let text = value.as_str().filter(|text| !text.is_empty());
         text.map(str::to_owned).ok_or_else(|| format!("its CRD has no `spec.{path}`"))
     };
-    Ok(Kind {
+    let kind = Kind {
         group: names::group(&text(&crd["group"], "group")?)?,
         version: names::version(&text(&chosen["name"], "versions[].name")?)?,
         name: names::kind(&text(&crd["names"]["kind"], "names.kind")?)?,
         plural: Some(names::plural(&text(&crd["names"]["plural"], "names.plural")?)?),
         cluster_scoped: crd["scope"] == "Cluster",
-    })
+    };
+    Ok((kind, chosen["schema"]["openAPIV3Schema"].clone()))
 }
 
 struct BuiltIn {

@@ -1,6 +1,9 @@
 //! Kubernetes' rules for names. What passes them is safe in a URL or a selector as it stands.
 
+use keyq_serve::internal::digest;
+
 use crate::text::excerpt;
+use crate::yaml::Entry;
 
 type Checked = Result<String, String>;
 
@@ -81,4 +84,62 @@ pub(super) fn field_key(text: &str) -> Checked {
 pub(super) fn sentinel(text: &str) -> Checked {
     let rule = "use letters and digits, with `_` or `-` between them";
     check(text, is_word(text, "-_", 63), "a sentinel's name", rule)
+}
+
+/// For a value that is compared as it is written.
+pub(super) fn warn_of_template(entry: Entry<'_>) {
+    if entry.scalar().is_some_and(|text| text.contains("{{")) {
+        (entry.warn(format_args!(
+            "`{}` takes no template, so this never matches",
+            excerpt(entry.name())
+        )))
+        .help("write the value out, or test it in a gate");
+    }
+}
+
+/// What a kind allows in a name.
+pub(crate) struct Rule {
+    longest: usize,
+    /// Besides lower-case letters and digits.
+    inner: &'static str,
+    letter_first: bool,
+    /// Upper case and colons too.
+    loose: bool,
+}
+
+impl Rule {
+    pub(crate) fn of(group: &str, kind: &str) -> Self {
+        let (longest, inner) = match (group, kind) {
+            ("", "Service" | "Namespace") | ("apps", "StatefulSet") => (63, "-"),
+            ("batch", "Job") => (63, "-."),
+            ("batch", "CronJob") => (52, "-."),
+            _ => (253, "-."),
+        };
+        let letter_first = (group, kind) == ("", "Service");
+        Self { longest, inner, letter_first, loose: group == "rbac.authorization.k8s.io" }
+    }
+
+    pub(crate) fn allows(&self, name: &str) -> bool {
+        if self.loose {
+            return name.len() <= self.longest
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._:".contains(c));
+        }
+        is_lowercase_word(name, self.inner, self.longest)
+            && name.split('.').all(|part| is_word(part, "-", self.longest))
+            && !(self.letter_first && name.starts_with(|c: char| c.is_ascii_digit()))
+    }
+
+    /// A name like `name` that it allows. It ends in a digest, so no two names come to the same.
+    /// Children have these names in clusters, so this must never change.
+    pub(crate) fn mend(&self, name: &str) -> String {
+        let words =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let mut stem = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+        if !stem.starts_with(|c: char| c.is_ascii_lowercase()) {
+            stem.insert_str(0, "x-");
+        }
+        // 52 in all leaves room for what the controllers of StatefulSets and CronJobs append.
+        stem.truncate(41);
+        format!("{}-{}", stem.trim_end_matches('-'), &digest(name)[6..])
+    }
 }

@@ -10,7 +10,7 @@ use super::plan::{self, Plan};
 use super::queue::{QUEUE, period};
 use super::watches::{OBSERVE, WATCH};
 use crate::expr::{Scope, Template, Uses, parse_duration};
-use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, refused};
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, older, refused};
 
 const GLOBS: Type = Type::List(&Type::Text);
 pub(super) const ALLOWED: Field =
@@ -65,6 +65,9 @@ pub(super) static BASE_BOX: Shape = Shape::new(
         ON_DELETE,
         STATUS,
         EMITS,
+        older("default", Type::Bool),
+        older("hooks", Type::Block(&plan::HOOKS)),
+        older("constructor", Type::Block(&plan::CONSTRUCTOR)),
         NOT_IN_BOX,
     ],
 );
@@ -150,6 +153,8 @@ pub(super) fn base_blocks<'a>(controller: &Block<'a>, shared: &Shared<'a>) -> Bo
     let mut blocks = blocks_within(controller.block("operatorBox", &BASE_BOX), &RECONCILER);
     blocks.outer.extend(shared.finalizers.map(|entry| ("finalizers", entry)));
     blocks.outer.extend(controller.get("enrich").map(|entry| ("enrich", entry)));
+    let is_older = |name| matches!(name, "workers" | "resync" | "queue");
+    blocks.older.extend(controller.fields().filter(|(name, _)| is_older(*name)));
     blocks
 }
 
@@ -163,6 +168,7 @@ fn blocks_within<'a>(top: Option<Block<'a>>, reconciler: &'static Shape) -> BoxB
         reconciler: inner("reconciler", reconciler),
         runtime: inner("runtime", &RUNTIME),
         emit: inner("emit", &EMIT),
+        older: Vec::new(),
         outer: Vec::new(),
         top,
     }
@@ -235,7 +241,7 @@ fn requeue(entry: Entry<'_>, scope: &Scope) -> Option<Requeue> {
             .map(|after| if after.is_zero() { After::Never } else { After::Fixed(after) }),
     })?;
     if let After::Template { compiled, .. } = &after {
-        scope.warn_of_children(compiled.uses(), entry);
+        scope.review(compiled.uses(), entry);
     }
     Some(Requeue { after, conditions })
 }

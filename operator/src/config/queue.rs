@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use keyq_kube::FairBy;
 
+use super::blocks::BoxBlocks;
 use super::conditions::{self, Conditions};
 use super::names;
 use crate::expr::{Scope, format_duration, parse_duration};
@@ -194,8 +195,8 @@ impl Tuning {
         })
     }
 
-    pub(super) fn read(reconciler: &Block<'_>, scope: &Scope) -> Self {
-        let queue = reconciler.block("queue", &QUEUE);
+    pub(super) fn read(reconciler: &BoxBlocks<'_>, scope: &Scope) -> Self {
+        let queue = reconciler.get("queue").and_then(|queue| queue.block(&QUEUE));
         let in_queue = |name| queue.as_ref()?.get(name);
         let tuning = Self {
             workers: reconciler.get("workers").and_then(workers),

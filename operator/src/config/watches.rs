@@ -1,13 +1,14 @@
 //! `observe`: secondary watches, and Kubernetes Events.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::BoxBlocks;
 use super::gates::{Declared, ENQUEUE_GATE, Gate};
 use super::kinds::Kind;
 use super::names;
 use super::selection::{self, Selection};
-use crate::expr::{Condition, Scope};
+use crate::expr::{Condition, Scope, Subject};
 use crate::text::excerpt;
 use crate::yaml::diagnostic::Place;
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
@@ -16,6 +17,8 @@ pub(crate) const CHANGES: [&str; 3] = ["create", "update", "delete"];
 
 const NAMESPACE: Field = field("namespace", Type::Text, "Watch only this namespace.");
 const NAME: Field = field("name", Type::Text, "Watch only the object with this name.");
+const LABELS: Field =
+    field("labelSelector", Type::Map(&Type::Scalar), "Watch only objects with all these labels.");
 const ON: Field =
     field("on", Type::List(&Type::OneOf(&CHANGES)), "Which changes count. All by default.");
 const KEY: Field = field(
@@ -41,6 +44,7 @@ pub(super) static WATCH: Shape = Shape::new(
         field("kind", Type::Text, "As in a manifest.").required(),
         NAMESPACE,
         NAME,
+        LABELS,
         ON,
         KEY,
         GATE,
@@ -60,6 +64,7 @@ static EVENT: Shape = Shape::new(
         field("related", Type::Block(&REFERENCE), "Only Events with such a second object."),
         NAMESPACE,
         NAME,
+        LABELS,
         ON,
         KEY,
         GATE,
@@ -93,8 +98,28 @@ pub(crate) struct Watch {
     pub(crate) key_from: Option<KeyFrom>,
     pub(crate) gate: Option<Gate>,
     pub(crate) reads_managed_fields: bool,
+    /// Whether it looks at more of the objects than their metadata.
+    pub(super) reads_body: bool,
     /// Set for an entry of `observe.events`: the fields that must match, such as `regarding.kind`.
     pub(crate) events: Option<Vec<(String, String)>>,
+}
+
+impl Watch {
+    /// Its selection, with as much of the match on Events as the API server can do itself.
+    pub(crate) fn asked_for(&self) -> Selection {
+        let selectable = |(path, value): &(String, String)| {
+            let field = match path.as_str() {
+                "reason" | "type" => path.clone(),
+                "reportingController" => "reportingComponent".into(),
+                _ => format!("involvedObject.{}", path.strip_prefix("regarding.")?),
+            };
+            Some((field, value.clone()))
+        };
+        let mut selection = self.selection.clone();
+        selection.fields.extend(self.events.iter().flatten().filter_map(selectable));
+        selection.fields.sort();
+        selection
+    }
 }
 
 pub(crate) enum KeyFrom {
@@ -121,7 +146,7 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
             (block.entry().error(format_args!(
                 "duplicate watch: line {line} already watches these {kind} objects"
             )))
-            .help("merge the two, or give each its own `namespace` or `name`");
+            .help("merge the two, or give each its own `namespace`, `name` or `labelSelector`");
         }
         watches.push(watch);
     }
@@ -130,12 +155,14 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
         let Some(block) = entry.block(&EVENT) else { continue };
         let mut watch = common(&block, Kind::new("", "v1", "Event"), &usable, scope);
         let matched = event_fields(&block);
-        if matched.is_empty() && watch.selection.fields.is_empty() && watch.gate.is_none() {
+        let Selection { labels, fields, .. } = &watch.selection;
+        if matched.is_empty() && labels.is_empty() && fields.is_empty() && watch.gate.is_none() {
             entry
                 .warn(format_args!("`{}` matches every Event", excerpt(entry.name())))
                 .help("give it a `reason`");
         }
         watch.events = Some(matched);
+        watch.reads_body = true;
         watches.push(watch);
     }
     watches
@@ -147,6 +174,7 @@ fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> 
     // The server does the selecting, so the other objects of that kind never arrive.
     let name = filled(block, "name").and_then(|name| name.parse(names::object));
     let fields = name.into_iter().map(|name| ("metadata.name".to_owned(), name)).collect();
+    let scope = &scope.clone().about(Subject::of(&kind.group, &kind.name));
     let gate =
         block.block("enqueueGate", &ENQUEUE_GATE).and_then(|gate| Gate::read(&gate, usable, scope));
     let reads_managed_fields = |gate: &Gate| {
@@ -154,9 +182,14 @@ fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> 
         gate.conditions.iter().any(Condition::reads_managed_fields)
             || usable.iter().filter(named).any(Declared::reads_managed_fields)
     };
+    let is_named =
+        |one: &&Declared| gate.iter().flat_map(Gate::named).any(|name| *name == one.name);
+    let reads_body = scope.subject().body_is_read.load(Relaxed)
+        || usable.iter().filter(is_named).any(Declared::reads_body);
     Watch {
+        reads_body,
         place: block.entry().place(),
-        selection: Selection { kind, namespace, labels: Vec::new(), fields },
+        selection: Selection { kind, namespace, labels: selection::labels(block), fields },
         on: on.into_iter().filter_map(|item| Some(CHANGES[item.one_of(&CHANGES)?])).collect(),
         key_from: block.block("keyFrom", &KEY_FROM).as_ref().and_then(key_from),
         reads_managed_fields: gate.as_ref().is_some_and(reads_managed_fields),
@@ -198,6 +231,10 @@ fn key_from(block: &Block<'_>) -> Option<KeyFrom> {
 fn event_fields(block: &Block<'_>) -> Vec<(String, String)> {
     let mut matched = Vec::new();
     let mut add = |path: String, entry: Entry<'_>| {
+        names::warn_of_template(entry);
+        if path == "type" && !matches!(entry.scalar(), None | Some("" | "Normal" | "Warning")) {
+            entry.warn("an Event's `type` is Normal or Warning, so this never matches");
+        }
         matched.extend(
             entry.text().filter(|text| !text.is_empty()).map(|text| (path, text.to_owned())),
         );

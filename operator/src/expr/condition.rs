@@ -11,7 +11,7 @@ use super::calendar::{self, Calendar, DAY_NAMES};
 use super::field::{OPERATORS, Reader, Test};
 use super::template::Uses;
 use super::value::Value;
-use super::{Input, Scope, Template, format_duration, parse_duration};
+use super::{How, Input, Read, Scope, Template, format_duration, parse_duration};
 use crate::text::excerpt;
 use crate::yaml::{Block, Entry, Shape, Type, field};
 
@@ -104,7 +104,7 @@ enum Subject {
 }
 
 /// A test as read: what it is, whether its answer is inverted, and its words.
-type Read = Option<(Kind, bool, String)>;
+type Found = Option<(Kind, bool, String)>;
 
 impl Condition {
     /// Compiles one item of a `when:` or `or:` list, or reports all that is wrong with it.
@@ -133,7 +133,8 @@ impl Condition {
         let (kind, inverted, mut words) = read?;
 
         let mut uses = reader.uses;
-        scope.warn_of_children(&uses, entry);
+        scope.take_in(&mut uses);
+        scope.review(&uses, entry);
         uses.clock |= matches!(kind, Kind::Clock(_));
         if let Some(entry) = zone_entry {
             if !uses.clock {
@@ -162,7 +163,7 @@ impl Condition {
             }
             Kind::Clock(calendar) => input.is_in(calendar, None),
         };
-        holds.map(|holds| holds != self.0.inverted)
+        holds.map(|holds| holds != self.0.inverted).map_err(|why| self.0.uses.discreet(why))
     }
 
     /// The sentinels that it mentions, even through a note.
@@ -241,7 +242,7 @@ fn the_one_test<'a>(block: &Block<'a>) -> Option<(&'static str, Entry<'a>)> {
     Some((name, entry))
 }
 
-fn read_field(block: &Block, key: &'static str, entry: Entry, reader: &mut Reader) -> Read {
+fn read_field(block: &Block, key: &'static str, entry: Entry, reader: &mut Reader) -> Found {
     let place = block.require("field");
     let subject = place.and_then(|place| {
         place.parse(|text| match text.contains("{{") {
@@ -278,16 +279,17 @@ fn read_field(block: &Block, key: &'static str, entry: Entry, reader: &mut Reade
             place?
                 .warn(format_args!("`{named}` is read as a field of the object here"))
                 .help(format_args!("for the sentinel, write \"{{{{ {named} }}}}\""));
+        } else {
+            let how = if on_existence { How::Glance } else { How::Test };
+            reader.uses.reads.add(Read::new(path.segments(), how));
         }
-        let children = path.segments().next() == Some("children");
-        reader.uses.children |= children;
-        reader.uses.top_children |= children;
+        reader.uses.children |= path.segments().next() == Some("children");
         reader.uses.managed_fields |= path.reads_managed_fields();
     }
     Some((Kind::Field(subject?, test), inverted, words))
 }
 
-fn read_time(block: &Block) -> Read {
+fn read_time(block: &Block) -> Found {
     if block.lacks("after") && block.lacks("before") {
         block.entry().error("`time` needs `after`, `before` or both");
         return None;
@@ -301,7 +303,7 @@ fn read_time(block: &Block) -> Read {
     Some((Kind::Clock(window), false, format!("the time is from {from} until {until}")))
 }
 
-fn read_days(block: &Block) -> Read {
+fn read_days(block: &Block) -> Found {
     let tests: Vec<_> = block.fields().filter(|(name, _)| *name != "timezone").collect();
     let (name, entry) = match tests[..] {
         [one] => one,
@@ -346,7 +348,7 @@ fn read_days(block: &Block) -> Read {
     Some((Kind::Clock(Calendar::Days(days)), false, words))
 }
 
-fn read_cron(cron: Entry, duration: Option<Entry>) -> Read {
+fn read_cron(cron: Entry, duration: Option<Entry>) -> Found {
     let schedule = cron.parse(calendar::schedule);
     let length = duration.map_or(Some(std::time::Duration::from_secs(60)), |entry| {
         entry.parse(|text| match parse_duration(text)? {

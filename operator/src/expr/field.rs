@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use super::template::Uses;
 use super::value::Value;
-use super::{Input, Scope, Template};
+use super::{How, Input, Scope, Template};
 use crate::text::excerpt;
 use crate::yaml::Entry;
 
@@ -133,7 +133,11 @@ impl Reader<'_> {
             "prefix" | "notPrefix" => Test::Prefix(value.parse(|text| self.text(text))?),
             "suffix" | "notSuffix" => Test::Suffix(value.parse(|text| self.text(text))?),
             "contains" | "notContains" => Test::Contains(value.parse(|text| self.text(text))?),
-            "regex" => Test::Regex(value.parse(regex)?),
+            "regex" => {
+                let mut regexes =
+                    Some(self.scope.notes.regexes()).filter(|all| !all.are_over_the_limit())?;
+                Test::Regex(value.parse(|pattern| regexes.compile(pattern))?)
+            }
             "between" | "notBetween" => self.between(value)?,
             "in" | "notIn" => self.one_of(value)?,
             _ => Test::TypeOf(type_name(value)?),
@@ -143,6 +147,8 @@ impl Reader<'_> {
 
     pub fn template(&mut self, source: &str) -> Result<Template, String> {
         let template = Template::compile(source, self.scope)?;
+        self.uses.reads.absorb(&template.uses.reads, How::Test);
+        self.uses.slips.extend_from_slice(&template.uses.slips);
         self.uses.absorb(&template.uses);
         Ok(template)
     }
@@ -193,15 +199,6 @@ impl Reader<'_> {
         let options = text.split(',').map(|option| Operand::Fixed(option.trim().to_owned().into()));
         Some(Test::In(options.collect()))
     }
-}
-
-fn regex(pattern: &str) -> Result<Regex, String> {
-    RegexBuilder::new(pattern).size_limit(4 << 20).nest_limit(64).build().map_err(|error| {
-        // The last line is the cause. Those before it draw the pattern.
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("bad regex `{}`: {cause}", excerpt(pattern))
-    })
 }
 
 fn type_name(value: Entry) -> Option<&'static str> {

@@ -9,7 +9,10 @@ mod field;
 mod notes;
 #[cfg(feature = "unstable-fuzzing")]
 mod probe;
+mod reads;
+mod regexes;
 mod scope;
+mod subject;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -26,9 +29,12 @@ pub(crate) use self::condition::{CONDITION, Condition};
 pub(crate) use self::notes::{NOTES, Notes};
 #[cfg(feature = "unstable-fuzzing")]
 pub use self::probe::probe_expressions;
+pub(crate) use self::reads::{ANY, How, Read};
 pub(crate) use self::scope::{Enrich, Scope};
+pub(crate) use self::subject::Subject;
 pub(crate) use self::template::{Template, Uses};
 pub(crate) use self::value::Value;
+use crate::secrets::Secrets;
 
 /// What an expression sees.
 #[derive(Clone, Copy)]
@@ -38,16 +44,22 @@ pub(crate) struct Input<'a> {
     children: Option<Json<'a>>,
     /// For clock tests that name no zone of their own.
     zone: Option<&'a TimeZone>,
+    /// Told of each value that a template makes from a Secret's.
+    secrets: Option<&'a Secrets>,
 }
 
 impl<'a> Input<'a> {
     pub fn new(facts: &'a Facts<'a>) -> Self {
-        Self { facts, children: None, zone: None }
+        Self { facts, children: None, zone: None, secrets: None }
     }
 
     /// Makes `.children` the value of that key in the map `children`.
     pub fn with_children(self, children: Json<'a>) -> Self {
         Self { children: Some(children), ..self }
+    }
+
+    pub fn with_secrets(self, secrets: &'a Secrets) -> Self {
+        Self { secrets: Some(secrets), ..self }
     }
 
     fn is_in(&self, calendar: &Calendar, zone: Option<&TimeZone>) -> Result<bool, String> {

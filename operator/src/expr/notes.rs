@@ -1,16 +1,23 @@
 //! Notes: named templates that any other template can call.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use keyq_kube::Builtin;
 
+use super::regexes::Regexes;
 use super::template::lex::{self, Piece, Token};
 use super::template::parse::{self, DEEPEST, KEYWORDS};
 use super::{Scope, Template};
 use crate::yaml::{Entry, Shape, Type, field, ignored};
 
-pub(crate) static NOTES: Shape = Shape::new(
+/// The block, or its list alone.
+pub(crate) const NOTES: Type = Type::Either(&[
+    Type::Block(&BLOCK),
+    Type::Schema("noteList", || serde_json::json!({"type": "array"})),
+]);
+
+static BLOCK: Shape = Shape::new(
     "notes",
     &[field(
         "functions",
@@ -34,15 +41,24 @@ pub(crate) struct Notes {
     compiled: Arc<BTreeMap<String, Arc<Template>>>,
     /// Every sentinel that some scope has declared so far.
     declared: Arc<Mutex<BTreeSet<String>>>,
+    /// They are here because every scope of a file shares its notes.
+    regexes: Arc<Mutex<Regexes>>,
+}
+
+fn functions(notes: Option<Entry<'_>>) -> Vec<Entry<'_>> {
+    let list = notes.and_then(|notes| match notes.is_list() {
+        true => Some(notes),
+        false => notes.block(&BLOCK)?.get("functions"),
+    });
+    list.map(Entry::list).unwrap_or_default()
 }
 
 impl Notes {
     /// Compiles the `notes:` block. A faulty note is reported and left empty, so that its callers
     /// are not reported too.
     pub fn read(entry: Option<Entry>) -> Self {
-        let functions = entry.and_then(|entry| entry.block(&NOTES)?.get("functions"));
         let mut reader = Reader::default();
-        for note in functions.map(Entry::list).unwrap_or_default() {
+        for note in functions(entry) {
             let Some(block) = note.block(&NOTE) else { continue };
             let Some(place) = block.get("name") else { continue };
             let Some(name) = place.parse(valid_name) else { continue };
@@ -59,12 +75,14 @@ impl Notes {
     /// Reports the words in notes that nothing in the file declares. Only once every controller
     /// has been read is it known which custom sentinels there are.
     pub fn report_unknown_names(&self, entry: Option<Entry>) {
-        let functions = entry.and_then(|entry| entry.child("functions"));
         let declared = self.declared.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let scope = Scope::new(self).sentinels(&declared);
-        for note in functions.map(Entry::list).unwrap_or_default() {
+        for note in functions(entry) {
             let compiled = note.child("name").and_then(|name| self.get(name.scalar()?));
             let Some((compiled, place)) = compiled.zip(note.child("expression")) else { continue };
+            for (slip, help) in &compiled.uses.slips {
+                place.warn(slip).help(help);
+            }
             for name in &compiled.uses.sentinels {
                 let own = place.scalar().is_some_and(|source| source.contains(name.as_str()));
                 if own && !declared.contains(name) && Builtin::from_name(name).is_none() {
@@ -76,6 +94,10 @@ impl Notes {
 
     pub(super) fn get(&self, name: &str) -> Option<&Arc<Template>> {
         self.compiled.get(name)
+    }
+
+    pub(super) fn regexes(&self) -> MutexGuard<'_, Regexes> {
+        self.regexes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use keyq_kube::Facts;
 use keyq_kube::Sentinels;
-use keyq_kube::object::Object;
+use keyq_kube::object::{Object, Path};
 
 use super::{Condition, Input, Notes, Scope, Template};
 use crate::yaml::diagnostic::Report;
@@ -61,7 +61,7 @@ pub(super) fn compile(source: &[u8]) -> Result<(Vec<Condition>, Vec<Template>), 
         let notes = Notes::read(root.child("notes"));
         let scope = Scope::new(&notes)
             .sentinels(["generationChanged", "labelsChanged", "phase"])
-            .captures(["phase"])
+            .capture("phase", &Path::from_segments(["status", "phase"]))
             .children(true, false);
         conditions.extend(list("when").into_iter().filter_map(|e| Condition::read(e, &scope)));
         let compile = |entry: Entry| entry.parse(|text| Template::compile(text, &scope));

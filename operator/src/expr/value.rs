@@ -146,6 +146,11 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The same for handing it on. A list or a map costs nothing until something looks into it.
+    pub(super) fn cost(&self) -> usize {
+        self.as_text().map_or(0, str::len)
+    }
+
     pub(super) fn type_name(&self) -> &'static str {
         match self {
             Self::Missing => "null",

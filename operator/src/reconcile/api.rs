@@ -5,18 +5,21 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use keyq_kube::object::Object;
+use keyq_serve::internal::Redact;
 use kube::api::{
     DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions,
 };
-use kube::core::{ApiResource, DynamicObject, GroupVersionKind, Request};
+use kube::core::request::Error::BuildRequest;
+use kube::core::{ApiResource, DynamicObject, GroupVersionKind, Request, Status};
 use kube::discovery::{Scope, pinned_kind};
 use kube::{Client, Error, Resource};
 use serde_json::Value as Json;
 
 use super::Fault;
 use crate::config::kinds::Kind;
+use crate::secrets::Secrets;
 
-const FIELD_MANAGER: &str = "keyq";
+pub(super) const FIELD_MANAGER: &str = "keyq";
 
 pub(super) struct Api {
     pub client: Client,
@@ -24,6 +27,7 @@ pub(super) struct Api {
 }
 
 /// How a kind is served.
+#[derive(Clone)]
 pub(super) struct Endpoint {
     pub resource: ApiResource,
     pub namespaced: bool,
@@ -57,8 +61,18 @@ impl Address {
         format!("{}{dot}{}/{}", resource.kind, resource.group, self.key())
     }
 
-    fn request(&self) -> Request {
-        Request::new(DynamicObject::url_path(&self.endpoint.resource, self.namespace.as_deref()))
+    /// The request that `build` makes for a name. A Role's may hold a space, a `?` or a `#`, and
+    /// kube neither escapes a name nor takes one that is escaped, so it is given a stand-in.
+    fn request(&self, build: impl FnOnce(Request, &str) -> Built) -> Built {
+        const STAND_IN: &str = "NAME";
+        let collection =
+            DynamicObject::url_path(&self.endpoint.resource, self.namespace.as_deref());
+        let mut request = build(Request::new(collection), STAND_IN)?;
+        let name: String = form_urlencoded::byte_serialize(self.name.as_bytes()).collect();
+        let name = name.replace('+', "%20").replace("%3A", ":");
+        let uri = request.uri().to_string().replacen(STAND_IN, &name, 1);
+        *request.uri_mut() = uri.parse().map_err(|error| BuildRequest(http::Error::from(error)))?;
+        Ok(request)
     }
 }
 
@@ -99,34 +113,70 @@ impl Api {
         self.discovered.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
+    /// kube's own way to read an answer logs each refusal whole, and one may quote a Secret.
+    async fn whole(&self, request: Built) -> Result<Object, Error> {
+        let answer =
+            self.client.send(request.map_err(Error::BuildRequest)?.map(Into::into)).await?;
+        let code = answer.status();
+        let body = answer.into_body().collect_bytes().await?;
+        if !code.is_success() {
+            let plain = || Status::failure(String::from_utf8_lossy(&body).trim(), "");
+            let status: Status = serde_json::from_slice(&body).unwrap_or_else(|_| plain());
+            return Err(Error::Api(status.with_code(code.as_u16()).boxed()));
+        }
+        Object::parse(&body).map_err(|error| Error::Service(error.into()))
+    }
+
     async fn object(&self, request: Built) -> Result<Object, Error> {
-        let text = self.client.request_text(request.map_err(Error::BuildRequest)?).await?;
-        let object =
-            Object::parse(text.as_bytes()).map_err(|error| Error::Service(error.into()))?;
-        Ok(object.without_managed_fields())
+        Ok(self.whole(request).await?.without_managed_fields())
+    }
+
+    /// A write, whose warnings may quote any of `secrets`.
+    async fn write(&self, mut request: Built, secrets: &Secrets) -> Result<Object, Error> {
+        if let Ok(request) = &mut request {
+            let secrets = secrets.clone();
+            request.extensions_mut().insert(Redact::new(move |warning| secrets.hide(warning)));
+        }
+        self.object(request).await
     }
 
     pub async fn get(&self, at: &Address) -> Result<Option<Object>, Error> {
-        match self.object(at.request().get(&at.name, &GetParams::default())).await {
+        Ok(self.get_with_managers(at).await?.map(|object| object.without_managed_fields()))
+    }
+
+    pub async fn get_with_managers(&self, at: &Address) -> Result<Option<Object>, Error> {
+        match self.whole(at.request(|to, name| to.get(name, &GetParams::default()))).await {
             Err(error) if has_code(&error, 404) => Ok(None),
             found => found.map(Some),
         }
     }
 
-    pub async fn apply(&self, at: &Address, manifest: &Json) -> Result<Object, Error> {
+    pub async fn apply(
+        &self,
+        at: &Address,
+        manifest: &Json,
+        secrets: &Secrets,
+    ) -> Result<Object, Error> {
         let params = PatchParams::apply(FIELD_MANAGER).force();
-        self.object(at.request().patch(&at.name, &params, &Patch::Apply(manifest))).await
+        self.write(at.request(|to, name| to.patch(name, &params, &Patch::Apply(manifest))), secrets)
+            .await
     }
 
-    pub async fn merge(&self, at: &Address, status: bool, patch: &Json) -> Result<Object, Error> {
+    pub async fn merge(
+        &self,
+        at: &Address,
+        status: bool,
+        patch: &Json,
+        secrets: &Secrets,
+    ) -> Result<Object, Error> {
         let params =
             PatchParams { field_manager: Some(FIELD_MANAGER.into()), ..Default::default() };
-        let (request, patch) = (at.request(), Patch::Merge(patch));
-        self.object(match status {
-            true => request.patch_subresource("status", &at.name, &params, &patch),
-            false => request.patch(&at.name, &params, &patch),
-        })
-        .await
+        let patch = Patch::Merge(patch);
+        let request = at.request(|to, name| match status {
+            true => to.patch_subresource("status", name, &params, &patch),
+            false => to.patch(name, &params, &patch),
+        });
+        self.write(request, secrets).await
     }
 
     /// Deletes `object` only if it is still exactly that version.
@@ -135,7 +185,8 @@ impl Api {
             uid: Some(object.uid().into()),
             resource_version: Some(object.resource_version().into()),
         });
-        let request = at.request().delete(&at.name, &params).map_err(Error::BuildRequest)?;
+        let request =
+            at.request(|to, name| to.delete(name, &params)).map_err(Error::BuildRequest)?;
         match self.client.request_text(request).await {
             Err(error) if has_code(&error, 404) => Ok(()),
             other => other.map(drop),

@@ -15,6 +15,7 @@ use super::recent::Recent;
 #[derive(Default)]
 pub(super) struct Drift {
     settled: Recent<u64>,
+    hopeless: Recent<u64>,
 }
 
 impl Drift {
@@ -27,6 +28,15 @@ impl Drift {
             }
             None => false,
         }
+    }
+
+    /// Notes that removing others' fields does not make `manifest` valid for `child`.
+    pub fn give_up(&self, manifest: &Json, child: &Object) {
+        self.hopeless.set(child.uid(), fingerprint(manifest, child));
+    }
+
+    pub fn is_hopeless(&self, manifest: &Json, child: &Object) -> bool {
+        self.hopeless.get(child.uid()).is_some_and(|known| known == fingerprint(manifest, child))
     }
 
     /// Notes that `child` is what `manifest` comes to.
@@ -55,7 +65,7 @@ fn fingerprint(manifest: &Json, child: &Object) -> u64 {
 }
 
 /// Whether `live` has every value of `wanted`.
-fn covers(live: Option<Live>, wanted: &Json) -> bool {
+pub(super) fn covers(live: Option<Live>, wanted: &Json) -> bool {
     match (live.filter(|live| !live.is_null()), wanted) {
         (_, Json::Null) => true,
         (live, Json::Object(fields)) if live.is_none_or(|live| live.kind() == Kind::Object) => {

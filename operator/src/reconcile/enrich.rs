@@ -12,33 +12,38 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Fault;
 use super::api::Api;
+use crate::config::plan::{Child, Enriched};
 use crate::expr::Enrich;
 
 /// Lives for one reconcile.
 pub(super) struct Enricher<'a> {
     api: &'a Api,
-    wanted: &'a [Enrich],
+    wanted: &'a Enriched,
     /// By namespace.
     warnings: HashMap<String, Vec<Object>>,
 }
 
 impl<'a> Enricher<'a> {
-    pub fn new(api: &'a Api, wanted: &'a [Enrich]) -> Self {
+    pub fn new(api: &'a Api, wanted: &'a Enriched) -> Self {
         Self { api, wanted, warnings: HashMap::new() }
     }
 
     /// The fields to add to `child`.
-    pub async fn fields(&mut self, child: &Object) -> Result<Map<String, Json>, Fault> {
+    pub async fn fields(
+        &mut self,
+        declared: &Child,
+        child: &Object,
+    ) -> Result<Map<String, Json>, Fault> {
         let failed = |what: Enrich, error| {
             Fault::request(format_args!("listing the {} of {}", what.name(), child.key()), &error)
         };
         let mut fields = Map::new();
         let mut pods = Vec::new();
-        if self.wanted.contains(&Enrich::Pods) {
+        if self.wanted.fetches(declared, Enrich::Pods) {
             pods = self.pods(child).await.map_err(|error| failed(Enrich::Pods, error))?;
             fields.insert(Enrich::Pods.key().into(), pods.iter().map(summary).collect());
         }
-        if self.wanted.contains(&Enrich::Events) {
+        if self.wanted.fetches(declared, Enrich::Events) {
             let namespace = child.namespace().unwrap_or("default");
             let all =
                 self.warnings(namespace).await.map_err(|error| failed(Enrich::Events, error))?;
@@ -105,7 +110,17 @@ fn summary(pod: &Object) -> Json {
                 .is_some_and(|restarts| restarts > 2)
                 || text(container, &["state", "waiting", "reason"]) == "CrashLoopBackOff"
         });
-    json!({"name": pod.name(), "ready": ready, "crashing": crashing})
+    let counts = list("containerStatuses").filter_map(|one| one.get("restartCount")?.as_i64());
+    let reasons = list("containerStatuses").filter_map(|one| {
+        ["waiting", "terminated"].into_iter().find_map(|state| at(one, &["state", state, "reason"]))
+    });
+    json!({
+        "name": pod.name(),
+        "ready": ready,
+        "crashing": crashing,
+        "restartCount": counts.sum::<i64>(),
+        "reasons": reasons.map(Live::text).collect::<Vec<_>>(),
+    })
 }
 
 fn at<'a>(value: Live<'a>, keys: &[&str]) -> Option<Live<'a>> {

@@ -13,6 +13,9 @@ mod children;
 mod drift;
 mod enrich;
 mod family;
+mod fault;
+mod fights;
+mod managers;
 mod mux;
 mod ownership;
 mod primary;
@@ -22,6 +25,7 @@ mod status;
 mod watches;
 
 pub(crate) use self::access::access;
+use self::fault::Fault;
 pub(crate) use self::mux::Mux;
 pub(crate) use self::ownership::finalizer;
 pub use self::registry::{Context, Operator};
@@ -30,30 +34,3 @@ pub(crate) use self::watches::{watched, watches};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reconcilers.md")]
 struct Manual;
-
-/// Why one resource could not be reconciled, as its `Ready` condition and its Event will say.
-#[derive(Debug)]
-struct Fault {
-    reason: &'static str,
-    message: String,
-}
-
-impl Fault {
-    fn new(reason: &'static str, message: impl std::fmt::Display) -> Self {
-        Self { reason, message: message.to_string() }
-    }
-
-    fn template(place: &str, why: impl std::fmt::Display) -> Self {
-        Self::new("TemplateFailed", format_args!("{place}: {why}"))
-    }
-
-    /// A request about `what` failed.
-    fn request(what: impl std::fmt::Display, error: &kube::Error) -> Self {
-        match error {
-            kube::Error::Api(status) if (400..500).contains(&status.code) => {
-                Self::new("Rejected", format_args!("{what}: {}", status.message))
-            }
-            other => Self::new("RequestFailed", format_args!("{what}: {other}")),
-        }
-    }
-}

@@ -4,9 +4,11 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+use keyq_kube::informer::Store;
+use keyq_kube::object::Object;
 use keyq_kube::{Action, Failure, Reconciler, Request};
 use kube::Client;
 
@@ -14,7 +16,8 @@ use super::api::{Address, Api};
 use super::children::{Children, with_input};
 use super::drift::Drift;
 use super::enrich::Enricher;
-use super::family::Family;
+use super::family::{Family, Setback};
+use super::fights::Fights;
 use super::primary::{CONTENDED, Primary, Written};
 use super::recent::Recent;
 use super::registry::{Context, Operator, Run};
@@ -24,8 +27,9 @@ use crate::Config;
 use crate::config::controller::Controller;
 use crate::config::kinds::{Kind, is_built_in_group};
 use crate::config::placement::Restricted;
-use crate::config::plan::{Model, Plan};
+use crate::config::plan::{Enriched, Model, Plan};
 use crate::config::siblings::Siblings;
+use crate::secrets::Secrets;
 
 /// How soon a status is written again after others kept changing the object.
 const AFTER_CONTENTION: Duration = Duration::from_secs(1);
@@ -40,6 +44,8 @@ pub(crate) struct Mux {
     written: Recent<Written>,
     /// No box declares anything.
     idle: bool,
+    /// The declared watches on Secrets, each with whether it is for one namespace.
+    secret_watches: Vec<(usize, bool)>,
 }
 
 /// What all of a controller's targets share.
@@ -52,6 +58,10 @@ pub(super) struct Shared {
     pub restricted: Restricted,
     pub api: Api,
     pub drift: Drift,
+    pub fights: Fights,
+    /// When each owner last found a namespace being deleted.
+    pub closed: Recent<Instant>,
+    pub adopts: bool,
     /// The kind and namespace of each watch on children.
     pub watched: Vec<(Kind, Option<String>)>,
     /// Where those start among the pipeline's secondary watches.
@@ -60,6 +70,7 @@ pub(super) struct Shared {
 
 struct Route {
     plan: Plan,
+    enriched: Enriched,
     /// The hook, or the constructor's reconciler.
     code: Option<Run>,
     wants_gone: bool,
@@ -96,7 +107,12 @@ impl Mux {
     ) -> Result<Self, String> {
         let route = |plan: &Plan, base: Option<&Route>| {
             let Some((code, build)) = operator.find(&plan.model)? else {
-                return Ok(Route { plan: plan.clone(), code: None, wants_gone: false });
+                return Ok(Route {
+                    plan: plan.clone(),
+                    enriched: plan.enriched(),
+                    code: None,
+                    wants_gone: false,
+                });
             };
             let inherited = base.filter(|base| {
                 matches!(operator.find(&base.plan.model), Ok(Some((of_base, _))) if Arc::ptr_eq(code, of_base))
@@ -116,6 +132,7 @@ impl Mux {
             };
             Ok::<_, String>(Route {
                 plan: plan.clone(),
+                enriched: plan.enriched(),
                 code: Some(run),
                 wants_gone: operator.wants_gone(code),
             })
@@ -145,6 +162,9 @@ impl Mux {
             restricted: Restricted::of(controller),
             api: Api::new(client),
             drift: Drift::default(),
+            fights: Fights::default(),
+            closed: Recent::default(),
+            adopts: controller.adopts,
             watched: watches::watched(controller),
             first_watch: controller.watches.len(),
         };
@@ -155,6 +175,10 @@ impl Mux {
             finalizers,
             written: Recent::default(),
             idle: !controller.reconciles(),
+            secret_watches: (controller.watches.iter().enumerate())
+                .filter(|(_, watch)| watch.selection.kind.is_secret())
+                .map(|(at, watch)| (at, watch.selection.namespace.is_some()))
+                .collect(),
         })
     }
 
@@ -164,10 +188,39 @@ impl Mux {
         Primary::open(api, &self.written, address, request.object()).await
     }
 
+    /// What Rust code failed with, without the values of the Secrets that keyq has shown it.
+    fn discreet(&self, failure: Failure, request: &Request, secrets: &Secrets) -> Failure {
+        for &(at, is_narrow) in &self.secret_watches {
+            let all = request.watched(at).map(Store::list).unwrap_or_default();
+            let is_near = |secret: &&Object| {
+                is_narrow
+                    || request
+                        .object()
+                        .namespace()
+                        .is_none_or(|own| secret.namespace() == Some(own))
+            };
+            all.iter().filter(is_near).for_each(|secret| secrets.note_object(secret));
+        }
+        let said = failure.to_string();
+        match secrets.hide(&said) {
+            shown if shown == said => failure,
+            shown => failure.reworded(shown),
+        }
+    }
+
+    /// Runs Rust code with no templates around it.
+    async fn alone(&self, run: &Run, request: &Request) -> Result<Action, Failure> {
+        run(request.clone()).await.map_err(|failure| {
+            let secrets = Secrets::default();
+            secrets.note_object(request.object());
+            self.discreet(failure, request, &secrets)
+        })
+    }
+
     /// The user's reconciler alone. Another target may have left finalizers, which must not keep
     /// the object for ever.
     async fn constructed(&self, run: &Run, request: Request) -> Result<Action, Failure> {
-        let action = run(request.clone()).await?;
+        let action = self.alone(run, &request).await?;
         if request.object().is_deleting() && action == Action::done() && !self.finalizers.is_empty()
         {
             let let_go = async { self.let_go(&request, &mut self.primary(&request).await?).await };
@@ -184,8 +237,13 @@ impl Mux {
             Err(stop) => stop,
         };
         let (fault, stop) = match stop {
-            Stop::Fault(fault) => (fault, None),
-            Stop::Hook(failure) => (Fault::new("HookFailed", &failure), Some(Stop::Hook(failure))),
+            Stop::Fault(fault) => {
+                (Fault::new(fault.reason, primary.secrets.hide(&fault.message)), None)
+            }
+            Stop::Hook(failure) => {
+                let failure = self.discreet(failure, request, &primary.secrets);
+                (Fault::new("HookFailed", &failure), Some(Stop::Hook(failure)))
+            }
             panic => (Fault::new("HookFailed", "the hook panicked"), Some(panic)),
         };
         if fault.reason != CONTENDED {
@@ -223,7 +281,7 @@ impl Mux {
         if action.deferred_for().is_some() {
             return Ok(action);
         }
-        let mut family = Family::new(Enricher::new(&self.shared.api, &plan.enrich));
+        let mut family = Family::new(Enricher::new(&self.shared.api, &route.enriched));
         if !deleting {
             children.converge(plan, primary, &mut family).await?;
         } else if primary.holds_any(&self.finalizers()) {
@@ -239,12 +297,31 @@ impl Mux {
         if primary.is_going() || action.deferred_for().is_some() {
             return Ok(action);
         }
-        let seen = if plan.status.reads_children() { Some(family.view().await?) } else { None };
-        let fields = with_input((request.object(), request), seen.as_deref(), |input| {
-            status::render(&plan.status, input)
-        })?;
-        let ready = self.has_ready(plan).then(|| Ready::new(None, request.object(), primary));
-        match status::write(primary, &fields, ready).await {
+        let mut fields = Vec::new();
+        if !family.lacks_one {
+            let seen = if plan.status.reads_children() { Some(family.view().await?) } else { None };
+            let seen = seen.as_deref();
+            fields = with_input((request.object(), request), seen, &primary.secrets, |input| {
+                status::render(&plan.status, input)
+            })?;
+        }
+        let mut setback = family.setback;
+        if let Some(Setback { fault, again_in, .. }) = &mut setback {
+            fault.message = primary.secrets.hide(&fault.message);
+            let sooner = action.requeue_after().into_iter().chain(*again_in).min();
+            action = sooner.map_or(action, Action::requeue);
+        }
+        let fault = setback.as_ref().map(|setback| &setback.fault);
+        let ready = self.has_ready(plan).then(|| Ready::new(fault, request.object()));
+        let written = status::write(primary, &fields, ready).await;
+        if let Some(Setback { fault, again_in, is_news: true }) = &setback {
+            tracing::warn!(reason = fault.reason, why = fault.message, "a child is left as it is");
+            // A namespace that is going takes no Events either.
+            if again_in.is_some() {
+                status::warn(&self.shared.api, &self.shared.name, request.object(), fault).await;
+            }
+        }
+        match written {
             Ok(_) => Ok(action),
             // The work is done. A retry would hand the hook the same event a second time.
             Err(fault) if fault.reason == CONTENDED => {
@@ -284,10 +361,10 @@ impl Mux {
         primary: &mut Primary<'_>,
         fault: &Fault,
     ) {
-        let ready =
-            self.has_ready(plan).then(|| Ready::new(Some(fault), request.object(), primary));
+        let ready = self.has_ready(plan).then(|| Ready::new(Some(fault), request.object()));
         let changed = status::write(primary, &Vec::new(), ready).await.unwrap_or_else(|fault| {
-            tracing::warn!(error = fault.message, "could not set the Ready condition");
+            let error = primary.secrets.hide(&fault.message);
+            tracing::warn!(error, "could not set the Ready condition");
             false
         });
         if (changed || request.attempts() == 0) && primary.latest().is_some() {
@@ -306,7 +383,7 @@ impl Reconciler for Mux {
     async fn reconcile(&self, request: Request) -> Result<Action, Failure> {
         let route = request.target().and_then(|name| self.targets.get(name)).unwrap_or(&self.base);
         match &route.code {
-            Some(run) if request.is_gone() && route.wants_gone => run(request).await,
+            Some(run) if request.is_gone() && route.wants_gone => self.alone(run, &request).await,
             _ if request.is_gone() || self.idle => Ok(Action::done()),
             Some(run) if route.plan.is_constructor() => self.constructed(run, request).await,
             _ => self.templated(route, &request).await,

@@ -4,7 +4,7 @@
 //! user's duplicate of a child. So the stamp names the very object that it was put on, and a copy
 //! is not mistaken for a child.
 
-use keyq_kube::object::Object;
+use keyq_kube::object::{Meta, Object};
 use keyq_serve::internal::digest;
 use serde_json::{Value as Json, json};
 
@@ -119,11 +119,47 @@ impl Owner<'_> {
     /// Why keyq leaves `child` alone.
     pub fn refusal(&self, child: &Object, at: &Address) -> Fault {
         let why = match self.sibling_of(child) {
-            _ if !self.is_parent(child, at) => "does not belong to this object".into(),
-            Some(sibling) => format!("belongs to the controller `{sibling}`"),
+            _ if self.may_adopt(child, at) => {
+                "belongs to an earlier object of this name; if both were restored from a backup, \
+                 set `adopt: true` on the controller, and otherwise delete it"
+                    .into()
+            }
+            _ if !self.is_parent(child, at) => {
+                "does not belong to this object; delete it, or give the child another name".into()
+            }
+            Some(sibling) => {
+                format!("belongs to the controller `{sibling}`; give the child another name")
+            }
             None => "goes with this object, so `onDelete` needs another name".into(),
         };
         Fault::new("NotOwned", format_args!("{at} exists, and {why}"))
+    }
+
+    /// Whether keyq made `child` for an owner of this kind and name, which had another uid.
+    pub fn may_adopt(&self, child: &Object, at: &Address) -> bool {
+        self.has_stamped(child, at)
+            && self.made_here(child)
+            && !self.is_parent(child, at)
+            && !is_kept(child)
+            && !child.is_deleting()
+            && child
+                .owners()
+                .filter(|owner| owner.controller)
+                .all(|owner| owner.kind == self.object.kind() && owner.name == self.object.name())
+    }
+
+    /// The patch that makes such a child this owner's, given its stamped `manifest`.
+    pub fn adoption(&self, child: &Object, manifest: &Json) -> Json {
+        let old =
+            child.meta(Meta::OwnerReferences).and_then(|list| list.decode::<Vec<Json>>().ok());
+        let others = old.into_iter().flatten().filter(|owner| owner["controller"] != true);
+        let new = manifest["metadata"]["ownerReferences"].as_array().into_iter().flatten();
+        let ours = new.filter(|owner| owner["uid"] == self.object.uid()).cloned();
+        json!({"metadata": {
+            "resourceVersion": child.resource_version(),
+            "labels": {OWNER_UID: self.object.uid()},
+            "ownerReferences": others.chain(ours).collect::<Vec<_>>(),
+        }})
     }
 
     /// Whether `child` is what `onDelete` left of an earlier owner with this name.
@@ -150,6 +186,11 @@ impl Owner<'_> {
     fn made_here(&self, child: &Object) -> bool {
         child.annotation(CONTROLLER).is_some_and(|name| name == self.controller)
     }
+}
+
+/// Whether what was last applied to `child` differs from `manifest` in its values at most.
+pub(super) fn has_same_fields(manifest: &Json, child: &Object) -> bool {
+    child.annotation(FIELDS).as_deref() == manifest["metadata"]["annotations"][FIELDS].as_str()
 }
 
 /// Whether `onDelete` made it.

@@ -1,6 +1,7 @@
 //! Writes to the object that is being reconciled.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use keyq_kube::object::{Meta, Object};
 use serde_json::{Value as Json, json};
@@ -8,6 +9,7 @@ use serde_json::{Value as Json, json};
 use super::Fault;
 use super::api::{Address, Api, has_code};
 use super::recent::Recent;
+use crate::secrets::Secrets;
 
 /// How often a write is tried while others keep changing the object.
 pub(super) const TRIES: usize = 8;
@@ -29,6 +31,8 @@ pub(super) struct Primary<'a> {
     address: Address,
     /// `None` once it is known to be gone.
     latest: Option<Object>,
+    /// What this run must keep out of its messages.
+    pub secrets: Secrets,
 }
 
 fn version(object: &Object) -> u128 {
@@ -42,7 +46,14 @@ impl<'a> Primary<'a> {
         address: Address,
         cached: &Object,
     ) -> Result<Self, Fault> {
-        let mut primary = Self { api, written, address, latest: Some(cached.clone()) };
+        let mut primary = Self {
+            api,
+            written,
+            address,
+            latest: Some(cached.clone()),
+            secrets: Secrets::default(),
+        };
+        primary.secrets.note_object(cached);
         // A cache that lacks keyq's own last write could make a needed write look needless, and a
         // gate might then filter out the event that would have put it right.
         if written.get(cached.uid()).is_some_and(|last| last.version > version(cached)) {
@@ -99,7 +110,21 @@ impl<'a> Primary<'a> {
             patch["metadata"]["resourceVersion"] = object.resource_version().into();
 
             let subresource = to_status && self.has_status_subresource();
-            match self.api.merge(&self.address, subresource, &patch).await {
+            let mut merged =
+                self.api.merge(&self.address, subresource, &patch, &self.secrets).await;
+            // If the CRD has gained the subresource, the server drops a status that comes otherwise.
+            let is_dropped = |new: &Object| version(new) == version(object);
+            if to_status && !subresource && merged.as_ref().is_ok_and(is_dropped) {
+                match self.api.merge(&self.address, true, &patch, &self.secrets).await {
+                    Err(error) if has_code(&error, 404) => {}
+                    other => {
+                        Arc::make_mut(&mut self.address.endpoint).has_status = true;
+                        self.api.discover_again();
+                        merged = other;
+                    }
+                }
+            }
+            match merged {
                 Ok(new) => {
                     if change(&new).is_some() {
                         tracing::warn!(

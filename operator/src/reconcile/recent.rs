@@ -20,7 +20,7 @@ impl<V> Default for Recent<V> {
     }
 }
 
-impl<V: Copy> Recent<V> {
+impl<V: Clone> Recent<V> {
     pub fn get(&self, uid: &str) -> Option<V> {
         self.touch(uid, None)
     }
@@ -32,8 +32,8 @@ impl<V: Copy> Recent<V> {
     fn touch(&self, uid: &str, new: Option<V>) -> Option<V> {
         let key = self.hasher.hash_one(uid);
         let [young, old] = &mut *self.generations.lock().unwrap_or_else(PoisonError::into_inner);
-        let value = new.or_else(|| young.get(&key).or_else(|| old.get(&key)).copied())?;
-        young.insert(key, value);
+        let value = new.or_else(|| young.get(&key).or_else(|| old.get(&key)).cloned())?;
+        young.insert(key, value.clone());
         if young.len() >= GENERATION {
             *old = std::mem::take(young);
         }

@@ -28,25 +28,24 @@ pub(super) fn render<'p>(status: &'p Status, input: &Input) -> Result<Fields<'p>
 }
 
 #[derive(Hash)]
-pub(super) struct Ready<'a> {
+pub(super) struct Ready {
     holds: bool,
-    reason: &'a str,
-    message: &'a str,
+    reason: &'static str,
+    message: String,
     generation: Option<i64>,
 }
 
-impl<'a> Ready<'a> {
-    pub fn new(fault: Option<&'a Fault>, seen: &Object, primary: &Primary) -> Self {
+impl Ready {
+    pub fn new(fault: Option<&Fault>, seen: &Object) -> Self {
         Self {
             holds: fault.is_none(),
             reason: fault.map_or("Reconciled", |fault| fault.reason),
-            message: fault.map_or("", |fault| shortened(&fault.message)),
-            // Without the subresource each write of the status is a new generation to observe.
-            generation: seen.generation().filter(|_| primary.has_status_subresource()),
+            message: fault.map(Fault::brief).unwrap_or_default(),
+            generation: seen.generation(),
         }
     }
 
-    fn write(&self, status: &mut Json) {
+    fn write(&self, status: &mut Json, has_subresource: bool) {
         let mut ready = json!({
             "type": "Ready",
             "status": if self.holds { "True" } else { "False" },
@@ -54,7 +53,8 @@ impl<'a> Ready<'a> {
             "message": self.message,
             "lastTransitionTime": now(),
         });
-        if let Some(generation) = self.generation {
+        // Without the subresource each write of the status is a new generation to observe.
+        if let Some(generation) = self.generation.filter(|_| has_subresource) {
             status["observedGeneration"] = generation.into();
             ready["observedGeneration"] = generation.into();
         }
@@ -76,12 +76,12 @@ impl<'a> Ready<'a> {
 pub(super) async fn write(
     primary: &mut Primary<'_>,
     fields: &Fields<'_>,
-    ready: Option<Ready<'_>>,
+    ready: Option<Ready>,
 ) -> Result<bool, Fault> {
     if fields.is_empty() && ready.is_none() {
         return Ok(false);
     }
-    let change = |object: &Object| {
+    let change = |object: &Object, has_subresource| {
         let old = object.root().get("status").and_then(|status| status.decode::<Map<_, _>>().ok());
         let old = Json::Object(old.unwrap_or_default());
         let mut new = old.clone();
@@ -89,11 +89,20 @@ pub(super) async fn write(
             set(&mut new, &path.segments().collect::<Vec<_>>(), value);
         }
         if let Some(ready) = &ready {
-            ready.write(&mut new);
+            ready.write(&mut new, has_subresource);
         }
         (new != old).then(|| json!({"status": merge_patch(&old, new)}))
     };
-    primary.update(true, &(fields, &ready), change).await
+    let mut changed = false;
+    loop {
+        // The write itself may find that the CRD has gained the subresource.
+        let had = primary.has_status_subresource();
+        changed |=
+            primary.update(true, &(fields, &ready, had), |object| change(object, had)).await?;
+        if had == primary.has_status_subresource() {
+            return Ok(changed);
+        }
+    }
 }
 
 fn set(at: &mut Json, keys: &[&str], value: &Option<Json>) {
@@ -147,7 +156,7 @@ pub(super) async fn warn(api: &Api, controller: &str, object: &Object, fault: &F
         },
         "type": "Warning",
         "reason": fault.reason,
-        "message": shortened(&fault.message),
+        "message": fault.brief(),
         "source": {"component": "keyq"},
         "reportingComponent": "keyq",
         "reportingInstance": controller,
@@ -158,11 +167,6 @@ pub(super) async fn warn(api: &Api, controller: &str, object: &Object, fault: &F
     if let Err(error) = api.post_event(object.namespace().unwrap_or("default"), &event).await {
         tracing::warn!(%error, "could not record an Event");
     }
-}
-
-/// An Event's message may have 1,024 bytes.
-fn shortened(message: &str) -> &str {
-    &message[..message.floor_char_boundary(1024)]
 }
 
 fn now() -> String {

@@ -1,5 +1,7 @@
 //! The watches on a controller's children.
 
+use std::collections::HashSet;
+
 use keyq_kube::Watch;
 use keyq_kube::informer::{Index, Source};
 use keyq_kube::object::Object;
@@ -11,18 +13,14 @@ use crate::config::plan::{Plan, Stage};
 
 /// The kinds and namespaces in which children are watched. No two overlap.
 pub(crate) fn watched(controller: &Controller) -> Vec<(Kind, Option<String>)> {
-    let mut all = Vec::new();
+    let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for child in controller.templated().flat_map(Plan::children) {
         let place = (child.kind.clone(), controller.namespace_of(child));
-        if child.stage != Stage::Delete && !all.contains(&place) {
+        if child.stage != Stage::Delete && seen.insert(place.clone()) {
             all.push(place);
         }
     }
-    let everywhere: Vec<_> =
-        all.iter().filter(|(_, namespace)| namespace.is_none()).cloned().collect();
-    all.retain(|(kind, namespace)| {
-        namespace.is_none() || !everywhere.contains(&(kind.clone(), None))
-    });
+    all.retain(|(kind, namespace)| namespace.is_none() || !seen.contains(&(kind.clone(), None)));
     all
 }
 

@@ -98,6 +98,10 @@ impl<R: BufRead> Frames<R> {
         }
     }
 
+    pub(super) fn is_in_array(&self) -> bool {
+        self.within.is_some()
+    }
+
     fn skip_comment(&mut self) -> Result<(), Fault> {
         self.input.skip_until(b'\n').map_err(|error| Fault::unreadable(self.line, &error))?;
         self.line += 1;

@@ -114,6 +114,10 @@ impl<'a> Replay<'a> {
                             audience.borrow_mut().note(&format!("{name}:{line}: error: {message}"));
                         }
                     }
+                    Recorded::Bare { line } => audience.borrow_mut().note(&format!(
+                        "{}:{line}: warning: bare objects cannot show a deletion, so one is replayed as an update; record with --output-watch-events",
+                        Escaped(name)
+                    )),
                     Recorded::Bookmark => player.summary.bookmarks += 1,
                     Recorded::WatchError { line, message } => {
                         player.summary.watch_errors += 1;

@@ -46,12 +46,12 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
                 controller.watches.iter().map(|watch| &watch.selection).chain(&children);
             let watches: Vec<_> =
                 [&controller.selection].into_iter().chain(secondary).map(Watched::new).collect();
-            let sender = sender.clone();
+            let (sender, secret) = (sender.clone(), controller.secret_captures.clone());
             let builder = compile::for_replay(controller)
                 .frozen_at(replay.now)
                 .reconcile_gone(replay.gone[index])
                 .observer(move |outcome: &Outcome<'_>| {
-                    drop(sender.send((index, Record::new(outcome))))
+                    drop(sender.send((index, Record::new(outcome, &secret))))
                 });
             keep_managed_fields |= controller.keeps_managed_fields();
             let pipeline = builder

@@ -15,6 +15,10 @@ const TYPES: [&str; 5] = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"];
 pub(super) enum Recorded {
     Event(Event),
     Bookmark,
+    /// A second object that stands alone, as in a watch that was recorded without its events.
+    Bare {
+        line: usize,
+    },
     /// The watch itself reported a failure, and the recording went on.
     WatchError {
         line: usize,
@@ -61,6 +65,7 @@ pub(super) struct Reader<R> {
     frames: Frames<R>,
     ready: VecDeque<Result<Recorded, Fault>>,
     list: Option<OpenList>,
+    bare_objects: u64,
 }
 
 struct OpenList {
@@ -72,7 +77,7 @@ struct OpenList {
 
 impl<R: BufRead> Reader<R> {
     pub(super) fn new(input: R) -> Self {
-        Self { frames: Frames::new(input), ready: VecDeque::new(), list: None }
+        Self { frames: Frames::new(input), ready: VecDeque::new(), list: None, bare_objects: 0 }
     }
 
     /// The next thing recorded. Nothing can be read after a fault.
@@ -109,7 +114,17 @@ impl<R: BufRead> Reader<R> {
                         false => sink.any(json, outline, &list.item_type),
                     }
                 }
-                (Part::Whole, None) => sink.any(json, outline, &None),
+                (Part::Whole, None) => {
+                    let is_bare = outline.metadata.is_some()
+                        && outline.items.is_none()
+                        && outline.kind.as_deref() != Some("Status")
+                        && !self.frames.is_in_array();
+                    self.bare_objects += u64::from(is_bare);
+                    if is_bare && self.bare_objects == 2 {
+                        sink.ready.push_back(Ok(Recorded::Bare { line }));
+                    }
+                    sink.any(json, outline, &None)
+                }
             }
         }
         self.ready.pop_front().transpose()

@@ -6,6 +6,8 @@ use keyq_kube::Sentinels;
 use keyq_kube::{Outcome, OutcomeKind};
 use serde::Serialize;
 
+use crate::secrets::HIDDEN;
+
 /// The fields, their names and their order are the format of `--output json`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,14 +22,22 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    pub(crate) fn new(outcome: &Outcome<'_>) -> Self {
+    /// The values that the sentinels in `secret` have captured are left out.
+    pub(crate) fn new(outcome: &Outcome<'_>, secret: &[String]) -> Self {
+        let mut sentinels = outcome.sentinels.clone();
+        for end in secret.iter().flat_map(|name| ["from", "to"].map(|end| format!("{name}.{end}")))
+        {
+            if sentinels.get(&end).is_some_and(|value| !value.is_empty()) {
+                sentinels.insert(end, HIDDEN);
+            }
+        }
         Self {
             outcome: outcome.kind,
             resource: outcome.controller.to_owned(),
             key: outcome.key.to_owned(),
             event_id: outcome.event_id,
             cause: outcome.cause.as_str(),
-            sentinels: outcome.sentinels.clone(),
+            sentinels,
             reason: outcome.reason.to_string(),
         }
     }

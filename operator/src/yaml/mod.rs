@@ -11,5 +11,5 @@ mod shape;
 mod tree;
 
 pub(crate) use entry::Entry;
-pub(crate) use shape::{Block, Field, Shape, Type, field, ignored, misplaced, refused};
+pub(crate) use shape::{Block, Field, Shape, Type, field, ignored, misplaced, older, refused};
 pub(crate) use tree::{Document, parse};

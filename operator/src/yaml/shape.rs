@@ -39,6 +39,8 @@ enum Role {
     Ignored,
     Refused,
     Misplaced,
+    /// Supported, in a place that Orkestra has given up.
+    Older,
 }
 
 pub(crate) const fn field(name: &'static str, kind: Type, doc: &'static str) -> Field {
@@ -58,6 +60,12 @@ pub(crate) const fn refused(names: &'static str, why: &'static str) -> Field {
 /// Fields that keyq has, but not in this block: each is an error.
 pub(crate) const fn misplaced(names: &'static str, why: &'static str) -> Field {
     Field { name: names, alias: None, role: Role::Misplaced, kind: Type::Any, doc: why }
+}
+
+/// A field in the place where older versions of Orkestra had it: it works, and gives a warning.
+pub(crate) const fn older(name: &'static str, kind: Type) -> Field {
+    let doc = "An older place. Write it under `operatorBox.reconciler`.";
+    Field { name, alias: None, role: Role::Older, kind, doc }
 }
 
 impl Field {
@@ -148,14 +156,18 @@ impl Shape {
 
     fn define(&self, definitions: &mut Map<String, Value>) -> Value {
         let mut properties = Map::new();
-        let listed = |field: &&Field| field.is_supported() || field.role == Role::Ignored;
+        let listed = |field: &&Field| !matches!(field.role, Role::Refused | Role::Misplaced);
         for field in self.fields.iter().filter(listed).chain(&EVERYWHERE[..1]) {
             let mut schema = field.kind.schema(definitions);
             if schema.get("$ref").is_some() {
                 // Draft 7 ignores whatever stands beside a reference.
                 schema = json!({"allOf": [schema]});
             }
-            let doc = if field.is_supported() { field.doc } else { "Orkestra's; keyq ignores it." };
+            let doc = if field.role == Role::Ignored {
+                "Orkestra's; keyq ignores it."
+            } else {
+                field.doc
+            };
             schema["description"] = doc.into();
             for name in field.names() {
                 properties.entry(name).or_insert_with(|| schema.clone());
@@ -253,6 +265,11 @@ impl<'a> Entry<'a> {
                 }
                 Role::Refused | Role::Ignored => {
                     entry.warn(format_args!("`{name}` is ignored: keyq has no use for it"));
+                }
+                Role::Older => {
+                    (entry.warn(format_args!("this is an older place for `{name}`")))
+                        .help("it belongs under `operatorBox.reconciler`");
+                    block.fields.push((field.name, entry));
                 }
                 Role::Optional | Role::Required => match block.get(field.name) {
                     Some(first) => entry

@@ -7,6 +7,7 @@ use kube::api::ApiResource;
 use serde_json::json;
 
 use crate::operator::{Running, config, keyq, login, output};
+use crate::process::Process;
 
 #[tokio::test]
 async fn the_printed_role_is_enough_for_an_objects_whole_life_and_grants_nothing_else() {
@@ -88,4 +89,43 @@ async fn a_missing_permission_is_logged_with_its_verb_and_its_resource() {
     operator.process.says("cannot get leases.coordination.k8s.io").await;
     operator.process.says(r#"cannot list resource \"webs\""#).await;
     operator.readiness_is(503).await;
+}
+
+#[tokio::test]
+async fn a_named_secret_is_the_only_one_granted_and_a_role_child_says_what_it_lacks() {
+    let Some(cluster) = Cluster::shared().await else { return };
+    let (namespace, resource) = (cluster.namespace().await, cluster.install_crd("Web").await);
+    let watch = json!({"apiVersion": "v1", "kind": "Secret", "namespace": namespace, "name": "db"});
+    let role = json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "Role",
+        "rules": [{"apiGroups": [""], "resources": ["pods"], "verbs": ["delete"]}],
+    });
+    let children = json!({"configMaps": [{"name": "settings"}], "custom": [role]});
+    let config = config(
+        &resource,
+        &namespace,
+        json!({"observe": {"watch": [watch]}, "onReconcile": children}),
+    );
+    let account = format!("--service-account={namespace}/web");
+    let mut rbac = Process::spawn(&mut keyq(&cluster, &["rbac", config.path(), &account]));
+    assert!(rbac.exit().await.success());
+    assert!(rbac.says("`escalate`").await.contains("`bind`"));
+    cluster.kubectl(&["create", "serviceaccount", "web", "-n", &namespace], "").await.unwrap();
+    cluster.kubectl(&["create", "-f", "-"], &rbac.out().join("\n")).await.unwrap();
+
+    let kubeconfig = login(&cluster, &namespace, "web").await;
+    let mut run = keyq(&cluster, &["run", config.path()]);
+    let operator = Running::start(run.env("KUBECONFIG", kubeconfig.path())).await;
+    cluster.api(&namespace, &resource).put("shop", json!({})).await;
+    assert!(operator.process.says("attempting to grant").await.contains("`escalate`"));
+    cluster.api(&namespace, &ApiResource::erase::<ConfigMap>(&())).get("settings").await.unwrap();
+    let user = format!("--as=system:serviceaccount:{namespace}:web");
+    for (verb, what) in
+        [("list", "secrets"), ("watch", "secrets/other"), ("patch", "configmaps/other")]
+    {
+        let answer =
+            cluster.kubectl(&["auth", "can-i", verb, what, "-n", &namespace, &user], "").await;
+        assert_eq!(answer, Err(String::new()), "{verb} {what}");
+    }
 }

@@ -142,8 +142,8 @@ async fn no_route_shows_a_secrets_data_whether_captured_or_quoted_by_an_error() 
     explained(&cluster, &operator, &key, "could quote a Secret").await;
     secrets.edit("db", json!({"data": {"password": PASSWORDS[1]}})).await;
     explained(&cluster, &operator, &key, "rotated").await;
-    // The error does quote it, so there is something to hide.
-    operator.process.says(PASSWORDS[0]).await;
+    // The error did quote it, so there was something to hide.
+    operator.process.says("[hidden]").await;
     for route in [&format!("/debug/explain?key={key}"), "/debug/top", "/metrics", "/readyz"] {
         let (status, page) = get(&operator.address, route).await;
         assert_eq!(status, 200, "{route}: {page}");

@@ -42,7 +42,7 @@ fn a_configuration_means_the_same_however_it_is_saved() {
 
 #[test]
 fn an_error_keeps_its_line_in_every_encoding() {
-    for (form, bytes) in saved_forms(&web("workers: 1")).into_iter().take(5) {
+    for (form, bytes) in saved_forms(&web("timeout: 1")).into_iter().take(5) {
         assert!(check(bytes).stderr.starts_with("config.yaml:5:7: error"), "{form}");
     }
 }

@@ -5,9 +5,11 @@
 mod behaviour;
 mod check;
 mod command;
+mod doubts;
 mod files;
 mod fuzzed;
 mod gates;
+mod go_templates;
 mod pages;
 mod reconcile;
 mod release;

@@ -284,6 +284,10 @@ fn check_warns_when_a_target_inherits_a_use_of_a_sentinel_that_it_lacks() {
             "operatorBox: {{preReconcile: {{sentinels: [{{name: p, changed: a, capture: true}}]}}, {base}}},
             serve: {{target: {{t: {{operatorBox: {{preReconcile: {{sentinels: [{sentinels}]}}, {own}}}}}}}}}"
         )))
+        .into_iter()
+        // That the base itself keeps a captured value is another warning.
+        .filter(|warning| !warning.contains("emit.events"))
+        .collect::<Vec<_>>()
     };
     for (base, block, replaced) in [
         ("status: {fields: [{path: a, value: '{{ p.to }}'}]}", "status", "status: {fields: []}"),

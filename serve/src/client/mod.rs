@@ -25,6 +25,7 @@ use tower::service_fn;
 
 pub(crate) use self::settings::infer;
 use self::transport::Transport;
+pub use self::warnings::Redact;
 use crate::error::Error;
 
 /// kube-apiserver gives up on a write after 34 s, and its own answer says more than a timeout.

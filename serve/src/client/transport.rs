@@ -65,9 +65,10 @@ impl Transport {
             self.replace(&made);
             made = self.current().await;
         }
+        let redact = request.extensions().get::<warnings::Redact>().cloned();
         let answer = made.client.send(request).await?;
         attempt.status = Some(answer.status());
-        warnings::log(answer.headers());
+        warnings::log(answer.headers(), redact.as_ref());
         if answer.status() == StatusCode::UNAUTHORIZED {
             self.replace(&made);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use http::{HeaderMap, header};
 use tracing::warn;
@@ -12,11 +12,23 @@ const REMEMBERED: usize = 10_000;
 
 static SEEN: LazyLock<Mutex<Seen>> = LazyLock::new(Mutex::default);
 
-pub(super) fn log(headers: &HeaderMap) {
+/// An extension of a request that holds secrets. It takes them out of the server's warnings.
+#[derive(Clone)]
+pub struct Redact(Arc<dyn Fn(&str) -> String + Send + Sync>);
+
+impl Redact {
+    /// `hide` gives what may be logged of a warning.
+    pub fn new(hide: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
+        Self(Arc::new(hide))
+    }
+}
+
+pub(super) fn log(headers: &HeaderMap, redact: Option<&Redact>) {
     for value in headers.get_all(header::WARNING) {
         for warning in texts(&String::from_utf8_lossy(value.as_bytes())) {
             let is_new = SEEN.lock().unwrap_or_else(PoisonError::into_inner).insert(&warning);
             if is_new {
+                let warning = redact.map(|redact| redact.0(&warning)).unwrap_or(warning);
                 warn!(warning, "the API server warns");
             }
         }

@@ -1,5 +1,6 @@
 //! The children of `onCreate`, `onReconcile` and `onDelete`, each compiled into a manifest.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use k8s_openapi::ByteString;
@@ -11,7 +12,7 @@ use super::fill::Fill;
 use super::groups::{self, CHILDREN, Group};
 use super::holds::holds;
 use crate::config::conditions::Conditions;
-use crate::config::kinds::Kind;
+use crate::config::kinds::{Kind, is_built_in_group};
 use crate::config::names;
 use crate::expr::{Condition, Input, Scope, Template, Uses};
 use crate::yaml::diagnostic::Place;
@@ -53,7 +54,7 @@ pub(crate) struct Child {
 
 pub(super) fn read_all(entry: Entry, stage: Stage, scope: &Scope) -> Arc<[Child]> {
     let mut children = Vec::new();
-    let mut unconditional = Vec::new();
+    let mut unconditional = HashSet::new();
     for (name, list) in entry.block(&CHILDREN).iter().flat_map(Block::fields) {
         let Some(group) = Group::ALL.into_iter().find(|group| group.key() == name) else {
             continue;
@@ -64,12 +65,9 @@ pub(super) fn read_all(entry: Entry, stage: Stage, scope: &Scope) -> Arc<[Child]
                 continue;
             };
             let identity = (child.kind.name.clone(), child.kind.group.clone(), name);
-            if !child.is_conditional() {
-                if unconditional.contains(&identity) {
-                    let message = format!("another {} here has the same name", child.kind.name);
-                    item.error(message).help("give each a `name` of its own");
-                }
-                unconditional.push(identity);
+            if !child.is_conditional() && !unconditional.insert(identity) {
+                let message = format!("another {} here has the same name", child.kind.name);
+                item.error(message).help("give each a `name` of its own");
             }
             children.push(child);
         }
@@ -137,7 +135,28 @@ impl Child {
             conditions,
             manifest,
         };
+        child.warn_of_sentinels(entry);
         Some((child, [name, namespace].map(|entry| entry?.scalar())))
+    }
+
+    /// A child is rendered afresh in each run, and a sentinel describes one event.
+    fn warn_of_sentinels(&self, entry: Entry) {
+        let has_sentinel = |template: &Template| !template.uses().sentinels.is_empty();
+        let mut identity = ["name", "namespace"].into_iter();
+        let fate = if self.stage == Stage::Delete {
+            (self.mentions(&|uses| !uses.captures.is_empty()))
+                .then_some("a deletion has no captured values, so they are blank in this child")
+        } else if identity
+            .any(|key| self.manifest.template_at(&["metadata", key]).is_some_and(has_sentinel))
+        {
+            Some("this child is named after one event's sentinel, so the next run deletes it")
+        } else {
+            (self.in_step && self.manifest.any(has_sentinel))
+                .then_some("this child holds one event's sentinel, so the next run overwrites that")
+        };
+        if let Some(fate) = fate {
+            entry.warn(fate).help("to keep a record of each change, use `emit.events`");
+        }
     }
 
     pub fn is_conditional(&self) -> bool {
@@ -154,8 +173,14 @@ impl Child {
             || self.conditions.iter().any(Condition::reads_managed_fields)
     }
 
-    /// Its manifest, with a name, or `None` if it is not wanted.
-    pub fn render(&self, owner: &Object, input: &Input) -> Result<Option<Json>, String> {
+    /// Its manifest, with a name, or `None` if it is not wanted. `exists` says whether the owner
+    /// has such a child of some name.
+    pub fn render(
+        &self,
+        owner: &Object,
+        input: &Input,
+        exists: impl Fn(&str) -> bool,
+    ) -> Result<Option<Json>, String> {
         if !holds(&self.conditions, input)? {
             return Ok(None);
         }
@@ -176,18 +201,39 @@ impl Child {
                 _ => return Err(format!("{key} must be a map")),
             }
         }
-        let name = match metadata["name"].as_str() {
-            Some(name) => safe_name(name)?.to_owned(),
-            None => {
-                safe_name(&format!("{}-{}", owner.name(), self.kind.name.to_lowercase()))?.into()
-            }
-        };
+        let name = self.name_for(owner, metadata["name"].as_str(), exists);
+        safe_name(&name)?;
         metadata["name"] = name.as_str().into();
         if let Some(namespace) = metadata.get("namespace").and_then(Json::as_str) {
             names::namespace(namespace)?;
         }
         self.complete(&mut manifest, &name, owner)?;
         Ok(Some(manifest))
+    }
+
+    /// The written or the default name. If only the owner's name in it makes it illegal for the
+    /// kind, it is mended, unless this server has taken it as it is.
+    fn name_for(
+        &self,
+        owner: &Object,
+        written: Option<&str>,
+        exists: impl Fn(&str) -> bool,
+    ) -> String {
+        let default = || format!("{}-{}", owner.name(), self.kind.name.to_lowercase());
+        let name = written.map_or_else(default, Into::into);
+        let rule = names::Rule::of(&self.kind.group, &self.kind.name);
+        let reads_owners_name = |template: &Template| {
+            template.uses().reads.iter().any(|read| read.reaches(0, &["metadata", "name"]))
+        };
+        let is_owners_doing = || {
+            written.is_none()
+                || (self.manifest.template_at(&["metadata", "name"]).is_some_and(reads_owners_name)
+                    && rule.allows(&name.replace(owner.name(), "a")))
+        };
+        // Any other built-in kind may take more than is known here.
+        let is_known = self.kind.is_built_in() || !is_built_in_group(&self.kind.group);
+        let is_illegal = safe_name(&name).is_err() || (is_known && !rule.allows(&name));
+        if is_illegal && is_owners_doing() && !exists(&name) { rule.mend(&name) } else { name }
     }
 
     /// Adds what a group supplies by itself.
@@ -212,7 +258,7 @@ impl Child {
                 manifest["spec"]["selector"] = pod_labels(owner, None).into();
             }
             // The server turns `stringData` into `data`, and an apply could then never remove a key.
-            _ if (&*self.kind.group, &*self.kind.name) == ("", "Secret") => {
+            _ if self.kind.is_secret() => {
                 let plain = manifest.as_object_mut().and_then(|fields| fields.remove("stringData"));
                 let Some(Json::Object(plain)) = plain else { return Ok(()) };
                 if manifest.get("data").is_some_and(|data| !data.is_object()) {

@@ -172,12 +172,24 @@ impl Fill {
         }
         let node = entry.parse(|source| match cast {
             _ if source.contains("{{") => Template::compile(source, scope).map(|template| {
+                scope.review_in_child(template.uses(), entry);
                 Node::Template { template, cast, name: entry.name().into(), built_in }
             }),
             Cast::Any => Ok(Node::Fixed(Some(entry.json()))),
             _ => cast.apply(&source.into()).map(Node::Fixed),
         });
         node.map_or(Self::absent(), Self)
+    }
+
+    /// The template that fills the field at `keys`, if one does.
+    pub(super) fn template_at(&self, keys: &[&str]) -> Option<&Template> {
+        match (&self.0, keys) {
+            (Node::Template { template, .. }, []) => Some(template),
+            (Node::Map(fields), [first, rest @ ..]) => {
+                fields.iter().find(|(key, _)| key == first)?.1.template_at(rest)
+            }
+            _ => None,
+        }
     }
 
     /// Whether any of its templates passes `test`.
@@ -195,7 +207,9 @@ impl Fill {
         Ok(match &self.0 {
             Node::Fixed(value) => value.clone(),
             Node::Template { template, cast, name, built_in } => {
-                let value = template.evaluate(input).and_then(|value| cast.apply(&value));
+                let discreet = |why| template.uses().discreet(why);
+                let value =
+                    template.evaluate(input).and_then(|value| cast.apply(&value).map_err(discreet));
                 let mut value = value.map_err(|why| format!(": {why}"))?;
                 value.iter_mut().for_each(|json| cast.conform(name, *built_in, json));
                 value

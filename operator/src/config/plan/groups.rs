@@ -23,6 +23,22 @@ impl Group {
         ["custom", "configMaps", "secrets", "deployments", "services"][self as usize]
     }
 
+    /// The kind of its children, unless each says so itself.
+    pub(super) fn kind(self) -> Option<&'static str> {
+        [None, Some("ConfigMap"), Some("Secret"), Some("Deployment"), Some("Service")]
+            [self as usize]
+    }
+
+    /// The keys under `.children` that lead to such a child: the group's map by name, and then
+    /// those that hold the first of its group or kind.
+    pub fn slots(self, kind: &str) -> [String; 4] {
+        let group = if self == Self::Custom { "customs" } else { self.key() };
+        let mut letters = kind.chars();
+        let camel =
+            letters.next().map(|first| first.to_ascii_lowercase()).into_iter().chain(letters);
+        [group.into(), group[..group.len() - 1].into(), camel.collect(), kind.to_lowercase()]
+    }
+
     pub(super) fn shape(self) -> &'static Shape {
         [&CUSTOM, &DATA, &DATA, &DEPLOYMENT, &SERVICE][self as usize]
     }
@@ -156,7 +172,9 @@ pub(super) fn manifest(group: Group, block: &Block, scope: &Scope) -> Option<(Ki
             (Kind::new("", "v1", "ConfigMap"), ("data", part("data", Cast::Texts)))
         }
         Group::Secrets => {
-            (Kind::new("", "v1", "Secret"), ("stringData", part("data", Cast::Texts)))
+            let read = |data| Fill::read(data, Cast::Texts, true, &scope.clone().confidential());
+            let data = block.get("data").map_or(Fill::absent(), read);
+            (Kind::new("", "v1", "Secret"), ("stringData", data))
         }
         Group::Services => {
             let port =
@@ -229,7 +247,10 @@ fn custom(block: &Block, scope: &Scope) -> Option<(Kind, Fill)> {
     let fields = fields.map(|entry| {
         let is_data = matches!(entry.name(), "data" | "stringData" | "binaryData");
         let cast = if built_in && is_data { Cast::Texts } else { Cast::Any };
-        let fill = Fill::read(entry, cast, built_in, scope);
+        let fill = match is_data && kind.as_ref().is_some_and(Kind::is_secret) {
+            true => Fill::read(entry, cast, built_in, &scope.clone().confidential()),
+            false => Fill::read(entry, cast, built_in, scope),
+        };
         if entry.name() != "metadata" {
             return (entry.name(), fill);
         }

@@ -6,6 +6,8 @@ mod groups;
 mod holds;
 mod status;
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -18,7 +20,7 @@ pub(crate) use self::status::Status;
 use crate::config::blocks::BoxBlocks;
 use crate::config::names;
 use crate::config::siblings::Siblings;
-use crate::expr::{Enrich, Scope};
+use crate::expr::{ANY, Enrich, Scope, Subject, Uses};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
 
 const ARGS: Field = field("args", Type::Map(&Type::Any), "Handed to the Rust code as written.");
@@ -82,6 +84,8 @@ impl Plan {
         let mut plan = base.cloned().unwrap_or_default();
         if let Some(enrich) = blocks.get("enrich") {
             plan.enrich = enrich.list().into_iter().filter_map(read_enrich).collect();
+            plan.enrich.sort();
+            plan.enrich.dedup();
         }
         let has = |what| plan.enrich.contains(&what);
         let scope = &scope.clone().children(has(Enrich::Pods), has(Enrich::Events));
@@ -125,6 +129,30 @@ impl Plan {
             || self.children().next().is_some()
     }
 
+    /// How much it holds, for the limit on a file.
+    pub(super) fn size(&self) -> usize {
+        let children = self.on_create.len() + self.on_reconcile.len() + self.on_delete.len();
+        children + self.status.fields.len() + self.finalizers.len()
+    }
+
+    /// What of `enrich` is read, and of which children.
+    pub(crate) fn enriched(&self) -> Enriched {
+        let found = RefCell::new(HashSet::new());
+        let collect = |uses: &Uses| {
+            for &what in &self.enrich {
+                let children = uses.reads.iter().filter_map(|read| Some((read, read.child()?)));
+                let slots = children.filter(|(read, (_, skip))| read.reaches(*skip, &[what.key()]));
+                let slots =
+                    slots.map(|(_, (slot, _))| slot).chain(uses.reads.incomplete.then_some(ANY));
+                found.borrow_mut().extend(slots.map(|slot| (slot.to_owned(), what)));
+            }
+            false
+        };
+        self.children().for_each(|child| _ = child.mentions(&collect));
+        self.status.mentions(&collect);
+        Enriched { read: found.into_inner(), has_pods: self.enrich.contains(&Enrich::Pods) }
+    }
+
     pub(crate) fn reads_managed_fields(&self) -> bool {
         self.children().any(Child::reads_managed_fields) || self.status.reads_managed_fields()
     }
@@ -151,6 +179,41 @@ impl Plan {
 
     pub(crate) fn is_constructor(&self) -> bool {
         matches!(self.model, Model::Constructor(_))
+    }
+}
+
+/// Which live data is fetched for which children.
+pub(crate) struct Enriched {
+    /// By the key under `.children`.
+    read: HashSet<(String, Enrich)>,
+    has_pods: bool,
+}
+
+impl Enriched {
+    pub(crate) fn fetches(&self, child: &Child, what: Enrich) -> bool {
+        let reads = |what| {
+            let mut slots = child.group.slots(&child.kind.name).into_iter().chain([ANY.into()]);
+            !self.read.is_empty() && slots.any(|slot| self.read.contains(&(slot, what)))
+        };
+        // A child's warnings include those of its pods.
+        reads(what) || (what == Enrich::Pods && self.has_pods && reads(Enrich::Events))
+    }
+}
+
+/// Tells `subject` what there will be under `.children`, before any template is compiled.
+pub(super) fn foresee_children(blocks: &BoxBlocks, subject: &mut Subject) {
+    let stages =
+        ["onCreate", "onReconcile", "onDelete"].into_iter().filter_map(|key| blocks.get(key));
+    for (stage, group) in stages.flat_map(|stage| Group::ALL.map(|group| (stage, group))) {
+        for item in stage.child(group.key()).map(Entry::list).unwrap_or_default() {
+            let Some(kind) = group.kind().or_else(|| item.child("kind")?.scalar()) else {
+                continue;
+            };
+            subject.children.extend(group.slots(kind));
+            if kind == "Secret" {
+                subject.secret_children.extend(group.slots(kind));
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::holds::holds;
 use crate::config::conditions::{Conditions, OR, WHEN};
-use crate::expr::{Input, Scope, Template, Uses};
+use crate::expr::{How, Input, Read, Scope, Template, Uses};
 use crate::yaml::{Entry, Shape, Type, field};
 
 pub(crate) static STATUS: Shape = Shape::new(
@@ -92,12 +92,23 @@ impl StatusField {
                         .warn(format_args!("this writes `status.{path}`"))
                         .help("a path starts below `status`");
                 }
-                _ => {}
+                _ => {
+                    let keys = ["status"].into_iter().chain(path.segments());
+                    scope.review_path(&Read::new(keys, How::Copy), entry);
+                }
             }
             Some(path)
         });
-        let value = block.get("value")?.parse(|source| {
+        let written = block.get("value")?;
+        let value = written.parse(|source| {
             let template = Template::compile(source, scope)?;
+            scope.review_public(template.uses(), written);
+            if let Some(name) = template.uses().captures.first().filter(|_| conditions.is_empty()) {
+                (written.warn(format_args!("the next run has no captured `{name}`, and blanks this field")))
+                    .help(format_args!(
+                        "write it only `when` \"{{{{ {name} }}}}\" is true, or record the change with `emit.events`"
+                    ));
+            }
             if let Some((constant, kind)) = template.as_constant().zip(kind) {
                 cast(kind, &constant.into())?;
             }
@@ -111,7 +122,12 @@ impl StatusField {
         if !holds(&self.conditions, input)? {
             return Ok(None);
         }
-        cast(self.kind, &self.value.evaluate(input)?).map(Some)
+        let (value, uses) = (self.value.publish(input)?, self.value.uses());
+        // A number or a boolean cannot say that it is hidden, so it is left out.
+        if uses.copies_secret() && self.kind != "string" {
+            return Ok(None);
+        }
+        cast(self.kind, &value).map(Some).map_err(|why| uses.discreet(why))
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
+use keyq_kube::object::Path;
+
 use super::functions::Body;
+use super::lookup::Lookup;
 use super::{Call, Expr, Node, Template};
 use crate::expr::Input;
 use crate::expr::value::{LONGEST_TEXT, Value, too_long};
@@ -21,15 +24,18 @@ pub(super) struct Run<'a> {
     input: &'a Input<'a>,
     steps: usize,
     variables: Vec<Value<'a>>,
+    /// There from the first loop on.
+    lookup: Option<Lookup<'a>>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(input: &'a Input<'a>) -> Self {
-        Self { input, steps: 0, variables: Vec::new() }
+        Self { input, steps: 0, variables: Vec::new(), lookup: None }
     }
 
     fn spend(&mut self, bytes: usize) -> Result<(), String> {
-        self.steps += 1 + bytes / BYTES_PER_STEP;
+        let read = self.lookup.as_mut().map_or(0, |lookup| std::mem::take(&mut lookup.bytes));
+        self.steps += 1 + (bytes + read) / BYTES_PER_STEP;
         if self.steps > STEPS { Err(format!("it takes more than {STEPS} steps")) } else { Ok(()) }
     }
 
@@ -74,6 +80,12 @@ impl<'a> Run<'a> {
                 }
                 Node::Range { head, key, item, body, otherwise } => {
                     let over = self.expr(head, dot)?;
+                    self.spend(over.size())?;
+                    self.lookup.get_or_insert_default();
+                    // As in Go, which shows in an `else`.
+                    for slot in key.iter().chain(item) {
+                        self.variables[*slot] = over.clone();
+                    }
                     let mut empty = true;
                     for (name, value) in over.members().map_err(|why| format!("range: {why}"))? {
                         empty = false;
@@ -88,8 +100,9 @@ impl<'a> Run<'a> {
                             break;
                         }
                     }
-                    if empty {
-                        flow = self.nodes(otherwise, dot, out)?;
+                    // In Go, a `break` in the `else` ends this loop, not the one around it.
+                    if empty && let Flow::Continue = self.nodes(otherwise, dot, out)? {
+                        flow = Flow::Continue;
                     }
                 }
             }
@@ -115,7 +128,10 @@ impl<'a> Run<'a> {
                 self.variables[*slot] = self.expr(value, dot)?;
                 self.variables[*slot].clone()
             }
-            Expr::Field(base, path) => self.expr(base, dot)?.get(path),
+            Expr::Field(base, path) => {
+                let base = self.expr(base, dot)?;
+                self.field(base, path)?
+            }
             Expr::Sentinel(name) => Value::Bool(self.input.facts.flag(name)),
             Expr::Capture(name) => {
                 self.input.facts.sentinel(name).map_or(Value::Missing, Value::captured)
@@ -135,13 +151,46 @@ impl<'a> Run<'a> {
                 let mut value = self.expr(first, dot)?;
                 for stage in stages {
                     value = self.call(stage, Some(value), dot)?;
-                    self.spend(value.size())?;
+                    self.spend(value.cost())?;
                 }
                 value
             }
         };
-        self.spend(value.size())?;
+        self.spend(value.cost())?;
         Ok(value)
+    }
+
+    fn field(&mut self, mut value: Value<'a>, path: &Path) -> Result<Value<'a>, String> {
+        for (at, key) in path.segments().enumerate() {
+            match self.lookup.as_mut().and_then(|lookup| lookup.find(&value, key)) {
+                Some(found) => value = found,
+                None => {
+                    self.spend(value.size())?;
+                    let rest = (at > 0).then(|| Path::from_segments(path.segments().skip(at)));
+                    return Ok(value.get(rest.as_ref().unwrap_or(path)));
+                }
+            }
+        }
+        Ok(value)
+    }
+
+    /// Answers a call that looks into a large value, or takes the first steps off its arguments.
+    fn look_up(&mut self, function: &str, arguments: &mut &mut [Value<'a>]) -> Option<Value<'a>> {
+        let lookup = self.lookup.as_mut()?;
+        match function {
+            "len" => return Some(Value::Int(lookup.length(&arguments[0])? as i64)),
+            "index" | "get" => {
+                while let [of, key, ..] = &arguments[..]
+                    && (function == "index" || of.type_name() == "map")
+                    && let Some(found) = lookup.find(of, &key.text())
+                {
+                    *arguments = &mut std::mem::take(arguments)[1..];
+                    arguments[0] = found;
+                }
+            }
+            _ => {}
+        }
+        None
     }
 
     fn call(
@@ -164,7 +213,7 @@ impl<'a> Run<'a> {
         // Most calls have few arguments, and those stay off the heap.
         let count = call.arguments.len() + usize::from(piped.is_some());
         let (mut few, mut many) = ([const { Value::Missing }; 3], Vec::new());
-        let arguments = few.get_mut(..count).unwrap_or_else(|| {
+        let mut arguments = few.get_mut(..count).unwrap_or_else(|| {
             many.resize(count, Value::Missing);
             &mut many
         });
@@ -173,6 +222,14 @@ impl<'a> Run<'a> {
         }
         if let Some(piped) = piped {
             arguments[count - 1] = piped;
+        }
+
+        let name = call.function.name;
+        if let Some(known) = self.look_up(name, &mut arguments) {
+            return Ok(known);
+        }
+        if !matches!((name, arguments.len()), ("not" | "default", _) | ("index" | "get", 1)) {
+            self.spend(arguments.iter().map(|value| value.size() - value.cost()).sum())?;
         }
 
         let value = match call.function.body {
@@ -186,6 +243,6 @@ impl<'a> Run<'a> {
             Ok(Value::Text(text)) if text.len() > LONGEST_TEXT => Err(too_long()),
             value => value,
         }
-        .map_err(|why| format!("{}: {why}", call.function.name))
+        .map_err(|why| format!("{name}: {why}"))
     }
 }

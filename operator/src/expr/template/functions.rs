@@ -1,6 +1,7 @@
 //! The functions that templates can call.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use jiff::tz::TimeZone;
@@ -63,6 +64,12 @@ static FUNCTIONS: &[Function] = &[
     plain("ge", 2..=2, |a| ordered(a, Ordering::is_ge)),
     plain("len", 1..=1, |a| Ok(Value::Int(a[0].length()? as i64))),
     plain("index", 1..=ANY, |a| a[1..].iter().try_fold(a[0].clone(), |at, key| at.index(key))),
+    plain("get", 1..=ANY, |a| {
+        a[1..].iter().try_fold(a[0].clone(), |at, key| match at.type_name() {
+            "map" => at.index(key),
+            _ => Ok(Value::Missing),
+        })
+    }),
     plain("default", 2..=2, |a| Ok(a[usize::from(a[1].is_true())].clone())),
     plain("print", 0..=ANY, print),
     plain("printf", 1..=ANY, |a| printf::printf(&a[0].text(), &a[1..]).map(Value::from)),
@@ -82,6 +89,29 @@ static FUNCTIONS: &[Function] = &[
     clock("timeInWindow", 2..=3, |a| {
         let time = |value: &Value| calendar::time_of_day(&value.text());
         Ok((Calendar::window(time(&a[0])?, time(&a[1])?)?, zone(a.get(2))?))
+    }),
+    plain("allReplicasReady", 1..=1, |a| {
+        let number =
+            |part: &str, key: &str, absent| match a[0].index(&part.into())?.index(&key.into())? {
+                Value::Missing => Ok(absent),
+                found => found.whole(),
+            };
+        Ok(Value::Bool(number("status", "readyReplicas", 0)? == number("spec", "replicas", 1)?))
+    }),
+    enriched("podNames", Enrich::Pods, |a| Ok(listed(of_pods(&a[0], "name")?))),
+    enriched("podMaxRestarts", Enrich::Pods, |a| {
+        let mut counts = of_pods(&a[0], "restartCount")?.into_iter();
+        counts.try_fold(0, |most, count| Ok(count.whole()?.max(most))).map(Value::Int)
+    }),
+    enriched("podContainerReasons", Enrich::Pods, |a| {
+        let mut all = Vec::new();
+        for reasons in of_pods(&a[0], "reasons")? {
+            all.extend(reasons.members()?.map(|(_, reason)| reason));
+        }
+        Ok(listed(all))
+    }),
+    enriched("hasWarnings", Enrich::Events, |a| {
+        Ok(Value::Bool(count(&a[0], Enrich::Events, None)?.is_true()))
     }),
     enriched("podCount", Enrich::Pods, |a| count(&a[0], Enrich::Pods, None)),
     enriched("readyPodCount", Enrich::Pods, |a| count(&a[0], Enrich::Pods, Some("ready"))),
@@ -171,6 +201,20 @@ fn arithmetic<'a>(
 fn zone(name: Option<&Value>) -> Result<Option<TimeZone>, String> {
     let name = name.map(Value::text).filter(|name| !name.is_empty());
     name.map(|name| calendar::zone(&name)).transpose()
+}
+
+/// This field of each of a child's pods.
+fn of_pods<'a>(child: &Value<'a>, field: &str) -> Result<Vec<Value<'a>>, String> {
+    let pods = child.index(&Enrich::Pods.key().into())?.members()?;
+    pods.map(|(_, pod)| pod.index(&field.into())).collect()
+}
+
+/// Each different text once, with commas between.
+fn listed<'a>(values: Vec<Value>) -> Value<'a> {
+    let mut seen = HashSet::new();
+    let texts = values.into_iter().map(Value::into_text);
+    let texts = texts.filter(|text| !text.is_empty() && seen.insert(text.clone()));
+    texts.collect::<Vec<_>>().join(", ").into()
 }
 
 /// How many of a child's pods or warnings there are, or how many have `flag` set.

@@ -127,7 +127,7 @@ impl<'s> Lexer<'s> {
             '`' => {
                 let (text, rest) = self.rest[1..].split_once('`').ok_or("a ` is never closed")?;
                 self.rest = rest;
-                Token::Literal(Value::Text(Cow::Owned(text.into())))
+                Token::Literal(Value::Text(Cow::Owned(text.replace('\r', ""))))
             }
             '\'' => return Err("text goes in double quotes or backticks".into()),
             '.' => {
@@ -165,7 +165,7 @@ impl<'s> Lexer<'s> {
 
     fn number(&mut self) -> Result<Value<'static>, String> {
         let text = self.take(|c| c.is_ascii_alphanumeric() || "+-._".contains(c));
-        let plain = text.replace('_', "");
+        let plain = text.replace('_', "").to_ascii_lowercase();
         let (sign, digits) = plain.split_at(usize::from(plain.starts_with(['+', '-'])));
         let octal = digits.len() > 1 && digits.bytes().all(|b| b.is_ascii_digit());
         let based = [("0x", 16), ("0o", 8), ("0b", 2)]
@@ -183,10 +183,10 @@ impl<'s> Lexer<'s> {
 
     fn quoted(&mut self) -> Result<String, String> {
         let unclosed = "a \" is never closed";
-        let mut text = String::new();
+        let mut bytes = Vec::new();
         let mut chars = self.rest[1..].chars();
         loop {
-            text.push(match chars.next().ok_or(unclosed)? {
+            let character = match chars.next().ok_or(unclosed)? {
                 '"' => break,
                 '\\' => match chars.next().ok_or(unclosed)? {
                     'n' => '\n',
@@ -197,22 +197,34 @@ impl<'s> Lexer<'s> {
                     'f' => '\x0c',
                     'v' => '\x0b',
                     same @ ('\\' | '"') => same,
-                    kind @ ('x' | 'u' | 'U') => {
-                        let width = match kind {
-                            'x' => 2,
-                            'u' => 4,
-                            _ => 8,
+                    kind @ ('x' | 'u' | 'U' | '0'..='3') => {
+                        let width = if kind == 'U' { 8 } else { 2 + 2 * usize::from(kind == 'u') };
+                        let digits: String = chars.by_ref().take(width).collect();
+                        let code = match kind {
+                            '0'..='3' => u32::from_str_radix(&format!("{kind}{digits}"), 8),
+                            _ => u32::from_str_radix(&digits, 16),
                         };
-                        let hex: String = chars.by_ref().take(width).collect();
-                        let code = u32::from_str_radix(&hex, 16).ok().and_then(char::from_u32);
-                        code.ok_or_else(|| format!("\\{kind}{hex} is not a character"))?
+                        let character = (code.ok().and_then(char::from_u32))
+                            .ok_or_else(|| format!("\\{kind}{digits} is not a character"))?;
+                        if width == 2 {
+                            bytes.push(character as u8);
+                            continue;
+                        }
+                        character
                     }
                     other => return Err(format!("unknown escape \\{other}")),
                 },
                 other => other,
-            });
+            };
+            bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
         }
         self.rest = chars.as_str();
+        // Kubernetes stores only UTF-8, so a byte that is no part of a character is read as Latin-1.
+        let mut text = String::new();
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().copied().map(char::from));
+        }
         Ok(text)
     }
 }

@@ -6,8 +6,10 @@
 mod eval;
 pub(super) mod functions;
 pub(super) mod lex;
+mod lookup;
 pub(super) mod parse;
 mod printf;
+mod trace;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -17,8 +19,10 @@ use keyq_kube::object::Path;
 
 use self::functions::Function;
 use super::calendar::Calendar;
+use super::reads::{How, Reads};
 use super::value::Value;
 use super::{Enrich, Input, Scope};
+use crate::secrets::{HIDDEN, without_values};
 
 /// Text with `{{ actions }}` in it, compiled. Plain text is a template too.
 #[derive(Clone, Debug, Default)]
@@ -33,8 +37,9 @@ impl Template {
     /// Compiles `source`, and checks each name in it against `scope`.
     pub fn compile(source: &str, scope: &Scope) -> Result<Self, String> {
         let pieces = lex::lex(source);
-        let template = pieces.and_then(|pieces| parse::parse(pieces, scope))?;
+        let mut template = pieces.and_then(|pieces| parse::parse(pieces, scope))?;
         scope.allows(&template.uses)?;
+        scope.take_in(&mut template.uses);
         Ok(template)
     }
 
@@ -62,7 +67,22 @@ impl Template {
 
     /// The value of its action if it is just one action, else the text that it renders.
     pub fn evaluate<'a>(&'a self, input: &'a Input<'a>) -> Result<Value<'a>, String> {
-        eval::Run::new(input).template(self)
+        let value = eval::Run::new(input).template(self).map_err(|why| self.uses.discreet(why))?;
+        if let (Some(secrets), Some(How::Copy)) = (input.secrets, self.uses.secret) {
+            secrets.note(&value.to_json().unwrap_or_default());
+        }
+        Ok(value)
+    }
+
+    /// As [`evaluate`](Self::evaluate), for a status or an Event, where no Secret's value may show.
+    pub fn publish<'a>(&'a self, input: &'a Input<'a>) -> Result<Value<'a>, String> {
+        let value = self.evaluate(input)?;
+        let quotes_events = self.uses.enrich.iter().any(|(what, _)| *what == Enrich::Events);
+        Ok(match (value, input.secrets) {
+            (value, _) if self.uses.copies_secret() && !value.is_blank() => HIDDEN.into(),
+            (Value::Text(text), Some(secrets)) if quotes_events => secrets.hide(&text).into(),
+            (value, _) => value,
+        })
     }
 
     /// The text that it renders. What the object supplies is never read as a template again.
@@ -83,8 +103,11 @@ pub(crate) struct Uses {
     pub managed_fields: bool,
     /// It may read `.children`.
     pub children: bool,
-    /// It surely does: the name stands right below the object.
-    pub top_children: bool,
+    pub reads: Reads,
+    /// How much it takes in of any Secret's values.
+    pub secret: Option<How>,
+    /// Warnings about its own text, each with how to put it right.
+    pub slips: Vec<(String, &'static str)>,
     depth: usize,
 }
 
@@ -95,9 +118,18 @@ impl Uses {
         self.enrich.extend_from_slice(&other.enrich);
         self.clock |= other.clock;
         self.children |= other.children;
-        self.top_children |= other.top_children;
+        self.secret = self.secret.max(other.secret);
         self.managed_fields |= other.managed_fields;
         self.settle();
+    }
+
+    pub fn copies_secret(&self) -> bool {
+        self.secret == Some(How::Copy)
+    }
+
+    /// A complaint about this expression or its result, made safe to show.
+    pub fn discreet(&self, why: String) -> String {
+        if self.secret.is_some() { without_values(&why) } else { why }
     }
 
     /// Drops repeats.
@@ -109,6 +141,7 @@ impl Uses {
         unique(&mut self.sentinels);
         unique(&mut self.captures);
         unique(&mut self.enrich);
+        self.reads.settle();
     }
 }
 

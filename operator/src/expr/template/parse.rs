@@ -1,5 +1,6 @@
 //! Turns tokens into a tree in which every name is already resolved.
 
+use std::collections::HashMap;
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
@@ -7,7 +8,7 @@ use keyq_kube::object::Path;
 
 use super::functions::{self, Body, Function};
 use super::lex::{Piece, Token};
-use super::{Call, Expr, Node, Template, Uses, located};
+use super::{Call, Expr, Node, Template, Uses, located, trace};
 use crate::expr::value::Value;
 use crate::expr::{Scope, did_you_mean};
 
@@ -33,14 +34,15 @@ pub(in crate::expr) fn parse(pieces: Vec<Piece>, scope: &Scope) -> Result<Templa
         pieces: pieces.into_iter(),
         scope,
         uses: Uses::default(),
-        variables: Vec::new(),
+        in_sight: Vec::new(),
+        variables: HashMap::new(),
         slots: 0,
         depth: 0,
         loops: 0,
-        moves: 0,
     };
     match parser.nodes()? {
         (nodes, Stop::Source) => {
+            parser.uses.reads = trace::reads(&nodes, parser.slots);
             parser.uses.settle();
             Ok(Template { nodes: nodes.into(), slots: parser.slots, uses: parser.uses })
         }
@@ -54,13 +56,13 @@ struct Parser<'s, 'c> {
     pieces: IntoIter<Piece<'s>>,
     scope: &'c Scope,
     uses: Uses,
-    /// The variables in sight, innermost last, with their slots.
-    variables: Vec<(&'s str, usize)>,
+    /// The variables in sight, innermost last.
+    in_sight: Vec<&'s str>,
+    /// The slots of each of those names, innermost last.
+    variables: HashMap<&'s str, Vec<usize>>,
     slots: usize,
     depth: usize,
     loops: usize,
-    /// How many of the blocks around have moved the dot.
-    moves: usize,
 }
 
 impl<'s> Parser<'s, '_> {
@@ -113,17 +115,17 @@ impl<'s> Parser<'s, '_> {
         action: &'s str,
     ) -> Result<Node, String> {
         let here = |why: String| located(action, &why);
-        let in_sight = self.variables.len();
+        let in_sight = self.in_sight.len();
         self.depth += 1;
         self.reach(self.depth).map_err(here)?;
 
-        let names = if kind == "range" { range_variables(&mut tokens) } else { Vec::new() };
+        let (names, are_new) =
+            if kind == "range" { range_variables(&mut tokens) } else { Default::default() };
         let head = self.statement(&mut tokens).map_err(here)?;
-        let mut slots: Vec<_> = names.into_iter().map(|name| self.declare(name)).collect();
+        let slot = |name| if are_new { Ok(self.declare(name)) } else { self.slot(name) };
+        let mut slots = names.into_iter().map(slot).collect::<Result<Vec<_>, _>>().map_err(here)?;
         self.loops += usize::from(kind == "range");
-        self.moves += usize::from(kind != "if");
         let (body, stop) = self.nodes()?;
-        self.moves -= usize::from(kind != "if");
         self.loops -= usize::from(kind == "range");
 
         let unended = || here("there is no {{ end }} for it".into());
@@ -141,7 +143,9 @@ impl<'s> Parser<'s, '_> {
             },
         };
         self.depth -= 1;
-        self.variables.truncate(in_sight);
+        for name in self.in_sight.drain(in_sight..) {
+            self.variables.get_mut(name).and_then(Vec::pop);
+        }
         Ok(match kind {
             "range" => Node::Range { head, item: slots.pop(), key: slots.pop(), body, otherwise },
             _ => Node::Branch { head, moves_dot: kind == "with", body, otherwise },
@@ -149,14 +153,15 @@ impl<'s> Parser<'s, '_> {
     }
 
     fn declare(&mut self, name: &'s str) -> usize {
-        self.variables.push((name, self.slots));
+        self.in_sight.push(name);
+        self.variables.entry(name).or_default().push(self.slots);
         self.slots += 1;
         self.slots - 1
     }
 
     fn slot(&self, name: &str) -> Result<usize, String> {
-        let found = self.variables.iter().rev().find(|(known, _)| *known == name);
-        found.map(|(_, slot)| *slot).ok_or_else(|| format!("${name} is not declared"))
+        let found = self.variables.get(name).and_then(|slots| slots.last());
+        found.copied().ok_or_else(|| format!("${name} is not declared"))
     }
 
     /// The whole of an action: a pipeline, perhaps assigned to a variable.
@@ -202,14 +207,27 @@ impl<'s> Parser<'s, '_> {
                 }
             }
         };
-        let mut stages = Vec::new();
+        let mut stages: Vec<Call> = Vec::new();
         while tokens.next_if(|token| matches!(token, Token::Pipe)).is_some() {
             stages.push(self.call(tokens, true)?.ok_or_else(|| match tokens.peek() {
                 Some(Token::Word(word, _)) => self.not_a_function(word),
                 _ => "a function must follow |".into(),
             })?);
         }
+        if let Some(Call { function, arguments }) = stages.first() {
+            self.check_default(function, arguments.first(), Some(&first));
+        }
         Ok(if stages.is_empty() { first } else { Expr::Pipe(first.into(), stages) })
+    }
+
+    fn check_default(&mut self, function: &Function, first: Option<&Expr>, last: Option<&Expr>) {
+        if function.name == "default"
+            && first.is_some_and(|fallback| fallback.literal().is_none())
+            && let Some(value) = last.and_then(Expr::literal).filter(|value| value.is_true())
+        {
+            let slip = format!("this `default` always gives {}", value.shown());
+            self.uses.slips.push((slip, "the fallback comes first: `default FALLBACK VALUE`"));
+        }
     }
 
     fn not_a_function(&self, word: &str) -> String {
@@ -249,6 +267,7 @@ impl<'s> Parser<'s, '_> {
     ) -> Result<Call, String> {
         let count = arguments.len() + usize::from(piped);
         function.check(&arguments, count).map_err(|why| format!("{}: {why}", function.name))?;
+        self.check_default(function, arguments.first(), arguments.get(1));
         match function.body {
             Body::Clock(_) => self.uses.clock = true,
             Body::Enriched(what, _) => {
@@ -303,8 +322,6 @@ impl<'s> Parser<'s, '_> {
             |key| keys.contains(&key) || base.literal().is_some_and(|text| text.text() == key);
         self.uses.managed_fields |= names("managedFields");
         self.uses.children |= names("children");
-        let at_top = matches!(base, Expr::Root) || (matches!(base, Expr::Dot) && self.moves == 0);
-        self.uses.top_children |= at_top && keys.first() == Some(&"children");
         Ok(if keys.is_empty() { base } else { Expr::Field(base.into(), Path::from_segments(keys)) })
     }
 
@@ -362,14 +379,16 @@ fn keyword<'s>(tokens: &mut Tokens<'s>) -> &'s str {
     }
 }
 
-/// Takes `$item :=` or `$key, $item :=`.
-fn range_variables<'s>(tokens: &mut Tokens<'s>) -> Vec<&'s str> {
-    use Token::{Comma, Declare, Variable};
-    let (names, length) = match &tokens.clone().take(4).collect::<Vec<_>>()[..] {
-        [Variable(item, _), Declare, ..] => (vec![*item], 2),
-        [Variable(key, _), Comma, Variable(item, _), Declare] => (vec![*key, *item], 4),
-        _ => (Vec::new(), 0),
+/// Takes `$item :=` or `$key, $item :=`, or the same with `=`. Says whether they are declared.
+fn range_variables<'s>(tokens: &mut Tokens<'s>) -> (Vec<&'s str>, bool) {
+    use Token::{Assign, Comma, Declare, Variable};
+    let (names, are_new) = match &tokens.clone().take(4).collect::<Vec<_>>()[..] {
+        [Variable(item, _), how @ (Declare | Assign), ..] => (vec![*item], matches!(how, Declare)),
+        [Variable(key, _), Comma, Variable(item, _), how @ (Declare | Assign)] => {
+            (vec![*key, *item], matches!(how, Declare))
+        }
+        _ => Default::default(),
     };
-    tokens.take(length).for_each(drop);
-    names
+    tokens.take(2 * names.len()).for_each(drop);
+    (names, are_new)
 }

@@ -1,5 +1,9 @@
 //! Go's `printf`. Where Go would print `%!d(string=x)` into the result, this fails instead.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::expr::value::{LONGEST_TEXT, Value, too_long};
 
 const WIDEST: usize = 4096;
@@ -63,37 +67,47 @@ impl<'f> Verb<'f> {
     }
 
     fn write(&self, value: &Value, out: &mut String) -> Result<(), String> {
-        let mut negative = None;
-        let body = match (self.letter, value.as_text()) {
-            ('x' | 'X', Some(text)) => text.bytes().map(|b| format!("{b:02x}")).collect(),
-            ('d' | 'x' | 'X' | 'o' | 'b', _) => {
+        let (mut negative, mut zeros) = (None, self.flags.contains('0'));
+        let body = match (self.letter, value) {
+            ('x' | 'X', _) if let Some(text) = value.as_text() => {
+                let bytes = text.bytes().take(self.precision.unwrap_or(usize::MAX));
+                let between = if self.flags.contains(' ') { " " } else { "" };
+                bytes.map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(between)
+            }
+            ('d' | 'x' | 'X' | 'o' | 'b', _) | ('v', Value::Int(_)) => {
                 let number = value.whole()?;
-                negative = Some(number < 0);
-                let (size, least) = (number.unsigned_abs(), self.precision.unwrap_or(0));
+                let (size, least) = (number.unsigned_abs(), self.precision.unwrap_or(1));
+                negative = Some(number < 0).filter(|_| (size, least) != (0, 0));
+                zeros &= self.precision.is_none();
                 match self.letter {
-                    'd' => format!("{size:0least$}"),
+                    _ if negative.is_none() => String::new(),
+                    'd' | 'v' => format!("{size:0least$}"),
                     'o' => format!("{size:0least$o}"),
                     'b' => format!("{size:0least$b}"),
                     _ => format!("{size:0least$x}"),
                 }
             }
-            ('f' | 'e', _) => {
+            ('f' | 'e', _) | ('v', Value::Float(_)) => {
                 let number = value.float()?;
-                negative = Some(number < 0.0);
+                negative = Some(number.is_sign_negative());
                 let (size, places) = (number.abs(), self.precision.unwrap_or(6));
-                if self.letter == 'f' {
-                    format!("{size:.places$}")
-                } else {
-                    let text = format!("{size:.places$e}");
-                    let (digits, power) = text.split_once('e').unwrap_or((&text, "0"));
-                    format!("{digits}e{:+03}", power.parse::<i32>().unwrap_or(0))
+                match (self.letter, self.precision) {
+                    ('f', _) => format!("{size:.places$}"),
+                    ('e', _) => with_exponent(size, places, false),
+                    (_, None) => size.to_string(),
+                    (_, Some(digits)) => with_exponent(size, digits.max(1) - 1, true),
                 }
             }
-            ('s' | 'v', _) => {
-                value.text().chars().take(self.precision.unwrap_or(usize::MAX)).collect()
+            ('v', Value::Bool(_)) | ('t', _) => value.boolean()?.to_string(),
+            ('s' | 'v' | 'q', _) => {
+                let text = value.text();
+                let text = text.chars().take(self.precision.unwrap_or(usize::MAX));
+                if self.letter == 'q' {
+                    quoted(text, self.flags.contains('+'))
+                } else {
+                    text.collect()
+                }
             }
-            ('q', _) => serde_json::Value::from(value.text()).to_string(),
-            ('t', _) => value.boolean()?.to_string(),
             (other, _) => {
                 return Err(format!("%{other} is not one of %s %v %q %t %d %f %e %x %X %o %b"));
             }
@@ -101,18 +115,58 @@ impl<'f> Verb<'f> {
         let body = if self.letter == 'X' { body.to_uppercase() } else { body };
         let sign = match negative {
             Some(true) => "-",
-            Some(false) if self.flags.contains('+') => "+",
+            Some(false) if self.flags.contains('+') && self.letter != 'v' => "+",
             Some(false) if self.flags.contains(' ') => " ",
             _ => "",
         };
         let gap = self.width.saturating_sub(sign.len() + body.chars().count());
         out.push_str(&if self.flags.contains('-') {
             [sign, &body, &" ".repeat(gap)].concat()
-        } else if self.flags.contains('0') {
+        } else if zeros {
             [sign, &"0".repeat(gap), &body].concat()
         } else {
             [&" ".repeat(gap), sign, &body].concat()
         });
         Ok(())
     }
+}
+
+/// `1.50e+03`. If `compact`, it drops the last zeros, and the exponent where that is shorter.
+fn with_exponent(size: f64, places: usize, compact: bool) -> String {
+    let text = format!("{size:.places$e}");
+    let (mut digits, power) = text.split_once('e').unwrap_or((&text, "0"));
+    let power: i32 = power.parse().unwrap_or(0);
+    if compact && (-4..=places as i32).contains(&power) {
+        let plain = format!("{size:.*}", (places as i32 - power) as usize);
+        return without_last_zeros(&plain).into();
+    } else if compact {
+        digits = without_last_zeros(digits);
+    }
+    format!("{digits}e{power:+03}")
+}
+
+fn without_last_zeros(number: &str) -> &str {
+    if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number }
+}
+
+/// As a string in Go's source.
+fn quoted(text: impl Iterator<Item = char>, ascii_only: bool) -> String {
+    static PRINTS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\pL\pM\pN\pP\pS]").expect("it is valid"));
+    let mut out = String::from('"');
+    for character in text {
+        let code = u32::from(character);
+        match character {
+            '"' | '\\' => out.extend(['\\', character]),
+            '\x07'..='\r' => out.extend(['\\', b"abtnvfr"[code as usize - 7].into()]),
+            ' '..='~' => out.push(character),
+            '\0'..='\x7f' => out += &format!("\\x{code:02x}"),
+            _ if !ascii_only && PRINTS.is_match(character.encode_utf8(&mut [0; 4])) => {
+                out.push(character)
+            }
+            '\0'..='\u{ffff}' => out += &format!("\\u{code:04x}"),
+            _ => out += &format!("\\U{code:08x}"),
+        }
+    }
+    out + "\""
 }

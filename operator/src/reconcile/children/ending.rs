@@ -43,6 +43,7 @@ impl<'a> Children<'a> {
             let whole = self.shared.api.get(&address).await;
             let whole = whole.map_err(|error| Fault::request(&address, &error))?;
             if let Some(child) = whole.filter(|child| self.owner.is_living_child(child, &address)) {
+                self.secrets.note_object(&child);
                 live.push((kind, address.identity(), child));
             }
         }

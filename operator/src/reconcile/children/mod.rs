@@ -2,7 +2,10 @@
 
 mod ending;
 mod prune;
+mod repair;
 mod write;
+
+use std::collections::HashMap;
 
 use keyq_kube::informer::Store;
 use keyq_kube::object::{Json as Live, Object};
@@ -13,19 +16,22 @@ use super::Fault;
 use super::api::Address;
 use super::family::Family;
 use super::mux::Shared;
-use super::ownership::{self, GENERATIONS, Owner};
+use super::ownership::{self, GENERATIONS, OWNER_UID, Owner};
 use super::primary::Primary;
+use crate::config::kinds::Kind;
 use crate::config::plan::{Child, Plan, Stage};
 use crate::expr::Input;
+use crate::secrets::Secrets;
 
 /// Calls `read` with what templates see of `object`, in the run for `request`.
 pub(super) fn with_input<T>(
     (object, request): (&Object, &Request),
     children: Option<&str>,
+    secrets: &Secrets,
     read: impl FnOnce(&Input) -> T,
 ) -> T {
     let facts = Facts::new(object, request.sentinels());
-    let input = Input::new(&facts);
+    let input = Input::new(&facts).with_secrets(secrets);
     read(
         &children
             .and_then(|text| Live::parse(text).ok())
@@ -43,6 +49,7 @@ pub(super) struct Children<'a> {
     shared: &'a Shared,
     request: &'a Request,
     owner: Owner<'a>,
+    secrets: Secrets,
 }
 
 impl<'a> Children<'a> {
@@ -53,7 +60,7 @@ impl<'a> Children<'a> {
             siblings: &shared.siblings,
             lineage: ownership::lineage(request.object(), primary.address()),
         };
-        Self { shared, request, owner }
+        Self { shared, request, owner, secrets: primary.secrets.clone() }
     }
 
     /// Applies `onCreate` and `onReconcile`, and then deletes the children that they no longer want.
@@ -64,7 +71,10 @@ impl<'a> Children<'a> {
         family: &mut Family<'a>,
     ) -> Result<(), Fault> {
         let wanted = self.apply_all(plan.living().collect(), primary, family).await?;
-        if primary.is_going() { Ok(()) } else { self.prune(plan, &wanted, primary, family).await }
+        if primary.is_going() || family.lacks_one {
+            return Ok(());
+        }
+        self.prune(plan, &wanted, primary, family).await
     }
 
     async fn apply_all(
@@ -72,38 +82,37 @@ impl<'a> Children<'a> {
         declared: Vec<&'a Child>,
         primary: &mut Primary<'_>,
         family: &mut Family<'a>,
-    ) -> Result<Vec<Wanted<'a>>, Fault> {
+    ) -> Result<Wishes<'a>, Fault> {
         let (later, first): (Vec<_>, Vec<_>) =
             declared.into_iter().partition(|child| child.reads_children);
-        let mut wanted = Vec::new();
+        let mut wanted = Wishes::default();
         for child in first {
             if let Some(new) = self.render(child, None).await? {
-                join(&mut wanted, new)?;
+                wanted.join(new)?;
             }
         }
         // One rejected child does not keep the others from being repaired.
         let mut fault = None;
-        for one in &wanted {
+        for one in &wanted.list {
             fault = fault.or(self.apply(one, primary, family).await.err());
         }
         fault.map_or(Ok(()), Err)?;
 
         for child in later {
-            if child.stage != Stage::Delete && primary.is_going() {
+            if family.lacks_one || (child.stage != Stage::Delete && primary.is_going()) {
                 break;
             }
             let Some(new) = self.render(child, Some(&family.view().await?)).await? else {
                 continue;
             };
-            let earlier =
-                wanted.iter().find(|old| old.address.identity() == new.address.identity());
+            let earlier = wanted.find(&new.address);
             if let Some(old) =
                 earlier.filter(|old| old.declared.in_step && child.stage == Stage::Reconcile)
             {
                 return Err(twice(old, &new));
             }
-            if let Some(at) = join(&mut wanted, new)? {
-                self.apply(&wanted[at], primary, family).await?;
+            if let Some(at) = wanted.join(new)? {
+                self.apply(&wanted.list[at], primary, family).await?;
             }
         }
         Ok(wanted)
@@ -116,9 +125,17 @@ impl<'a> Children<'a> {
     ) -> Result<Option<Wanted<'a>>, Fault> {
         let failed = |why| Fault::template(&declared.place, why);
         let owner = self.owner.object;
-        let rendered =
-            with_input((owner, self.request), children, |input| declared.render(owner, input));
+        let exists = |name: &str| {
+            let mut stores = self.stores_of(&declared.kind);
+            stores.any(|store| self.labelled_in(store).iter().any(|child| child.name() == name))
+        };
+        let rendered = with_input((owner, self.request), children, &self.secrets, |input| {
+            declared.render(owner, input, exists)
+        });
         let Some(mut manifest) = rendered.map_err(failed)? else { return Ok(None) };
+        if declared.kind.is_secret() {
+            self.secrets.note(&manifest["data"]);
+        }
         if self.owner.is_last_generation() {
             let place = &declared.place;
             let why =
@@ -160,22 +177,48 @@ impl<'a> Children<'a> {
     fn store(&self, index: usize) -> Option<&Store> {
         self.request.watched(self.shared.first_watch + index)
     }
+
+    fn stores_of(&self, kind: &Kind) -> impl Iterator<Item = &Store> {
+        let watches = self.shared.watched.iter().enumerate();
+        watches
+            .filter(move |(_, (watched, _))| watched == kind)
+            .filter_map(|(at, _)| self.store(at))
+    }
+
+    /// Those with the owner's label.
+    fn labelled_in(&self, store: &Store) -> Vec<Object> {
+        store.by_index(&format!("label:{OWNER_UID}"), self.owner.object.uid()).unwrap_or_default()
+    }
 }
 
-/// Adds `new`, and gives its place unless it yields. `onReconcile` wins over `onCreate`.
-fn join<'a>(wanted: &mut Vec<Wanted<'a>>, new: Wanted<'a>) -> Result<Option<usize>, Fault> {
-    let Some(at) = wanted.iter().position(|old| old.address.identity() == new.address.identity())
-    else {
-        wanted.push(new);
-        return Ok(Some(wanted.len() - 1));
-    };
-    match (wanted[at].declared.stage, new.declared.stage) {
-        (Stage::Create, Stage::Reconcile) => {
-            wanted[at] = new;
-            Ok(Some(at))
+/// The children that are wanted, in order.
+#[derive(Default)]
+struct Wishes<'a> {
+    list: Vec<Wanted<'a>>,
+    /// Each one's place, by its identity.
+    places: HashMap<String, usize>,
+}
+
+impl<'a> Wishes<'a> {
+    fn find(&self, address: &Address) -> Option<&Wanted<'a>> {
+        self.places.get(&address.identity()).map(|at| &self.list[*at])
+    }
+
+    /// Adds `new`, and gives its place unless it yields. `onReconcile` wins over `onCreate`.
+    fn join(&mut self, new: Wanted<'a>) -> Result<Option<usize>, Fault> {
+        let at = *self.places.entry(new.address.identity()).or_insert(self.list.len());
+        let Some(old) = self.list.get_mut(at) else {
+            self.list.push(new);
+            return Ok(Some(at));
+        };
+        match (old.declared.stage, new.declared.stage) {
+            (Stage::Create, Stage::Reconcile) => {
+                *old = new;
+                Ok(Some(at))
+            }
+            (Stage::Reconcile, Stage::Create) => Ok(None),
+            _ => Err(twice(old, &new)),
         }
-        (Stage::Reconcile, Stage::Create) => Ok(None),
-        _ => Err(twice(&wanted[at], &new)),
     }
 }
 

@@ -3,32 +3,30 @@
 use keyq_kube::object::Object;
 use keyq_kube::target::ANNOTATIONS;
 
-use super::{Children, Wanted};
+use super::{Children, Wishes};
 use crate::config::plan::Plan;
 use crate::reconcile::Fault;
 use crate::reconcile::api::Address;
 use crate::reconcile::family::Family;
-use crate::reconcile::ownership::{OWNER_UID, Owner};
+use crate::reconcile::ownership::Owner;
 use crate::reconcile::primary::{CONTENDED, Primary};
 
 impl<'a> Children<'a> {
     pub(super) async fn prune(
         &self,
         plan: &'a Plan,
-        wanted: &[Wanted<'a>],
+        wanted: &Wishes<'a>,
         primary: &mut Primary<'_>,
         family: &mut Family<'a>,
     ) -> Result<(), Fault> {
-        let (mut unwanted, index_name) = (Vec::new(), format!("label:{OWNER_UID}"));
+        let mut unwanted = Vec::new();
         for (index, (kind, _)) in self.shared.watched.iter().enumerate() {
-            let cached = self
-                .store(index)
-                .and_then(|store| store.by_index(&index_name, self.owner.object.uid()));
+            let cached = self.store(index).map(|store| self.labelled_in(store));
             for child in cached.unwrap_or_default() {
                 let address = Address::of(self.shared.api.endpoint(kind).await?, &child);
                 if !child.is_deleting()
                     && self.owner.may_delete(&child, &address)
-                    && !wanted.iter().any(|wanted| wanted.address.identity() == address.identity())
+                    && wanted.find(&address).is_none()
                 {
                     unwanted.push((address, child));
                 }
@@ -69,7 +67,7 @@ impl<'a> Children<'a> {
             return Ok(true);
         }
         let owner = Owner { object: live, lineage: self.owner.lineage.clone(), ..self.owner };
-        let now = Children { owner, ..*self };
+        let now = Children { owner, secrets: self.secrets.clone(), ..*self };
         for declared in plan.living() {
             let seen = if declared.reads_children { Some(family.view().await?) } else { None };
             let Ok(wanted) = now.render(declared, seen.as_deref()).await else { return Ok(true) };

@@ -2,8 +2,12 @@
 
 mod children;
 mod deletion;
+mod drift;
 mod embedded;
 mod examples;
+mod fetching;
+mod refusals;
+mod secrets;
 mod siblings;
 mod staleness;
 mod status;
@@ -13,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 use k8s_openapi::api::core::v1::{ConfigMap, Event};
-use keyq_testkit::{Cluster, Objects, custom_resource, unique, wait_for, wait_until};
+use keyq_testkit::{Cluster, Objects, Proxy, custom_resource, unique, wait_for, wait_until};
 use kube::api::{ApiResource, ListParams};
 use serde_json::{Value, json};
 
@@ -119,10 +123,25 @@ impl World {
         let checked = Command::new(KEYQ).arg("check").arg(&config).output().unwrap();
         assert!(checked.status.success(), "{}", String::from_utf8_lossy(&checked.stderr));
 
-        let mut command = self.cluster.command(program.as_ref());
-        command.arg("run").arg(config).args(["--output", "json"]);
+        self.spawn(&mut self.cluster.command(program.as_ref()), &[]);
+    }
+
+    fn start_behind(&mut self, proxy: &Proxy, options: &[&str]) {
+        self.spawn(self.cluster.command(KEYQ).env("KUBECONFIG", proxy.kubeconfig()), options);
+    }
+
+    fn spawn(&mut self, command: &mut Command, options: &[&str]) {
+        command
+            .arg("run")
+            .arg(self.folder.join("config.yaml"))
+            .args(["--output", "json"])
+            .args(options);
         let file = |name| File::create(self.folder.join(name)).unwrap();
         self.process = Some(command.stdout(file("out")).stderr(file("log")).spawn().unwrap());
+    }
+
+    fn file(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.folder.join(name)).unwrap()).into()
     }
 
     fn stop(&mut self) {

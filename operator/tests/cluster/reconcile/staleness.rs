@@ -16,17 +16,6 @@ const CHILDREN: &str = "operatorBox: {onReconcile: {
     secrets: [{name: 'key-{{ .spec.n }}', data: {k: v}}]}}";
 
 impl World {
-    fn start_behind(&mut self, proxy: &Proxy, options: &[&str]) {
-        let mut command = self.cluster.command(KEYQ);
-        command
-            .env("KUBECONFIG", proxy.kubeconfig())
-            .arg("run")
-            .arg(self.folder.join("config.yaml"));
-        let file = |name| File::create(self.folder.join(name)).unwrap();
-        command.args(["--output", "json"]).args(options).stdout(file("out")).stderr(file("log"));
-        self.process = Some(command.spawn().unwrap());
-    }
-
     /// A second replica, with the same configuration.
     fn twin(&self) -> Self {
         let twin = Self::with(self.cluster.clone(), self.namespace.clone(), self.resource.clone());

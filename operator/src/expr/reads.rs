@@ -1,0 +1,96 @@
+//! The parts of an object that an expression reads, as far as that shows at load.
+
+use std::sync::Arc;
+
+/// A key that only a run can tell, such as each one that a `range` visits.
+pub(crate) const ANY: &str = "*";
+/// The first key of a captured value. The second is its sentinel's name.
+pub(crate) const CAPTURED: &str = "(captured)";
+
+/// A template may call many notes, and each brings its own reads along.
+const MOST: usize = 64;
+
+/// How much of a value an expression takes in, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum How {
+    /// Whether it is there, or its length or its keys, but nothing below it.
+    Glance,
+    /// All of it, but only to decide something.
+    Test,
+    /// It may show in the result.
+    Copy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Read {
+    /// From the top of the object.
+    pub keys: Arc<[Box<str>]>,
+    pub how: How,
+}
+
+impl Read {
+    pub fn new<'k>(keys: impl IntoIterator<Item = &'k str>, how: How) -> Self {
+        Self { keys: keys.into_iter().map(Into::into).collect(), how }
+    }
+
+    pub fn key(&self, at: usize) -> Option<&str> {
+        self.keys.get(at).map(|key| &**key)
+    }
+
+    /// Whether it reads `place`, something in it, or all of something around it. The first `skip`
+    /// keys lead to the object that `place` is in.
+    pub fn reaches(&self, skip: usize, place: &[&str]) -> bool {
+        let keys = self.keys.get(skip..).unwrap_or_default();
+        keys.iter().zip(place).all(|(key, step)| &**key == *step || &**key == ANY)
+            && (keys.len() >= place.len() || self.how > How::Glance)
+    }
+
+    /// If it may read a child: the child's key under `.children`, and how many keys lead to it.
+    pub fn child(&self) -> Option<(&str, usize)> {
+        const BY_NAME: [&str; 5] = ["customs", "configMaps", "secrets", "deployments", "services"];
+        let slot = self.key(1).unwrap_or(ANY);
+        let depth = match slot {
+            // It may be a group or one child, so nothing below it is ruled out.
+            ANY => usize::MAX,
+            _ => 2 + usize::from(BY_NAME.contains(&slot)),
+        };
+        (self.key(0) == Some("children")).then_some((slot, depth))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reads {
+    list: Vec<Read>,
+    /// There were too many to keep them all.
+    pub incomplete: bool,
+}
+
+impl Reads {
+    pub fn add(&mut self, read: Read) {
+        self.list.push(read);
+        if self.list.len() > 4 * MOST {
+            self.settle();
+        }
+    }
+
+    /// Adds those of `other`, where their result is used no further than `how`.
+    pub fn absorb(&mut self, other: &Self, how: How) {
+        self.incomplete |= other.incomplete;
+        for read in other.iter() {
+            self.add(Read { keys: read.keys.clone(), how: read.how.min(how) });
+        }
+    }
+
+    /// Drops repeats. If too many are left, those go first that cannot be of a Secret or a child.
+    pub fn settle(&mut self) {
+        let is_plain = |read: &Read| matches!(read.key(0), Some("spec" | "status"));
+        self.list.sort_by(|a, b| (is_plain(a), a).cmp(&(is_plain(b), b)));
+        self.list.dedup();
+        self.incomplete |= self.list.iter().skip(MOST).any(|lost| !is_plain(lost));
+        self.list.truncate(MOST);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Read> {
+        self.list.iter()
+    }
+}

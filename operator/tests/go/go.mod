@@ -1,0 +1,3 @@
+module keyq/templates
+
+go 1.26.0
