@@ -61,6 +61,8 @@ pub use api::builder::{BuildError, Builder};
 pub use api::clock::{Clock, ManualClock};
 pub use api::key::AsKey;
 pub use api::offer::Offer;
+#[doc(hidden)]
+pub use api::outline::Outline;
 pub use api::queue::Queue;
 pub use api::stats::{KeyState, Leftover, Pending, Stats};
 pub use api::timing::{Histogram, Timing};

@@ -23,7 +23,7 @@ use keyq::{Added, Priority};
 
 use super::{Call, History};
 use crate::model::Moment;
-use crate::script::{self, Answer, Op, Verdict};
+use crate::script::{Answer, Op, Verdict};
 
 /// A stretch of time in which some call is always in flight.
 #[derive(Clone, Copy, Default)]
@@ -129,8 +129,10 @@ impl History {
 
     /// `keys`, and the others of their groups.
     fn with_groups(&self, keys: u64) -> u64 {
-        let Some(groups) = self.settings.groups else { return keys };
-        let group = |key| script::group(key, groups, 0).unwrap_or(0);
+        if self.settings.groups.is_none() {
+            return keys;
+        }
+        let group = |key| self.settings.group(key, 0).unwrap_or(0);
         let has = |bits: u64, bit: u8| bits >> bit & 1 != 0;
         let groups =
             (0..64).filter(|&key| has(keys, key)).fold(0, |all, key| all | 1 << group(key));

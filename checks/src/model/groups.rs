@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use keyq::Priority;
 
 use super::{Model, Moment, Place, Resource};
-use crate::script::{self, Key};
+use crate::script::Key;
 
 /// A group's one place in a lane: it joined at some step from `first` to `last`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +38,7 @@ pub(super) struct Groups {
 impl Model {
     /// What `fair_by` answers now.
     pub(super) fn group_of(&self, key: Key) -> Option<u8> {
-        Some(script::group(key, self.settings.groups?, self.groups.shift).unwrap_or(0))
+        self.settings.groups.map(|_| self.settings.group(key, self.groups.shift).unwrap_or(0))
     }
 
     /// How many more of a group's resources may start.

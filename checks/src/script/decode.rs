@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use keyq::Priority;
 
-use super::{Add, Batch, Op, SLEEPERS, Script, Settings, Verdict};
+use super::{Add, Batch, MOST_KEYS, Op, SLEEPERS, Script, Settings, Verdict};
 
 /// Bytes, read as choices. Past their end every choice is the first, which is the plainest.
 pub struct Choices<'a>(pub &'a [u8]);
@@ -72,6 +72,7 @@ fn settings(choices: &mut Choices<'_>) -> Settings {
     let groups = choices.maybe(3, &[2, 1, 2, 3, 5, 40]);
     Settings {
         groups,
+        group_by_key: None,
         per_group_running: groups.and(choices.maybe(2, &[1, 1, 2, 3])),
         capacity,
         threshold: capacity.filter(|_| choices.one_in(2)).map(|most| choices.below(most + 1)),
@@ -103,14 +104,14 @@ struct Swarm {
 const WEIGHTS: [usize; 18] = [6, 5, 5, 4, 3, 3, 2, 1, 1, 2, 3, 3, 2, 3, 2, 2, 1, 1];
 
 impl Swarm {
-    fn new(choices: &mut Choices<'_>) -> Self {
+    fn new(choices: &mut Choices<'_>, keys: usize) -> Self {
         let mut kinds = Vec::new();
         for (kind, weight) in WEIGHTS.into_iter().enumerate() {
             let times = if kind < 3 { 1 + choices.below(3) } else { choices.below(2) };
             kinds.extend(std::iter::repeat_n(kind, weight * times));
         }
         let options = choices.byte() & choices.of(&[0, 7, 255, 255]);
-        Self { keys: choices.of(&[2, 1, 3, 4, 8, 40]), kinds, options }
+        Self { keys: choices.of(&[2, 1, 3, 4, 8, MOST_KEYS]).min(keys), kinds, options }
     }
 
     fn add(&self, choices: &mut Choices<'_>, number: u32) -> Add {
@@ -195,8 +196,13 @@ impl Swarm {
 
 impl Script {
     pub fn from_bytes(bytes: &[u8]) -> Self {
+        Self::on_keys(bytes, MOST_KEYS)
+    }
+
+    /// A script whose keys are all below `keys`.
+    pub fn on_keys(bytes: &[u8], keys: usize) -> Self {
         let choices = &mut Choices(bytes);
-        let (settings, swarm) = (settings(choices), Swarm::new(choices));
+        let (settings, swarm) = (settings(choices), Swarm::new(choices, keys));
         let mut ops = Vec::new();
         while !choices.is_empty() && ops.len() < 2000 {
             ops.push(swarm.op(choices, ops.len() as u32));

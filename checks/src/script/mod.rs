@@ -16,6 +16,9 @@ pub use self::event_ids::{EventIds, UNTOLD};
 pub type Key = u8;
 pub type Payload = u32;
 
+/// The most keys that a script uses.
+pub const MOST_KEYS: usize = 40;
+
 /// How many receivers, and how many producers, a script may leave asleep.
 pub const SLEEPERS: usize = 3;
 
@@ -46,14 +49,21 @@ pub struct Settings {
     pub timing: bool,
     /// Whether all keys hash alike.
     pub collide: bool,
-    /// With `fair_by`, the number of groups that [`group`] makes.
+    /// With `fair_by`, the number of groups that [`Self::group`] makes.
     pub groups: Option<u8>,
+    /// Each key's group, below `groups`, in place of the script's own choice.
+    pub group_by_key: Option<[u8; MOST_KEYS]>,
     pub per_group_running: Option<usize>,
 }
 
-/// A user's `fair_by`, whose answers change with [`Op::Regroup`]. `None` stands for a panic.
-pub fn group(key: Key, groups: u8, shift: u8) -> Option<u8> {
-    (key != 7).then(|| (key >> shift) % groups)
+impl Settings {
+    /// What `fair_by` answers, which changes with [`Op::Regroup`]. `None` stands for a panic.
+    pub fn group(&self, key: Key, shift: u8) -> Option<u8> {
+        match self.group_by_key {
+            Some(groups) => Some(groups[usize::from(key)]),
+            None => Some((key >> shift) % self.groups?).filter(|_| key != 7),
+        }
+    }
 }
 
 /// A user's retry policy, which gives up at the third failure.
@@ -115,7 +125,7 @@ pub enum Op {
     Idle,
     /// On the running work of a key, with the most that it may take.
     Gather(Key, usize),
-    /// Changes the answers of [`group`].
+    /// Changes the answers of [`Settings::group`].
     Regroup(u8),
     /// `add_many`, or `add_events` if the batch has payloads.
     AddMany(Batch),

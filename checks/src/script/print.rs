@@ -30,7 +30,7 @@ impl Display for Settings {
             self.lane_share.map(|share| format!("lane_share({share})")),
             self.idle_entries.map(|entries| format!("idle_entries({entries})")),
             self.timing.then(|| "timing(true)".into()),
-            self.groups.map(|groups| format!("fair_by(script::group of {groups})")),
+            self.groups.map(|groups| format!("fair_by(one of {groups} groups)")),
             self.per_group_running.map(|most| format!("per_group_running({most})")),
         ];
         calls(f, settings)
@@ -91,7 +91,7 @@ impl Display for Op {
             Op::DropAddAsync(producer) => write!(f, "producer {producer} is dropped"),
             Op::Idle => write!(f, "poll idle()"),
             Op::Gather(key, most) => write!(f, "work of k{key}: gather({most})"),
-            Op::Regroup(shift) => write!(f, "script::group shifts keys by {shift}"),
+            Op::Regroup(shift) => write!(f, "fair_by shifts keys by {shift}"),
             Op::AddMany(batch) => write!(f, "{batch}"),
             Op::TryGetMany(most) => write!(f, "try_get_many({most})"),
             Op::RecvMany(receiver, most) => {

@@ -12,7 +12,7 @@ pub use self::shrink::shrink;
 use self::sleepers::Sleepers;
 use crate::model::{Model, Moment};
 use crate::script::{Answer, EventIds, Op, Script, Settings, Verdict, singles};
-use crate::subject::{Hands, Subject, given_up_in};
+use crate::subject::{Hands, KeyType, PayloadType, Subject, Types, given_up_in};
 
 pub type Log = Vec<(Op, Answer)>;
 
@@ -42,33 +42,54 @@ impl fmt::Display for Failure {
 /// # Panics
 /// If the queue and the model disagree, with the shortest script found that still shows it.
 pub fn assert_agrees(script: &Script) -> Log {
-    compare(script, script.settings).unwrap_or_else(|first| {
-        let small = shrink(script, |script| compare(script, script.settings).is_err());
+    check(&Types::plain(), script)
+        .unwrap_or_else(|failure| panic!("the queue left the model:\n{failure}\n"))
+}
+
+/// Runs `script` on a queue of these types. A failure is that of the shortest script found.
+pub fn check<K: KeyType, P: PayloadType>(
+    types: &Types<K, P>,
+    script: &Script,
+) -> Result<Log, Box<Failure>> {
+    let compare = |script: &Script| compare_on(types, script, script.settings);
+    compare(script).map_err(|first| {
+        let small = shrink(script, |script| compare(script).is_err());
         // Each queue seeds its own hash, so a failure may not come back.
-        let failure = compare(&small, small.settings).err().unwrap_or(first);
-        panic!("the queue left the model:\n{failure}\n");
+        compare(&small).err().unwrap_or(first)
     })
 }
 
 /// Runs `script` against a queue with `actual` settings, which differ only to show that checks fail.
 pub fn compare(script: &Script, actual: Settings) -> Result<Log, Box<Failure>> {
+    compare_on(&Types::plain(), script, actual)
+}
+
+fn compare_on<K: KeyType, P: PayloadType>(
+    types: &Types<K, P>,
+    script: &Script,
+    actual: Settings,
+) -> Result<Log, Box<Failure>> {
     let mut log = Log::new();
-    let run = catch_unwind(AssertUnwindSafe(|| run(script, actual, &mut log)));
+    let subject = || Subject::of(types.clone(), actual);
+    let run = catch_unwind(AssertUnwindSafe(|| run(script, subject(), &mut log)));
     match run.unwrap_or_else(|_| Err("the next operation panicked".into())) {
         Ok(()) => Ok(log),
         Err(problem) => Err(Box::new(Failure { settings: script.settings, log, problem })),
     }
 }
 
-fn run(script: &Script, actual: Settings, log: &mut Log) -> Result<(), String> {
-    let subject = Subject::new(actual);
+fn run<K: KeyType, P: PayloadType>(
+    script: &Script,
+    subject: Subject<K, P>,
+    log: &mut Log,
+) -> Result<(), String> {
     let tokens = subject.tokens();
     let mut pair = Pair {
         settings: script.settings,
         model: Model::new(script.settings),
         subject,
         hands: Hands::default(),
-        sleepers: Sleepers::default(),
+        sleepers: Sleepers::new(),
         event_ids: EventIds::of_one_producer(),
         last_event_id: 0,
         steps: 0,
@@ -92,12 +113,12 @@ fn run(script: &Script, actual: Settings, log: &mut Log) -> Result<(), String> {
     }
 }
 
-struct Pair<'a> {
+struct Pair<'a, K: KeyType, P: PayloadType> {
     settings: Settings,
     model: Model,
-    subject: Subject,
-    hands: Hands,
-    sleepers: Sleepers,
+    subject: Subject<K, P>,
+    hands: Hands<K, P>,
+    sleepers: Sleepers<K, P>,
     event_ids: EventIds,
     last_event_id: u64,
     /// The single calls so far.
@@ -105,7 +126,7 @@ struct Pair<'a> {
     log: &'a mut Log,
 }
 
-impl Pair<'_> {
+impl<K: KeyType, P: PayloadType> Pair<'_, K, P> {
     fn step(&mut self, op: Op) -> Result<(), String> {
         let Some(op) = self.hands.aim(op) else { return Ok(()) };
         if matches!(op, Op::Remove(_)) && !self.model.keeps_order_in_a_removal() {

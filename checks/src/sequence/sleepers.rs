@@ -4,7 +4,7 @@ use keyq::{Queue, Work};
 
 use crate::model::Model;
 use crate::script::{Answer, Op, SLEEPERS};
-use crate::subject::{Hands, Key, Payload, Subject};
+use crate::subject::{Hands, Key, KeyType, Payload, PayloadType, Subject};
 use crate::task::Task;
 
 /// Fails unless `needed` of the sleeping `tasks`, or all of them, have been woken.
@@ -17,28 +17,40 @@ fn expect_woken<T>(tasks: &[Task<T>], needed: usize, who: &str) -> Result<(), St
     }
 }
 
-enum Received {
-    One(Option<Work<Key, Payload>>),
+enum Received<K: KeyType, P: PayloadType> {
+    One(Option<Work<Key<K>, Payload<P>>>),
     /// With the most that was asked for.
-    Many(Vec<Work<Key, Payload>>, usize),
+    Many(Vec<Work<Key<K>, Payload<P>>>, usize),
 }
 
-async fn receive(queue: Queue<Key, Payload>, op: Op) -> Received {
+async fn receive<K: KeyType, P: PayloadType>(
+    queue: Queue<Key<K>, Payload<P>>,
+    op: Op,
+) -> Received<K, P> {
     let Op::RecvMany(_, most) = op else { return Received::One(queue.recv().await) };
     let mut works = Vec::new();
     assert_eq!(queue.recv_many(&mut works, most).await, works.len());
     Received::Many(works, most)
 }
 
-#[derive(Default)]
-pub(super) struct Sleepers {
-    receivers: [Task<Received>; SLEEPERS],
+pub(super) struct Sleepers<K: KeyType, P: PayloadType> {
+    receivers: [Task<Received<K, P>>; SLEEPERS],
     producers: [Task<Answer>; SLEEPERS],
     idler: [Task<()>; 1],
 }
 
-impl Sleepers {
-    pub(super) fn apply(&mut self, op: Op, subject: &Subject, hands: &mut Hands) -> Answer {
+impl<K: KeyType, P: PayloadType> Sleepers<K, P> {
+    pub(super) fn new() -> Self {
+        let (receivers, producers, idler) = Default::default();
+        Self { receivers, producers, idler }
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        op: Op,
+        subject: &Subject<K, P>,
+        hands: &mut Hands<K, P>,
+    ) -> Answer {
         let queue = subject.queue.clone();
         let ready = match op {
             Op::Recv(at) | Op::RecvMany(at, _) => {

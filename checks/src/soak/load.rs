@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use keyq::{Added, Priority, Queue};
 
-use super::ledger::Ledger;
+use super::Ledger;
 use super::options::{Offer, Options};
 use super::violation;
-use crate::heap::Tally;
+use crate::tally::Tally;
 
 /// The mark of a timer.
 pub(super) const BY_TIMER: u8 = 1;

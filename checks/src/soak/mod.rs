@@ -3,7 +3,6 @@
 //! The load comes in rounds. A later add would hide a lost one, so after each round the queue comes to
 //! rest and the [`Ledger`] is audited.
 
-mod ledger;
 mod load;
 mod options;
 mod worker;
@@ -17,10 +16,11 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use keyq::Queue;
 
-pub use self::ledger::Ledger;
 use self::load::{Key, Load, PAYLOADS, Producer};
 pub use self::options::{Options, USAGE};
-use crate::heap::{self, Tally};
+use crate::heap;
+pub use crate::ledger::Ledger;
+use crate::tally::Tally;
 
 /// What a queue at rest may keep, its cache of idle keys included (guarantee 9).
 const MOST_AT_REST: i64 = 32_000_000;

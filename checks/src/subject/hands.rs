@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use keyq::{Queue, Work};
 
-use super::{Key, Payload, number};
+use super::{Key, KeyType, Payload, PayloadType, number};
 use crate::script::{self, Answer, Op, Run, Verdict};
 
 type GivenUp = Vec<(script::Key, Option<script::Payload>)>;
@@ -14,7 +14,7 @@ thread_local! {
     static GIVEN_UP: RefCell<GivenUp> = const { RefCell::new(Vec::new()) };
 }
 
-pub(super) fn on_give_up(key: &Key, payload: Option<Payload>) {
+pub(super) fn on_give_up<K, P>(key: &Key<K>, payload: Option<Payload<P>>) {
     GIVEN_UP.with_borrow_mut(|all| all.push((key.number, number(payload))));
 }
 
@@ -25,10 +25,17 @@ pub fn given_up_in(body: impl FnOnce()) -> GivenUp {
     GIVEN_UP.take()
 }
 
-#[derive(Default)]
-pub struct Hands(BTreeMap<script::Key, Work<Key, Payload>>);
+pub struct Hands<K: KeyType = u8, P: PayloadType = ()>(
+    BTreeMap<script::Key, Work<Key<K>, Payload<P>>>,
+);
 
-impl Hands {
+impl<K: KeyType, P: PayloadType> Default for Hands<K, P> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: KeyType, P: PayloadType> Hands<K, P> {
     /// The keys that are held, from `key` on and round again.
     fn held_from(&self, key: script::Key) -> impl Iterator<Item = script::Key> {
         self.0.range(key..).chain(self.0.range(..key)).map(|(&key, _)| key)
@@ -48,7 +55,7 @@ impl Hands {
         self.0.append(&mut other.0);
     }
 
-    fn hold(&mut self, work: Work<Key, Payload>) -> Run {
+    fn hold(&mut self, work: Work<Key<K>, Payload<P>>) -> Run {
         let run = Run {
             key: work.key().number,
             event_id: work.event_id(),
@@ -62,11 +69,11 @@ impl Hands {
         run
     }
 
-    pub fn receive(&mut self, work: Option<Work<Key, Payload>>) -> Answer {
+    pub fn receive(&mut self, work: Option<Work<Key<K>, Payload<P>>>) -> Answer {
         work.map_or(Answer::Nothing, |work| Answer::Work(self.hold(work)))
     }
 
-    pub fn receive_many(&mut self, works: Vec<Work<Key, Payload>>, most: usize) -> Answer {
+    pub fn receive_many(&mut self, works: Vec<Work<Key<K>, Payload<P>>>, most: usize) -> Answer {
         Answer::Runs(works.into_iter().map(|work| self.hold(work)).collect(), most)
     }
 
@@ -102,7 +109,7 @@ impl Hands {
 
     pub(super) fn done_many(
         &mut self,
-        queue: &Queue<Key, Payload>,
+        queue: &Queue<Key<K>, Payload<P>>,
         from: script::Key,
         most: usize,
     ) -> Answer {

@@ -1,51 +1,25 @@
 //! The real queue, driven by a script's operations.
 
 mod hands;
+mod types;
 
-use std::hash::{Hash, Hasher};
 use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::SeqCst};
 
 use keyq::{Added, ManualClock, Offer, Queue};
 
 pub use self::hands::{Hands, given_up_in};
+use self::types::number;
+pub use self::types::{Key, KeyType, Payload, PayloadType, Tokens, Types};
 use crate::script::{self, Add, Answer, Asked, Batch, FAR_OFF, Listed, Op, Settings, Times};
 
-/// A key. Each copy holds a count on its subject's token, as each payload does.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Key {
-    number: script::Key,
-    collides: bool,
-    _token: Arc<()>,
-}
-
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write_u8(if self.collides { 0 } else { self.number });
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Payload {
-    number: script::Payload,
-    _token: Arc<()>,
-}
-
-fn number(payload: Option<Payload>) -> Option<script::Payload> {
-    payload.map(|payload| payload.number)
-}
-
-/// Counts the keys and payloads that are alive.
-#[derive(Default)]
-pub struct Tokens {
-    keys: Arc<()>,
-    payloads: Arc<()>,
-}
-
 #[derive(Clone)]
-pub struct Subject {
-    pub queue: Queue<Key, Payload>,
+pub struct Subject<K = u8, P = ()> {
+    pub queue: Queue<Key<K>, Payload<P>>,
+    types: Types<K, P>,
+    /// How many keys have been made, which picks the next among equal ones.
+    made: Arc<AtomicUsize>,
     clock: ManualClock,
     collide: bool,
     /// The last [`Op::Regroup`].
@@ -53,18 +27,14 @@ pub struct Subject {
     tokens: Arc<Tokens>,
 }
 
-impl Tokens {
-    pub fn keys(&self) -> usize {
-        Arc::strong_count(&self.keys) - 1
-    }
-
-    pub fn payloads(&self) -> usize {
-        Arc::strong_count(&self.payloads) - 1
+impl Subject {
+    pub fn new(settings: Settings) -> Self {
+        Self::of(Types::plain(), settings)
     }
 }
 
-impl Subject {
-    pub fn new(settings: Settings) -> Self {
+impl<K: KeyType, P: PayloadType> Subject<K, P> {
+    pub fn of(types: Types<K, P>, settings: Settings) -> Self {
         let clock = ManualClock::new();
         let mut builder = Queue::builder()
             .clock(clock.clone())
@@ -81,10 +51,10 @@ impl Subject {
         set!(capacity, threshold, per_key_limit, max_attempts, lane_share, idle_entries);
         set!(per_group_running);
         let shift = Arc::new(AtomicU8::new(0));
-        if let Some(groups) = settings.groups {
+        if settings.groups.is_some() {
             let shift = shift.clone();
             builder = builder.fair_by(move |key| {
-                let group = script::group(key.number, groups, shift.load(SeqCst));
+                let group = settings.group(key.number, shift.load(SeqCst));
                 // Unlike `panic!`, this calls no hook, which under libFuzzer would end the process.
                 group.unwrap_or_else(|| resume_unwind(Box::new(()))).into()
             });
@@ -102,24 +72,31 @@ impl Subject {
             builder = builder.debounce(quiet, longest);
         }
         let queue = builder.build().expect("a script's settings are possible");
-        Self { queue, clock, collide: settings.collide, shift, tokens: Arc::default() }
+        let (made, tokens) = Default::default();
+        Self { queue, types, made, clock, collide: settings.collide, shift, tokens }
     }
 
     pub fn tokens(&self) -> Arc<Tokens> {
         self.tokens.clone()
     }
 
-    fn key(&self, number: script::Key) -> Key {
-        Key { number, collides: self.collide, _token: self.tokens.keys.clone() }
+    fn key(&self, number: script::Key) -> Key<K> {
+        let equal = &self.types.keys[usize::from(number)];
+        let value = equal[self.made.fetch_add(1, SeqCst) % equal.len()].clone();
+        Key { number, value, collides: self.collide, _token: self.tokens.keys.clone() }
     }
 
-    fn payload(&self, number: script::Payload) -> Payload {
-        Payload { number, _token: self.tokens.payloads.clone() }
+    fn payload(&self, number: script::Payload) -> Payload<P> {
+        Payload {
+            number,
+            _value: (self.types.payload)(number),
+            _token: self.tokens.payloads.clone(),
+        }
     }
 
     fn add_many(&self, batch: Batch) -> Answer {
         let keys: Vec<_> = batch.adds().map(|add| self.key(add.key)).collect();
-        let position = |key: &Key| keys.element_offset(key).expect("it is one of the batch");
+        let position = |key: &Key<K>| keys.element_offset(key).expect("it is one of the batch");
         Answer::Returned(if batch.payloads.is_some() {
             let payloads = batch.adds().filter_map(|add| Some(self.payload(add.payload?)));
             let returned = self.queue.add_events(keys.iter().zip(payloads)).into_iter();
@@ -129,7 +106,7 @@ impl Subject {
         })
     }
 
-    fn offer<'a>(&'a self, key: &'a Key, add: Add) -> Offer<'a, Key, Payload, &'a Key> {
+    fn offer<'a>(&'a self, key: &'a Key<K>, add: Add) -> Offer<'a, Key<K>, Payload<P>, &'a Key<K>> {
         let mut offer = self.queue.offer(key).priority(add.lane).marks(add.marks);
         if let Some(number) = add.payload {
             offer = offer.payload(self.payload(number));
@@ -146,7 +123,7 @@ impl Subject {
     }
 
     /// Performs any operation that involves no future.
-    pub fn apply(&self, op: Op, hands: &mut Hands) -> Answer {
+    pub fn apply(&self, op: Op, hands: &mut Hands<K, P>) -> Answer {
         let (queue, key) = (&self.queue, &self.key(op.key().unwrap_or(0)));
         match op {
             Op::Add(add @ Add { admit: None, .. }) => added(self.offer(key, add).add(), None),
@@ -185,7 +162,7 @@ impl Subject {
             Op::Dump => {
                 let mut all = queue.dump();
                 all.sort_by_key(|item| item.key.number);
-                let listed = |item: &keyq::Pending<Key>| Listed {
+                let listed = |item: &keyq::Pending<Key<K>>| Listed {
                     key: item.key.number,
                     event_id: item.event_id,
                     lane: item.priority,
@@ -215,7 +192,7 @@ impl Subject {
     }
 }
 
-fn added(added: Added<Payload>, asked: Asked) -> Answer {
+fn added<P: PayloadType>(added: Added<Payload<P>>, asked: Asked) -> Answer {
     let added = match added {
         Added::Queued { event_id } => Added::Queued { event_id },
         Added::Coalesced => Added::Coalesced,

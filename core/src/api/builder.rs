@@ -102,8 +102,8 @@ impl std::error::Error for BuildError {}
 /// ```
 #[must_use]
 pub struct Builder<K, P = ()> {
-    settings: Settings<K, P>,
-    rate: Option<(f64, u32)>,
+    pub(super) settings: Settings<K, P>,
+    pub(super) rate: Option<(f64, u32)>,
 }
 
 impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {

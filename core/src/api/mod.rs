@@ -5,6 +5,7 @@ pub(crate) mod builder;
 pub(crate) mod clock;
 pub(crate) mod key;
 pub(crate) mod offer;
+pub(crate) mod outline;
 pub(crate) mod queue;
 pub(crate) mod retries;
 pub(crate) mod stats;

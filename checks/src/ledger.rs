@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
-use crate::heap::Tally;
+use crate::tally::Tally;
 
 #[derive(Default)]
 struct Account {
@@ -102,6 +102,11 @@ impl Ledger {
         }
         done.store(next.wrapping_add(1), Relaxed);
         Ok(())
+    }
+
+    /// The number of the event of this stream that must run next.
+    pub fn next_event(&self, key: usize, producer: usize) -> u32 {
+        self.streams[key * self.producers + producer].done.load(Relaxed)
     }
 
     /// The last event that was seen of this stream is to run again.
