@@ -12,7 +12,28 @@ use tokio::io::AsyncWriteExt;
 use crate::server::{Server, skip};
 use crate::wait_until;
 
-/// A control plane that `scripts/cluster` started, and an administrator's client for it.
+/// A real control plane on loopback, and an administrator's client for it.
+///
+/// ```no_run
+/// # async fn test() {
+/// use keyq_testkit::{Cluster, wait_until};
+/// use serde_json::json;
+///
+/// let cluster = Cluster::start().await;
+/// let webs = cluster.api(&cluster.namespace().await, &cluster.install_crd("Web").await);
+/// // Start your operator here, with `cluster.client()`.
+/// webs.put("shop", json!({"spec": {"replicas": 2}})).await;
+/// wait_until("it is ready", async || webs.get("shop").await.unwrap().data["status"]["ready"] == true).await;
+/// # }
+/// ```
+///
+/// It has etcd, kube-apiserver and kube-controller-manager, but no nodes. They come from
+/// `KUBEBUILDER_ASSETS` or `PATH`, or else from conda-forge through micromamba. It needs Linux and
+/// bash, and a TLS feature of `kube`, as kube's defaults have. `KUBECONFIG` is never read, so a test
+/// cannot reach a cluster of yours.
+///
+/// # Panics
+/// Its helpers panic when a request fails, as a test wants.
 #[derive(Clone)]
 pub struct Cluster {
     server: Arc<Server>,
@@ -21,26 +42,42 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// The cluster that all tests share. `None` means that the test was [skipped](skip).
+    /// The cluster that all tests of this process share. The first call starts it, and it ends with the
+    /// process, however that ends. Under `scripts/cluster` it is that script's.
+    ///
+    /// # Panics
+    /// If its programs can be neither found nor installed.
+    pub async fn start() -> Self {
+        Self::to(Server::shared().unwrap_or_else(|reason| panic!("{reason}"))).await
+    }
+
+    /// As [`start`](Self::start), but where the programs cannot be had it prints that the test is
+    /// skipped, and gives `None`.
+    ///
+    /// # Panics
+    /// In place of skipping, if the variable `CI` is set.
     pub async fn shared() -> Option<Self> {
         Self::connect(Server::shared()).await
     }
 
     /// A cluster for one test that disturbs it, with extra flags for the API server. It stops when
-    /// the last clone is dropped. `None` means that the test was [skipped](skip).
+    /// the last clone is dropped. It skips as [`shared`](Self::shared) does.
     pub async fn own(apiserver_flags: &str) -> Option<Self> {
         Self::connect(Server::start(apiserver_flags)).await
     }
 
     async fn connect(server: Result<Arc<Server>, String>) -> Option<Self> {
-        let server = server.inspect_err(|reason| skip(reason)).ok()?;
+        Some(Self::to(server.inspect_err(|reason| skip(reason)).ok()?).await)
+    }
+
+    async fn to(server: Arc<Server>) -> Self {
         let file = Kubeconfig::read_from(server.directory.join("kubeconfig"))
             .expect("KEYQ_TEST_CLUSTER should name a running scripts/cluster");
         let options = KubeConfigOptions { context: Some("keyq-test".into()), ..Default::default() };
         let mut config = Config::from_custom_kubeconfig(file, &options).await.unwrap();
         config.proxy_url = None;
         let client = Client::try_from(config.clone()).unwrap();
-        Some(Self { server, config, client })
+        Self { server, config, client }
     }
 
     /// An administrator's client. It belongs to the runtime that asked for the cluster.
@@ -69,7 +106,10 @@ impl Cluster {
         command
     }
 
-    /// Runs kubectl with `input` on its standard input. Gives its output, or else its errors.
+    /// Runs kubectl with `input` on its standard input. Gives its output.
+    ///
+    /// # Errors
+    /// What kubectl printed, if it failed.
     pub async fn kubectl(&self, arguments: &[&str], input: &str) -> Result<String, String> {
         let directory = &self.server.directory;
         let mut child = tokio::process::Command::from(self.command(directory.join("kubectl")))

@@ -1,31 +1,49 @@
-//! A real Kubernetes API server for tests.
+//! Tests for your own queues and operators.
 //!
-//! ```no_run
-//! # async fn test() {
-//! use keyq_testkit::{Cluster, wait_until};
-//! use serde_json::json;
+//! | To test | Use | Feature |
+//! |---|---|---|
+//! | a queue of your own key, payload and settings | [`QueueCheck`] | `queue` |
+//! | your reconciler under seeded faults, with no cluster | [`Simulation`] | `kube` |
+//! | your operator on a real API server | [`Cluster`] | `kube` |
+//! | the same, when the connection lags, is cut or hangs | [`Proxy`] | `kube` |
 //!
-//! let Some(cluster) = Cluster::shared().await else { return };
-//! let namespace = cluster.namespace().await;
-//! let webs = cluster.api(&namespace, &cluster.install_crd("Web").await);
-//! webs.put("shop", json!({"spec": {"replicas": 2}})).await;
-//! wait_until("the web exists", async || webs.get_opt("shop").await.unwrap().is_some()).await;
-//! # }
-//! ```
-//!
-//! Only a cluster that `scripts/cluster` started is ever used, whatever `KUBECONFIG` says. Helpers
-//! panic on failure, as tests want.
+//! Both features are on by default. `queue` alone builds without kube and tokio.
 
+#![forbid(unsafe_code)]
+#![cfg_attr(not(any(feature = "kube", feature = "queue")), allow(dead_code))]
+
+#[cfg(feature = "kube")]
 mod cluster;
+mod finding;
 mod manual;
+#[cfg(feature = "kube")]
 mod objects;
+#[cfg(feature = "kube")]
 mod proxy;
+#[cfg(feature = "queue")]
+mod queue;
+#[cfg(feature = "kube")]
 mod server;
+#[cfg(feature = "kube")]
+mod sim;
+#[cfg(feature = "kube")]
 mod wait;
 
-pub use cluster::Cluster;
+pub use finding::Finding;
+#[cfg(feature = "queue")]
+pub use queue::QueueCheck;
+#[cfg(feature = "kube")]
+pub use {
+    cluster::Cluster,
+    objects::{Objects, custom_resource, unique},
+    proxy::{Call, Proxy, Rule, Test, refusal},
+    sim::{Fault, Simulation, World},
+    wait::{PATIENCE, wait_for, wait_until},
+};
+
+// For keyq's own tests. They are no part of the stable API.
+#[doc(hidden)]
 pub use manual::code_blocks;
-pub use objects::{Objects, custom_resource, unique};
-pub use proxy::{Call, Proxy, Rule, Test, refusal};
+#[cfg(feature = "kube")]
+#[doc(hidden)]
 pub use server::skip;
-pub use wait::{PATIENCE, wait_for, wait_until};

@@ -5,7 +5,9 @@ use std::ops::Deref;
 
 use k8s_openapi::api::core::v1::Namespace;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch};
+use kube::api::{
+    Api, ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams,
+};
 use serde_json::{Value, from_value, json};
 
 use crate::{Cluster, wait_until};
@@ -55,7 +57,25 @@ impl Cluster {
             },
         }))
         .unwrap();
-        Api::all(self.client()).create(&Default::default(), &crd).await.unwrap();
+        self.add_crd(&crd).await;
+    }
+
+    /// Installs your own CRD, and waits until it is served. Several tests may install the same one.
+    pub async fn add_crd(&self, crd: &CustomResourceDefinition) {
+        let name = crd.metadata.name.as_deref().expect("a CRD needs a name");
+        let (crds, as_kit) = (
+            Api::<CustomResourceDefinition>::all(self.client()),
+            PatchParams::apply("keyq-testkit"),
+        );
+        crds.patch(name, &as_kit.force(), &Patch::Apply(crd)).await.unwrap();
+        let (names, served) =
+            (&crd.spec.names, crd.spec.versions.iter().find(|version| version.served));
+        let kind = GroupVersionKind::gvk(
+            &crd.spec.group,
+            &served.expect("no version is served").name,
+            &names.kind,
+        );
+        let resource = &ApiResource::from_gvk_with_plural(&kind, &names.plural);
         let objects = Api::<DynamicObject>::all_with(self.client(), resource);
         let version = resource.api_version.as_str();
         wait_until("the CRD is served and can be discovered", async || {

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
-const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/cluster");
+/// Built in, so that a test needs no checkout. The two files are links to the repository's.
+const SCRIPT: &str =
+    concat!(include_str!("../scripts/tools.sh"), include_str!("../scripts/cluster"));
 /// The script's exit status when its programs can be neither found nor installed.
 const UNAVAILABLE: i32 = 69;
 
@@ -27,19 +29,28 @@ impl Server {
 
     pub(crate) fn start(flags: &str) -> Result<Arc<Self>, String> {
         // `cat` ends when its input closes, which it does however this process ends.
-        let mut script = Command::new(SCRIPT)
+        let mut script = Command::new("bash")
+            .args(["-c", SCRIPT, "keyq-cluster"])
             .args(["sh", "-c", r#"echo "$KEYQ_TEST_CLUSTER"; exec cat"#])
             .env("KEYQ_APISERVER_FLAGS", flags)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .map_err(|error| format!("cannot run {SCRIPT}: {error}"))?;
+            .map_err(|error| format!("cannot run bash: {error}"))?;
         let mut line = String::new();
         BufReader::new(script.stdout.take().unwrap()).read_line(&mut line).unwrap();
         if line.is_empty() {
             let status = script.wait().unwrap();
-            assert_eq!(status.code(), Some(UNAVAILABLE), "scripts/cluster failed: see above");
-            return Err("scripts/cluster could not find or install a control plane".into());
+            assert_eq!(
+                status.code(),
+                Some(UNAVAILABLE),
+                "the control plane did not start: see above"
+            );
+            return Err(
+                "there is no control plane: put etcd, kube-apiserver, kube-controller-manager, \
+                 kubectl and openssl on PATH, or install micromamba"
+                    .into(),
+            );
         }
         Ok(Arc::new(Self { directory: line.trim_end().into(), script: Some(script) }))
     }

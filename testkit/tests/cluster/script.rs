@@ -13,7 +13,8 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/cluster");
 
 #[tokio::test]
 async fn a_custom_resource_can_be_written_and_read_back() {
-    let Some(cluster) = Cluster::shared().await else { return };
+    // Its own, so that the script which is built into the crate runs.
+    let Some(cluster) = Cluster::own("").await else { return };
     let namespace = cluster.namespace().await;
     let resource = cluster.install_crd("Web").await;
     let webs = cluster.api(&namespace, &resource);

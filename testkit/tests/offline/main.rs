@@ -1,0 +1,4 @@
+//! The tests that need no cluster.
+
+mod queue;
+mod simulation;
