@@ -2,7 +2,12 @@
 //!
 //! Where an input has two parts, a line of `%%` stands between them.
 
-use std::collections::HashSet;
+#[path = "laws.rs"]
+mod laws;
+#[path = "network.rs"]
+pub mod network;
+
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
@@ -94,20 +99,21 @@ pub fn events(bytes: &[u8]) -> bool {
 }
 
 fn evaluate(yaml: &[u8], object: Option<&[u8]>) -> bool {
-    let results = probe_expressions(yaml, object.unwrap_or(OBJECT));
-    assert_eq!(results, probe_expressions(yaml, object.unwrap_or(OBJECT)), "it is not repeatable");
-    results.iter().any(Result::is_ok)
+    probe_expressions(yaml, object.unwrap_or(OBJECT)).iter().any(Result::is_ok)
 }
 
 /// YAML with `notes` and `when`, then perhaps an object.
 pub fn conditions(bytes: &[u8]) -> bool {
     let (yaml, object) = halves(bytes);
+    laws::of_field_tests(bytes);
+    laws::of_conditions(yaml, object.unwrap_or(OBJECT));
     evaluate(yaml, object)
 }
 
 /// A template's text, then perhaps an object.
 pub fn templates(bytes: &[u8]) -> bool {
     let (text, object) = halves(bytes);
+    laws::of_templates(&String::from_utf8_lossy(text), object.unwrap_or(OBJECT));
     evaluate(json!({"templates": [String::from_utf8_lossy(text)]}).to_string().as_bytes(), object)
 }
 
@@ -159,14 +165,50 @@ fn recording(choices: &[u8]) -> String {
     lines
 }
 
+/// An event-aware controller reports each change of a generation once, in order, with both values.
+fn assert_every_step_is_seen(recording: &str, hold: Option<u8>) {
+    static CONFIG: LazyLock<Config> = LazyLock::new(|| {
+        let yaml = "spec: {crds: {sites: {
+            apiTypes: {group: fuzz.example, version: v1, kind: Site, plural: sites},
+            operatorBox: {preReconcile: {
+              sentinels: [{name: step, changed: metadata.generation, capture: true}],
+              reconcileGate: {eventAware: true}}}}}}";
+        Config::read("config", yaml.as_bytes()).unwrap()
+    });
+    let (mut generations, mut expected, mut seen) = (HashMap::new(), Vec::new(), Vec::new());
+    for line in recording.lines() {
+        let event: Value = serde_json::from_str(line).unwrap();
+        let Value::Object(metadata) = &event["object"]["metadata"] else { unreachable!() };
+        let Some(new) = metadata.get("generation").map(Value::to_string) else { continue };
+        if let Some(old) = generations.insert(metadata["uid"].clone(), new.clone()).filter(|old| *old != new) {
+            expected.push([format!("n/{}", metadata["name"].as_str().unwrap()), old, new]);
+        }
+    }
+    let (replay, mut output) = (replay(&CONFIG), Vec::new());
+    let replay = if let Some(after) = hold { replay.hold_after(after.into()) } else { replay };
+    replay.run("events", recording.as_bytes(), &mut output).unwrap();
+    for line in output.split_inclusive(|&byte| byte == b'\n') {
+        let line: Value = serde_json::from_slice(line).unwrap();
+        let fields = [&line["key"], &line["sentinels"]["step.from"], &line["sentinels"]["step.to"]];
+        if line["sentinels"]["step"] == "true" {
+            seen.push(fields.map(|text| text.as_str().unwrap().to_owned()));
+        }
+    }
+    // Only the steps of one object have an order.
+    [&mut seen, &mut expected].into_iter().for_each(|steps| steps.sort_by(|a, b| a[0].cmp(&b[0])));
+    assert_eq!(seen, expected, "{recording}");
+}
+
 /// A configuration, then the choices for a [`recording`]. It plays to its end, alike each time.
 pub fn pipeline(bytes: &[u8]) -> bool {
     let (yaml, choices) = halves(bytes);
     let (Some(config), Some([hold, choices @ ..])) = (load(yaml), choices) else { return false };
     let recording = recording(choices);
+    let hold = (hold % 2 == 0).then_some(hold / 2 % 8);
+    assert_every_step_is_seen(&recording, hold);
     let play = || {
         let (replay, mut output) = (replay(&config), Vec::new());
-        let replay = if hold % 2 == 0 { replay.hold_after((hold / 2 % 8).into()) } else { replay };
+        let replay = if let Some(after) = hold { replay.hold_after(after.into()) } else { replay };
         let summary = replay.run("events", recording.as_bytes(), &mut output);
         let summary = summary.unwrap_or_else(|error| panic!("{error}\n{recording}"));
         assert_eq!(summary.events(), recording.lines().count() as u64);

@@ -1,4 +1,4 @@
-//! The operator's fuzz targets, over their corpus and over seeded mutations of it.
+//! The fuzz targets that need kube, over their corpus and over seeded mutations of it.
 
 mod bodies;
 
@@ -51,16 +51,34 @@ fn a_mangled_recording_plays_or_is_refused_with_its_line() {
 }
 
 #[test]
-fn a_mangled_condition_never_panics() {
+fn a_mangled_condition_is_refused_or_keeps_the_laws() {
     survives("conditions", bodies::conditions);
 }
 
 #[test]
-fn a_mangled_template_never_panics() {
+fn a_mangled_template_is_refused_or_keeps_the_laws() {
     survives("templates", bodies::templates);
 }
 
 #[test]
 fn any_config_plays_any_edits_to_the_end_and_alike_each_time() {
     survives("pipeline", bodies::pipeline);
+}
+
+#[test]
+fn mangled_json_is_read_as_serde_json_reads_it() {
+    survives("json", bodies::network::json);
+}
+
+#[test]
+fn a_mangled_watch_gives_the_same_events_in_any_chunks() {
+    survives("watch", bodies::network::watch);
+}
+
+#[test]
+fn a_watch_can_be_cut_at_any_byte() {
+    let stream = include_bytes!("../../../../fuzz/corpus/watch/compact.json");
+    for end in 0..=stream.len() {
+        assert!(bodies::network::watch(&stream[..end]), "after {end} bytes");
+    }
 }
