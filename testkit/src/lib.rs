@@ -47,3 +47,7 @@ pub use manual::code_blocks;
 #[cfg(feature = "kube")]
 #[doc(hidden)]
 pub use server::skip;
+
+#[cfg(all(doctest, feature = "kube", feature = "queue"))]
+#[doc = include_str!("../../docs/testing.md")]
+struct Manual;
