@@ -24,6 +24,12 @@ impl<P> Added<P> {
     }
 
     /// The payload of an add that was not accepted.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// queue.shutdown();
+    /// assert_eq!(queue.add_event("a", 7).into_payload(), Some(7));
+    /// ```
     pub fn into_payload(self) -> Option<P> {
         match self {
             Self::Refused(payload) | Self::ShutDown(payload) => payload,

@@ -117,6 +117,14 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
     }
 
     /// Limits the slots. An add that makes an item holds one until the item is handed out. Off by default.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::builder().capacity(1).build()?;
+    /// queue.add("a");
+    /// assert!(queue.add("a").is_accepted()); // it joins the pending item
+    /// assert!(!queue.add("b").is_accepted());
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn capacity(self, slots: usize) -> Self {
         self.set(|settings| settings.limits.capacity = Some(slots))
     }
@@ -127,11 +135,31 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
     }
 
     /// Limits the slots of each key, so that a stuck one cannot take them all. Off by default.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::builder().per_key_limit(1).build()?;
+    /// assert_eq!(queue.add_events([("a", 1), ("a", 2), ("b", 3)]), [("a", 2)]);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn per_key_limit(self, slots: usize) -> Self {
         self.set(|settings| settings.limits.per_key = Some(slots))
     }
 
     /// The wait after a first failure, and the longest wait. By default 5 ms and 1000 s.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let (clock, second) = (keyq::ManualClock::new(), Duration::from_secs(1));
+    /// let builder = keyq::Queue::<String>::builder().backoff(second, second * 60);
+    /// let queue = builder.clock(clock.clone()).build()?;
+    /// queue.add("a");
+    /// queue.try_get().unwrap().retry();
+    /// assert!(queue.try_get().is_none());
+    /// clock.advance(second);
+    /// assert!(queue.try_get().is_some());
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn backoff(self, first: Duration, longest: Duration) -> Self {
         self.set(|settings| (settings.retries.first, settings.retries.longest) = (first, longest))
     }
@@ -148,6 +176,16 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
 
     /// Replaces the backoff. `policy` gets the key and its [attempts](crate::Work::attempts) before this
     /// failure, and returns the wait, or `None` to give the item up.
+    ///
+    /// ```
+    /// let once = |_: &String, attempts| (attempts == 0).then_some(std::time::Duration::ZERO);
+    /// let queue = keyq::Queue::<String>::builder().retry_policy(once).build()?;
+    /// queue.add("a");
+    /// queue.get().unwrap().retry();
+    /// queue.get().unwrap().retry();
+    /// assert_eq!(queue.stats().given_up, 1);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn retry_policy(
         self,
         policy: impl Fn(&K, u32) -> Option<Duration> + Send + Sync + 'static,
@@ -170,6 +208,18 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
     /// the thread that gave the verdict, before the key's next item can start.
     ///
     /// It also receives the items that are still pending once the last handle and the last work are gone.
+    ///
+    /// ```
+    /// let (sender, lost) = std::sync::mpsc::channel();
+    /// let queue = keyq::Queue::<String, u32>::builder()
+    ///     .max_attempts(1)
+    ///     .on_give_up(move |key, payload| _ = sender.send((key.clone(), payload)))
+    ///     .build()?;
+    /// assert!(queue.add_event("a", 7).is_accepted());
+    /// queue.try_get().unwrap().retry();
+    /// assert_eq!(lost.try_recv(), Ok(("a".into(), Some(7))));
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn on_give_up(self, receive: impl Fn(&K, Option<P>) + Send + Sync + 'static) -> Self {
         self.set(|settings| settings.on_give_up = Some(Box::new(receive)))
     }
@@ -182,6 +232,19 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
     /// Holds a key back until it has had no add for `quiet`, but no longer than `longest` after the first.
     ///
     /// Only an add to a key with nothing pending starts a wait. Timers and retries start none.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let (clock, second) = (keyq::ManualClock::new(), Duration::from_secs(1));
+    /// let builder = keyq::Queue::<String>::builder().debounce(second, second * 10);
+    /// let queue = builder.clock(clock.clone()).build()?;
+    /// queue.add("a");
+    /// assert!(queue.try_get().is_none());
+    /// clock.advance(second);
+    /// assert!(queue.try_get().is_some());
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn debounce(self, quiet: Duration, longest: Duration) -> Self {
         let debounce = Debounce { quiet: nanos(quiet), longest: nanos(longest) };
         self.set(|settings| settings.debounce = Some(debounce))
@@ -250,6 +313,11 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
     }
 
     /// Makes the queue.
+    ///
+    /// ```
+    /// let error = keyq::Queue::<String>::builder().capacity(0).build().unwrap_err();
+    /// assert_eq!(error.setting(), "capacity");
+    /// ```
     ///
     /// # Errors
     /// If a setting is impossible. The error names it.

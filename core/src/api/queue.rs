@@ -23,11 +23,21 @@ pub struct Queue<K, P = ()> {
 
 impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Queue<K, P> {
     /// An unbounded queue with the default settings.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.is_empty());
+    /// ```
     pub fn new() -> Self {
         Self::with(Settings::default())
     }
 
     /// Starts from the default settings.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::builder().capacity(1000).max_attempts(5).build()?;
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn builder() -> Builder<K, P> {
         Builder::new()
     }
@@ -41,12 +51,25 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Queue<K, P> {
 /// # Adding
 impl<K, P> Queue<K, P> {
     /// Makes sure that `key` runs: it joins the key's pending coalescing item, or makes one.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// assert_eq!(queue.add("a"), keyq::Added::Queued { event_id: 0 });
+    /// assert_eq!(queue.add("a"), keyq::Added::Coalesced);
+    /// ```
     #[inline(always)]
     pub fn add(&self, key: impl AsKey<K>) -> Added<P> {
         self.offer(key).add()
     }
 
     /// Like [`Self::add`], with a payload that replaces the pending one.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_with("a", 1).is_accepted());
+    /// assert!(queue.add_with("a", 2).is_accepted());
+    /// assert_eq!(queue.try_get().unwrap().finish(), Some(2));
+    /// ```
     #[inline(always)]
     #[must_use = "an add that is not accepted gives its payload back"]
     pub fn add_with(&self, key: impl AsKey<K>, payload: P) -> Added<P> {
@@ -68,6 +91,18 @@ impl<K, P> Queue<K, P> {
     }
 
     /// Adds `key` after `delay`. A key has one timer, and the earliest time wins.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let clock = keyq::ManualClock::new();
+    /// let queue = keyq::Queue::<String>::builder().clock(clock.clone()).build()?;
+    /// queue.add_after("a", Duration::from_secs(60));
+    /// queue.add_after("a", Duration::from_secs(5));
+    /// clock.advance(Duration::from_secs(5));
+    /// assert_eq!((queue.len(), queue.stats().timers), (1, 0));
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn add_after(&self, key: impl AsKey<K>, delay: Duration) -> Added<P> {
         self.offer(key).add_after(delay)
     }
@@ -100,17 +135,37 @@ impl<K, P> Queue<K, P> {
     }
 
     /// Starts an add with options.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.offer("a").payload(7).priority(keyq::Priority::High).add().is_accepted());
+    /// ```
     #[inline(always)]
     pub fn offer<Q: AsKey<K>>(&self, key: Q) -> Offer<'_, K, P, Q> {
         Offer::new(&self.core, key)
     }
 
     /// Cancels the key's timer. Returns whether one was set, which will then not fire.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add_after("a", std::time::Duration::from_secs(3600));
+    /// assert!(queue.cancel_timer("a"));
+    /// assert!(!queue.cancel_timer("a"));
+    /// ```
     pub fn cancel_timer(&self, key: impl AsKey<K>) -> bool {
         self.core.cancel_timer(&key)
     }
 
     /// Sets the key's count of attempts to zero, that of its running work too. A backoff that has begun runs on.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// queue.try_get().unwrap().retry();
+    /// queue.forget("a");
+    /// assert_eq!(queue.state("a").attempts, 0);
+    /// ```
     pub fn forget(&self, key: impl AsKey<K>) {
         self.core.reset_attempts(&key);
     }
@@ -119,6 +174,12 @@ impl<K, P> Queue<K, P> {
     /// resets the key's attempts unless it is running. Its timer and its running work stay.
     ///
     /// It waits while another thread is in the middle of a call on the same key.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_events([("a", 1), ("a", 2)]).is_empty());
+    /// assert_eq!(queue.remove("a"), 2);
+    /// ```
     pub fn remove(&self, key: impl AsKey<K>) -> usize {
         self.core.remove(&key)
     }
@@ -127,6 +188,15 @@ impl<K, P> Queue<K, P> {
 /// # Ending
 impl<K, P> Queue<K, P> {
     /// Refuses further adds, drops the timers and ends every backoff. The backlog is still handed out.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// queue.shutdown();
+    /// assert!(queue.is_shut_down() && !queue.add("b").is_accepted());
+    /// queue.get().unwrap().done();
+    /// assert!(queue.get().is_none());
+    /// ```
     pub fn shutdown(&self) {
         self.core.shutdown();
     }
@@ -137,12 +207,31 @@ impl<K, P> Queue<K, P> {
     }
 
     /// Shuts down, and blocks until the workers have finished the backlog. False if `timeout` came first.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// std::thread::scope(|scope| {
+    ///     scope.spawn(|| queue.get().unwrap().done());
+    ///     assert!(queue.drain(None));
+    /// });
+    /// ```
     pub fn drain(&self, timeout: Option<Duration>) -> bool {
         self.shutdown();
         self.wait_idle(timeout)
     }
 
     /// Shuts down, and waits until the workers have finished the backlog.
+    ///
+    /// ```
+    /// # futures::executor::block_on(async {
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// let worker = async { queue.recv().await.unwrap().done() };
+    /// futures::future::join(queue.drain_async(), worker).await;
+    /// assert!(queue.is_shut_down() && queue.is_empty());
+    /// # });
+    /// ```
     ///
     /// # Cancel safety
     /// The first poll shuts the queue down. Dropping the future only ends the wait.
@@ -152,12 +241,32 @@ impl<K, P> Queue<K, P> {
     }
 
     /// Blocks until nothing is pending or running, timers aside. False if `timeout` came first.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// assert!(!queue.wait_idle(Some(Duration::ZERO)));
+    /// queue.try_get().unwrap().done();
+    /// assert!(queue.wait_idle(None));
+    /// ```
     pub fn wait_idle(&self, timeout: Option<Duration>) -> bool {
         let mut waiting = Waiting::new(&self.core.drainers, &self.core.collector);
         block_for(timeout, |waker| waiting.until(waker, || self.core.watch_for_idle())).is_some()
     }
 
     /// Waits until nothing is pending or running, timers aside.
+    ///
+    /// ```
+    /// # futures::executor::block_on(async {
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// let worker = async { queue.recv().await.unwrap().done() };
+    /// futures::future::join(queue.idle(), worker).await;
+    /// assert!(queue.add("b").is_accepted());
+    /// # });
+    /// ```
     ///
     /// # Cancel safety
     /// Dropping the future only ends the wait.
@@ -169,6 +278,13 @@ impl<K, P> Queue<K, P> {
     /// Shuts down, and returns the pending items instead of running them: each key's in order.
     ///
     /// It waits for calls that other threads have begun, but not for running work.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_event("a", 7).is_accepted());
+    /// let left = queue.stop();
+    /// assert_eq!((left[0].key.as_str(), left[0].payload), ("a", Some(7)));
+    /// ```
     pub fn stop(&self) -> Vec<Leftover<K, P>>
     where
         K: Clone,

@@ -101,6 +101,13 @@ impl<K, P> Queue<K, P> {
     }
 
     /// The pending items, backing off or not. Running work and timers don't count.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add_many(["a", "b"]);
+    /// let _running = queue.try_get();
+    /// assert_eq!(queue.len(), 1);
+    /// ```
     pub fn len(&self) -> usize {
         self.level(&Count::MADE, &Count::GONE)
     }
@@ -111,11 +118,26 @@ impl<K, P> Queue<K, P> {
     }
 
     /// The capacity slots in use. It is 0 in a queue with no capacity and no limit per key.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::builder().capacity(10).build()?;
+    /// queue.add("a");
+    /// queue.offer("b").force().add();
+    /// assert_eq!((queue.len(), queue.depth()), (2, 1));
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn depth(&self) -> usize {
         self.core().depth()
     }
 
     /// A snapshot of the counters. Its cost does not depend on what is pending.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add_many(["a", "a", "b"]);
+    /// let stats = queue.stats();
+    /// assert_eq!((stats.pending, stats.coalesced), (2, 1));
+    /// ```
     pub fn stats(&self) -> Stats {
         let total = |count| self.core().collector.sum(&[count]);
         let in_lane =
@@ -140,6 +162,13 @@ impl<K, P> Queue<K, P> {
     }
 
     /// Where `key` stands. It waits while another thread is in the middle of a call on that key.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// let _work = queue.try_get();
+    /// assert!(queue.state("a").running && !queue.state("b").running);
+    /// ```
     pub fn state(&self, key: impl AsKey<K>) -> KeyState {
         self.core().state_of(&key)
     }
@@ -147,6 +176,12 @@ impl<K, P> Queue<K, P> {
     /// A copy of the payload of the running item with this identity, or else of the pending one.
     ///
     /// It waits as [`Self::state`] does, and takes time in the number of the key's items.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_with("a", 7).is_accepted());
+    /// assert_eq!(queue.payload("a", 0), Some(7));
+    /// ```
     pub fn payload(&self, key: impl AsKey<K>, event_id: u64) -> Option<P>
     where
         P: Clone + Sync,
@@ -157,6 +192,12 @@ impl<K, P> Queue<K, P> {
     /// The pending items: each key's in order, the keys in no order.
     ///
     /// It visits one key at a time while the queue goes on, and waits at each as [`Self::state`] does.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_events([("a", 7), ("a", 8)]).is_empty());
+    /// assert!(queue.dump().iter().map(|item| item.event_id).eq([1, 2]));
+    /// ```
     pub fn dump(&self) -> Vec<Pending<K>>
     where
         K: Clone,

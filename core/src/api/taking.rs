@@ -19,18 +19,40 @@ const SOON: Duration = Duration::from_millis(1);
 /// # Taking
 impl<K, P> Queue<K, P> {
     /// The next ready item, if there is one.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// assert!(queue.try_get().is_none());
+    /// queue.add("a");
+    /// queue.try_get().unwrap().done();
+    /// ```
     #[inline(always)]
     pub fn try_get(&self) -> Option<Work<K, P>> {
         self.core().take().map(|started| Work { started })
     }
 
     /// The next item, blocking until there is one. `None` once the queue is shut down and empty.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// queue.shutdown();
+    /// while let Some(work) = queue.get() {
+    ///     println!("{}", work.key());
+    ///     work.done();
+    /// }
+    /// ```
     #[inline(always)]
     pub fn get(&self) -> Option<Work<K, P>> {
         self.try_get().or_else(|| self.block_for_work(None, || self.try_get()))
     }
 
     /// Like [`Self::get`], but `None` also after `timeout` of real time.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// assert!(queue.get_timeout(std::time::Duration::from_millis(1)).is_none());
+    /// ```
     pub fn get_timeout(&self, timeout: Duration) -> Option<Work<K, P>> {
         self.try_get().or_else(|| self.block_for_work(Some(timeout), || self.try_get()))
     }
@@ -39,6 +61,17 @@ impl<K, P> Queue<K, P> {
     ///
     /// While work is ready it returns at once, so a loop that never awaits anything else should yield
     /// to its executor now and then.
+    ///
+    /// ```
+    /// # futures::executor::block_on(async {
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// queue.shutdown();
+    /// while let Some(work) = queue.recv().await {
+    ///     work.done();
+    /// }
+    /// # });
+    /// ```
     ///
     /// # Cancel safety
     /// No item is taken until the future is ready, and dropping it passes its wake-up on.
@@ -51,11 +84,29 @@ impl<K, P> Queue<K, P> {
     }
 
     /// What repeated calls of [`Self::recv`] give.
+    ///
+    /// ```
+    /// use futures::StreamExt;
+    ///
+    /// # futures::executor::block_on(async {
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add_many(["a", "b"]);
+    /// queue.shutdown();
+    /// queue.stream().for_each_concurrent(4, async |work| work.done()).await;
+    /// assert!(queue.is_empty());
+    /// # });
+    /// ```
     pub fn stream(&self) -> WorkStream<K, P> {
         WorkStream::new(self.clone())
     }
 
     /// Up to `most` ready items, each of a different key.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_events([("a", 1), ("a", 2), ("b", 3)]).is_empty());
+    /// assert_eq!(queue.try_get_many(10).len(), 2);
+    /// ```
     pub fn try_get_many(&self, most: usize) -> Vec<Work<K, P>> {
         let mut works = Vec::new();
         self.take_into(&mut works, most);
@@ -85,6 +136,16 @@ impl<K, P> Queue<K, P> {
 
     /// Like [`Self::get_many`], on any executor.
     ///
+    /// ```
+    /// # futures::executor::block_on(async {
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add_many(["a", "b", "c"]);
+    /// let mut works = Vec::new();
+    /// assert_eq!(queue.recv_many(&mut works, 2).await, 2);
+    /// queue.done_many(works);
+    /// # });
+    /// ```
+    ///
     /// # Cancel safety
     /// No item is taken until the future is ready, and dropping it passes its wake-up on.
     pub async fn recv_many(&self, works: &mut Vec<Work<K, P>>, most: usize) -> usize {
@@ -98,6 +159,13 @@ impl<K, P> Queue<K, P> {
 
     /// Ends each work with [`Work::done`], at less cost. It reads ahead as [`Self::add_many`] does, and
     /// those keys stay running meanwhile, so give it work that is over.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add_many(["a", "b"]);
+    /// queue.done_many(queue.try_get_many(2));
+    /// assert_eq!((queue.len(), queue.stats().running), (0, 0));
+    /// ```
     pub fn done_many(&self, works: impl IntoIterator<Item = Work<K, P>>) {
         self.core().done_many(works.into_iter().map(|work| work.started));
     }

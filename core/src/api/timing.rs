@@ -98,6 +98,17 @@ impl<K, P> Queue<K, P> {
     /// Waiting and running times, if [`Builder::timing`](crate::Builder::timing) is on.
     ///
     /// It visits every key as [`Self::dump`] does, so call it for a scrape, not for each item.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let clock = keyq::ManualClock::new();
+    /// let queue = keyq::Queue::<String>::builder().timing(true).clock(clock.clone()).build()?;
+    /// queue.add("a");
+    /// clock.advance(Duration::from_secs(3));
+    /// assert_eq!(queue.timing().unwrap().oldest_pending, Duration::from_secs(3));
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn timing(&self) -> Option<Timing> {
         let core = self.core();
         let stopwatch = core.stopwatch.as_ref()?;

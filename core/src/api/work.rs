@@ -24,18 +24,40 @@ impl<K, P> Work<K, P> {
     }
 
     /// The EventID: 0 for coalescing work.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// queue.offer("b").event().add();
+    /// assert!(queue.try_get_many(2).iter().map(|work| work.event_id()).eq([0, 1]));
+    /// ```
     #[inline]
     pub fn event_id(&self) -> u64 {
         self.started.running().event_id()
     }
 
     /// The payload. Adds during the run never change it.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_with("a", 1).is_accepted());
+    /// let work = queue.try_get().unwrap();
+    /// assert!(queue.add_with("a", 2).is_accepted());
+    /// assert_eq!(work.payload(), Some(&1));
+    /// ```
     #[inline]
     pub fn payload(&self) -> Option<&P> {
         self.started.running().payload()
     }
 
     /// The failures of this key since it last succeeded, was given up, or was forgotten.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// queue.get().unwrap().retry();
+    /// assert_eq!(queue.get().unwrap().attempts(), 1);
+    /// ```
     pub fn attempts(&self) -> u32 {
         self.started.running().attempts()
     }
@@ -52,6 +74,15 @@ impl<K, P> Work<K, P> {
     }
 
     /// Sets marks for what follows: a retry adds them to the item's own, and a requeue carries only them.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// let mut work = queue.get().unwrap();
+    /// work.mark(0b100);
+    /// work.retry();
+    /// assert_eq!(queue.get().unwrap().marks(), 0b100);
+    /// ```
     pub fn mark(&mut self, marks: u8) {
         self.started.parts().1.mark(marks);
     }
@@ -82,17 +113,45 @@ impl<K, P> Work<K, P> {
     }
 
     /// It succeeded.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String>::new();
+    /// queue.add("a");
+    /// let work = queue.try_get().unwrap();
+    /// queue.add("a");
+    /// assert!(queue.try_get().is_none()); // one run of a key at a time
+    /// work.done();
+    /// assert!(queue.try_get().is_some());
+    /// ```
     #[inline(always)]
     pub fn done(self) {
         self.started.end(Core::done);
     }
 
     /// It succeeded, and the caller keeps the payload. Those of gathered events are dropped.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_event("a", 7).is_accepted());
+    /// assert_eq!(queue.try_get().unwrap().finish(), Some(7));
+    /// ```
     pub fn finish(self) -> Option<P> {
         self.started.end(Core::finish)
     }
 
     /// It succeeded, and the key's timer is set to `delay`, unless that is set earlier.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let clock = keyq::ManualClock::new();
+    /// let queue = keyq::Queue::<String>::builder().clock(clock.clone()).build()?;
+    /// queue.add("a");
+    /// queue.try_get().unwrap().requeue_after(Duration::from_secs(60));
+    /// clock.advance(Duration::from_secs(60));
+    /// assert_eq!(queue.try_get().unwrap().attempts(), 0);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn requeue_after(self, delay: Duration) {
         self.started.end(|core, running| core.requeue(running, delay));
     }
@@ -102,11 +161,31 @@ impl<K, P> Work<K, P> {
     /// An add that comes after this call ends the wait, unless it respects backoff. Past the cap on
     /// attempts, and after a shutdown, the item goes to
     /// [`Builder::on_give_up`](crate::Builder::on_give_up) instead.
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_events([("a", 1), ("a", 2)]).is_empty());
+    /// queue.get().unwrap().retry();
+    /// assert_eq!(queue.get().unwrap().finish(), Some(1));
+    /// ```
     pub fn retry(self) {
         drop(self);
     }
 
     /// Like [`Self::retry`], but it waits for `delay`, with no jitter and no rate limit.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let clock = keyq::ManualClock::new();
+    /// let queue = keyq::Queue::<String>::builder().clock(clock.clone()).build()?;
+    /// queue.add("a");
+    /// queue.try_get().unwrap().retry_after(Duration::from_secs(60));
+    /// assert!(queue.try_get().is_none());
+    /// clock.advance(Duration::from_secs(60));
+    /// assert_eq!(queue.try_get().unwrap().attempts(), 1);
+    /// # Ok::<(), keyq::BuildError>(())
+    /// ```
     pub fn retry_after(self, delay: Duration) {
         self.started.end(|core, running| core.retry(running, Some(delay)));
     }
@@ -136,6 +215,13 @@ impl<K, P> Work<K, P> {
 
     /// It failed for good: it is counted as given up, and the caller keeps the payload. Gathered events go
     /// to [`Builder::on_give_up`](crate::Builder::on_give_up).
+    ///
+    /// ```
+    /// let queue = keyq::Queue::<String, u32>::new();
+    /// assert!(queue.add_event("a", 7).is_accepted());
+    /// assert_eq!(queue.try_get().unwrap().fail(), Some(7));
+    /// assert_eq!(queue.stats().given_up, 1);
+    /// ```
     pub fn fail(self) -> Option<P> {
         self.started.end(Core::fail)
     }

@@ -14,6 +14,11 @@ pub struct Gvk(&'static [Box<str>; 3]);
 impl Gvk {
     /// Looks the kind up among those that the process has used, which it never forgets. Keep the result
     /// rather than call this for each event.
+    ///
+    /// ```
+    /// let gvk = keyq::Gvk::new("apps", "v1", "Deployment");
+    /// assert_eq!(gvk.to_string(), "apps/v1, Kind=Deployment");
+    /// ```
     pub fn new(group: &str, version: &str, kind: &str) -> Self {
         let parts = [group, version, kind];
         Self(KINDS.find_or(

@@ -55,6 +55,12 @@ impl Workqueue {
 
 impl<P> Workqueue<P> {
     /// Adds an object's key, coalescing. The sentinels of a pending item stay.
+    ///
+    /// ```
+    /// let (queue, pod) = (keyq::Workqueue::new(), keyq::Gvk::new("", "v1", "Pod"));
+    /// assert!(queue.enqueue(&("shop", "web"), pod).is_accepted());
+    /// assert_eq!(queue.enqueue_with_key("shop/web", pod), keyq::Added::Coalesced);
+    /// ```
     pub fn enqueue(&self, object: &(impl Named + ?Sized), gvk: Gvk) -> Added<P> {
         self.enqueue_with_key(Resource::of(object, gvk).key(), gvk)
     }
@@ -66,6 +72,15 @@ impl<P> Workqueue<P> {
     }
 
     /// Adds an object's key, coalescing. These sentinels replace those of a pending item whole.
+    ///
+    /// ```
+    /// let (queue, pod) = (keyq::Workqueue::new(), keyq::Gvk::new("", "v1", "Pod"));
+    /// for name in ["generationChanged", "labelsChanged"] {
+    ///     let sentinels = keyq::Sentinels::from([(name, "true")]);
+    ///     assert!(queue.enqueue_with_sentinels(&("shop", "web"), pod, sentinels).is_accepted());
+    /// }
+    /// assert_eq!(queue.try_get().unwrap().payload().unwrap().get("generationChanged"), None);
+    /// ```
     #[must_use = "an add that is not accepted gives its payload back"]
     pub fn enqueue_with_sentinels(
         &self,
@@ -102,6 +117,11 @@ impl<P> Workqueue<P> {
     }
 
     /// Starts an add with options.
+    ///
+    /// ```
+    /// let (queue, pod) = (keyq::Workqueue::new(), keyq::Gvk::new("", "v1", "Pod"));
+    /// assert!(queue.offer_for("shop/web", pod).priority(keyq::Priority::Low).add().is_accepted());
+    /// ```
     #[inline]
     pub fn offer_for<'k>(&self, key: &'k str, gvk: Gvk) -> Offer<'_, Resource, P, (&'k str, Gvk)> {
         self.offer((key, gvk))

@@ -23,6 +23,11 @@ impl Resource {
     }
 
     /// The resource of an object: `namespace/name`, or the name alone if it has no namespace.
+    ///
+    /// ```
+    /// let pod = keyq::Gvk::new("", "v1", "Pod");
+    /// assert_eq!(keyq::Resource::of(&("shop", "web"), pod).key(), "shop/web");
+    /// ```
     pub fn of(object: &(impl Named + ?Sized), gvk: Gvk) -> Self {
         match object.namespace() {
             None | Some("") => Self::new(object.name(), gvk),
