@@ -1,33 +1,24 @@
 //! Checks that hold the real queue to its guarantees, through its public API alone.
 //!
 //! A [`script`] is a list of operations. The [`model`] says what each must answer, and [`subject`]
-//! asks the queue. [`sequence`] compares the two on one thread, and `history` on several.
-//! `freeze` tries lock-freedom, and `soak` is the long run behind `scripts/stress`.
-//!
-//! It is published because `keyq-testkit` is built on it. Use that crate: anything here may change in
-//! any release.
+//! asks the queue. [`sequence`] compares the two on one thread, and [`history`] on several.
+//! `freeze` tries lock-freedom, and [`soak`] is the long run behind `scripts/stress`.
 
-#![allow(missing_docs, reason = "only keyq's own crates use it")]
+#![allow(missing_docs, reason = "only this repository's tests and fuzz targets use the crate")]
 
-#[cfg(all(feature = "threads", target_os = "linux"))]
+#[cfg(target_os = "linux")]
 pub mod freeze;
-#[cfg(feature = "threads")]
 pub mod heap;
-#[cfg(feature = "threads")]
 pub mod history;
-#[cfg(all(feature = "threads", target_os = "linux"))]
+#[cfg(target_os = "linux")]
 mod interrupt;
-pub mod ledger;
-pub mod model;
-pub mod script;
 pub mod sequence;
-#[cfg(feature = "threads")]
 pub mod soak;
-pub mod subject;
-mod tally;
-mod task;
 
 use std::ops::Range;
+
+pub use keyq_spec::{model, script, subject};
+use keyq_spec::{tally, task};
 
 /// The seeds of a seeded test that runs `usual` of them by default.
 ///

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::{Call, History, Plan};
 use crate::script::{Answer, Op, Verdict, singles};
-use crate::subject::{Hands, Subject};
+use crate::subject::{Hands, Subject, Types};
 
 struct Recorder<'a> {
     subject: &'a Subject,
@@ -43,7 +43,7 @@ impl Recorder<'_> {
 
 impl Plan {
     pub fn record(&self) -> History {
-        let (subject, ticks) = (&Subject::new(self.settings), &AtomicU64::new(1));
+        let (subject, ticks) = (&Subject::new(Types::plain(), self.settings), &AtomicU64::new(1));
         let recorder = |thread| {
             let calls = Vec::with_capacity(32);
             Recorder { subject, ticks, thread, hands: Hands::default(), calls }

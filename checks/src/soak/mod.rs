@@ -19,8 +19,8 @@ use keyq::Queue;
 use self::load::{Key, Load, PAYLOADS, Producer};
 pub use self::options::{Options, USAGE};
 use crate::heap;
-pub use crate::ledger::Ledger;
 use crate::tally::Tally;
+pub use keyq_spec::ledger::Ledger;
 
 /// What a queue at rest may keep, its cache of idle keys included (guarantee 9).
 const MOST_AT_REST: i64 = 32_000_000;

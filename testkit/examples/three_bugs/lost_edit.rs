@@ -1,8 +1,8 @@
 //! A gate that loses a change of the spec.
 //!
-//! The reconcile gate stands after the queue. There a label's edit can join a spec's edit that is still
-//! waiting, and replace its sentinels. The gate then shuts both out. The fix puts the same test before
-//! the queue, where each edit is still alone.
+//! The reconcile gate stands after the queue. There any other update, even the reconciler's own status
+//! write, can join an edit of the spec that is still waiting, and replace its sentinels. The gate then
+//! shuts both out. The fix puts the same test before the queue, where each edit is still alone.
 
 use keyq_kube::informer::{Informers, Source};
 use keyq_kube::{Action, BoxError, Builtin, Failure, Gate, Pipeline, PreReconcile, Request};

@@ -9,6 +9,8 @@ mod repeated;
 
 use keyq_testkit::Finding;
 
+const SEEDS: std::ops::Range<u64> = 0..60;
+
 /// Which version of an operator runs.
 #[derive(Clone, Copy)]
 enum Version {
@@ -18,9 +20,9 @@ enum Version {
 
 fn findings(version: Version) -> [Option<Finding>; 3] {
     [
-        repeated::simulation(version).find(),
-        lost_edit::simulation(version).find(),
-        recreated::simulation(version).find(),
+        repeated::simulation(version).seeds(SEEDS).find(),
+        lost_edit::simulation(version).seeds(SEEDS).find(),
+        recreated::simulation(version).seeds(SEEDS).find(),
     ]
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::hash::Hasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use keyq_checks::subject::KeyType;
+use keyq_spec::subject::KeyType;
 
 /// Keeps each write apart: a hasher need not treat two writes as it does one of the same bytes.
 #[derive(Default, PartialEq)]

@@ -10,9 +10,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use keyq::{Builder, Queue};
-use keyq_checks::script::{MOST_KEYS, Script, random_bytes};
-use keyq_checks::sequence;
-use keyq_checks::subject::Types;
+use keyq_spec::script::{MOST_KEYS, Script, random_bytes};
+use keyq_spec::sequence;
+use keyq_spec::subject::Types;
 
 use crate::finding::{Finding, assert_none};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use keyq::Outline;
-use keyq_checks::script::{MOST_KEYS, Settings};
+use keyq_spec::script::{MOST_KEYS, Settings};
 
 /// The queue computes backoffs in floating point, which counts nanoseconds exactly up to 104 days.
 const LONGEST: Duration = Duration::from_secs(30 * 86_400);

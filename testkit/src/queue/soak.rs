@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use keyq::{Builder, ManualClock, Priority, Queue, Work};
-use keyq_checks::ledger::Ledger;
-use keyq_checks::subject::{KeyType, PayloadType, Types};
+use keyq_spec::ledger::Ledger;
+use keyq_spec::subject::{KeyType, PayloadType, Types};
 
 const PRODUCERS: usize = 2;
 const WORKERS: usize = 2;

@@ -27,6 +27,8 @@ const TICK: Duration = Duration::from_millis(1);
 const RELIST: Duration = Duration::from_secs(10);
 /// So many requests, with no time passing, are a loop.
 const MOST_AT_ONCE: u32 = 500;
+/// After so many, lagging watches catch up. An operator may well go on until its cache does.
+const MOST_WHILE_LAGGING: u32 = 20;
 /// The writes that a report shows for one step.
 const SHOWN: usize = 12;
 
@@ -226,7 +228,7 @@ impl<S: Clone> Run<'_, S> {
             }
             Step::LagPrimary => self.server.lag(true),
             Step::LagOthers => self.server.lag(false),
-            Step::CatchUp => self.server.catch_up(),
+            Step::CatchUp => _ = self.server.catch_up(),
             Step::Relist => {
                 self.relisting = true;
                 self.server.expire_watches();
@@ -275,6 +277,10 @@ impl<S: Clone> Run<'_, S> {
             };
             self.burst =
                 if std::mem::replace(&mut now, Instant::now()) == now { self.burst + 1 } else { 1 };
+            if self.burst == MOST_WHILE_LAGGING && self.server.catch_up() {
+                self.trace.push(("(the watches catch up)".into(), Vec::new()));
+                self.server.propagate();
+            }
             if self.burst > MOST_AT_ONCE {
                 let problem = format!(
                     "the operator never comes to rest: it made {MOST_AT_ONCE} requests with no pause. \

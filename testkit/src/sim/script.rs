@@ -14,7 +14,7 @@ pub enum Fault {
     /// `answer` serves the oldest of them. `fast` serves all, and ends the fault.
     SlowRequests,
     /// After `lag primary` or `lag others`, the watches of those kinds hear nothing, and so their caches
-    /// go stale. `catch-up` delivers what they missed, all at once.
+    /// go stale. `catch-up` delivers what they missed, all at once. So do 20 requests with no pause.
     StaleReads,
     /// `relist` makes every watch lose its place and list again, which takes 10 seconds. Events that it
     /// had not yet heard are never delivered.

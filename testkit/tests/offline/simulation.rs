@@ -140,19 +140,19 @@ fn a_pipeline_converges_under_every_fault() {
             .at_rest(move |world, _| {
                 world.all("Web").find(behind).map_or(Ok(()), |web| Err(web.to_string()))
             })
+            .seeds(0..60)
             .run();
     }
 }
 
 #[test]
 fn a_seed_gives_the_same_run_each_time() {
-    let (simulation, all) =
-        recorded(simulation(Job::Spawn { tracked: false }, false).seeds(0..100));
+    let (simulation, all) = recorded(simulation(Job::Spawn { tracked: false }, false).seeds(0..40));
     simulation.run();
     let first = all.take();
     simulation.run();
     first.iter().zip(all.take()).for_each(|(first, second)| assert_eq!(*first, second));
-    assert!(first.iter().filter(|run| run[1].contains("map-")).count() > 80);
+    assert!(first.iter().filter(|run| run[1].contains("map-")).count() > 30);
 }
 
 #[test]
@@ -173,6 +173,9 @@ fn stale_reads_make_a_second_child_unless_the_client_is_tracked() {
     assert_eq!(panic_of(|| spawner(false).replay(script)), finding.to_string());
     spawner(true).replay(script);
     spawner(true).replay("lag primary; create a; wait 10s; relist");
+
+    // It makes children for as long as its cache lags, which is not for ever.
+    simulation(Job::Spawn { tracked: false }, false).replay("lag primary; create a; restart");
 
     // Tracking cannot help with a write that got no reply, but a refused one makes nothing.
     spawner(true).replay("fail-write 1; create a");

@@ -180,7 +180,9 @@ fn assert_every_step_is_seen(recording: &str, hold: Option<u8>) {
         let event: Value = serde_json::from_str(line).unwrap();
         let Value::Object(metadata) = &event["object"]["metadata"] else { unreachable!() };
         let Some(new) = metadata.get("generation").map(Value::to_string) else { continue };
-        if let Some(old) = generations.insert(metadata["uid"].clone(), new.clone()).filter(|old| *old != new) {
+        if let Some(old) =
+            generations.insert(metadata["uid"].clone(), new.clone()).filter(|old| *old != new)
+        {
             expected.push([format!("n/{}", metadata["name"].as_str().unwrap()), old, new]);
         }
     }

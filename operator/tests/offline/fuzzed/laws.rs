@@ -35,8 +35,18 @@ pub fn of_conditions(yaml: &[u8], object: &[u8]) {
 
 /// The tests on text and on numbers answer as Rust's own operators do, on values drawn from `bytes`.
 pub fn of_field_tests(bytes: &[u8]) {
-    let draw = |at: usize| bytes.iter().skip(at).step_by(7).fold(0u8, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte));
-    let word = |at| (0..=draw(at) % 3).map(|place| ["a", "b", "é", "\""][usize::from(draw(at) >> (2 + 2 * place) & 3)]).collect::<String>();
+    let draw = |at: usize| {
+        bytes
+            .iter()
+            .skip(at)
+            .step_by(7)
+            .fold(0u8, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte))
+    };
+    let word = |at| {
+        (0..=draw(at) % 3)
+            .map(|place| ["a", "b", "é", "\""][usize::from(draw(at) >> (2 + 2 * place) & 3)])
+            .collect::<String>()
+    };
     let (text, part) = (word(0) + &word(1), word(2));
     let [n, low, span] = [3, 4, 5].map(|at| i32::from(draw(at) % 7));
     let (n, low, high) = (n - 3, low - 3, low - 3 + span);
@@ -54,10 +64,14 @@ pub fn of_field_tests(bytes: &[u8]) {
         ("n", "between", "notBetween", json!([low, high]), (low..=high).contains(&n)),
     ] {
         for field in [format!("spec.{field}"), format!("{{{{ .spec.{field} }}}}")] {
-            tests.extend([(test, holds), (opposite, !holds)].map(|(test, holds)| (json!({"field": field, test: value}), holds)));
+            tests.extend(
+                [(test, holds), (opposite, !holds)]
+                    .map(|(test, holds)| (json!({"field": field, test: value}), holds)),
+            );
         }
     }
-    let (when, expected): (Vec<_>, Results) = tests.into_iter().map(|(test, holds)| (test, Ok(holds.to_string()))).unzip();
+    let (when, expected): (Vec<_>, Results) =
+        tests.into_iter().map(|(test, holds)| (test, Ok(holds.to_string()))).unzip();
     assert_eq!(probe(json!({"when": when}), object.as_bytes()), expected, "on {object}: {when:?}");
 }
 
@@ -67,11 +81,16 @@ pub fn of_templates(text: &str, object: &[u8]) {
     let render = |template: &str, object: &[u8]| probe(json!({"templates": [template]}), object);
     let field = json!({"metadata": {"name": "a"}, "spec": {"text": text}}).to_string();
     assert_eq!(render("<{{ .spec.text }}>", field.as_bytes()), [Ok(format!("<{text}>"))]);
-    let [Ok(quoted)] = &render("{{ toJson .spec.text }}", field.as_bytes())[..] else { panic!("toJson failed") };
+    let [Ok(quoted)] = &render("{{ toJson .spec.text }}", field.as_bytes())[..] else {
+        panic!("toJson failed")
+    };
     assert_eq!(serde_json::from_str::<String>(quoted).unwrap(), text);
 
     let [Ok(printed)] = &render(&format!("<{text}>"), object)[..] else { return };
-    assert!(text.contains("{{") || *printed == format!("<{text}>"), "plain text became {printed:?}");
+    assert!(
+        text.contains("{{") || *printed == format!("<{text}>"),
+        "plain text became {printed:?}"
+    );
     let blocks = "{{ if false }}no{{ else }}TEXT{{ end }}{{ with $ }}TEXT{{ else }}no{{ end }}";
     // The blocks may take it past a limit, but they may not change it.
     if let [Ok(twice)] = &render(&blocks.replace("TEXT", &format!("<{text}>")), object)[..] {

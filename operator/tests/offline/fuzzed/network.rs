@@ -20,7 +20,9 @@ use super::halves;
 /// Reads a value through the accessors.
 fn rebuild(json: Json<'_>) -> Value {
     match json.kind() {
-        Kind::Object => json.entries().map(|(key, value)| (key.into_owned(), rebuild(value))).collect(),
+        Kind::Object => {
+            json.entries().map(|(key, value)| (key.into_owned(), rebuild(value))).collect()
+        }
         Kind::Array => json.items().map(rebuild).collect(),
         Kind::String => json.as_str().unwrap().into(),
         Kind::Bool => json.as_bool().unwrap().into(),
@@ -30,7 +32,8 @@ fn rebuild(json: Json<'_>) -> Value {
 }
 
 fn everywhere(json: Json<'_>, test: &impl Fn(Json<'_>) -> bool) -> bool {
-    test(json) && json.entries().map(|entry| entry.1).chain(json.items()).all(|it| everywhere(it, test))
+    test(json)
+        && json.entries().map(|entry| entry.1).chain(json.items()).all(|it| everywhere(it, test))
 }
 
 /// The value as both read it. JSON leaves open what a repeated key means, and no API server sends one.
@@ -58,7 +61,8 @@ fn is_object(value: &Value) -> bool {
         _ => true,
     };
     let metadata = &value["metadata"];
-    metadata["name"].as_str().is_some_and(|name| !name.is_empty()) && metadata.as_object().unwrap().iter().all(fits)
+    metadata["name"].as_str().is_some_and(|name| !name.is_empty())
+        && metadata.as_object().unwrap().iter().all(fits)
 }
 
 fn check_object(object: &Object, mut value: Value) {
@@ -66,9 +70,15 @@ fn check_object(object: &Object, mut value: Value) {
     let metadata = &value["metadata"];
     for object in [object, &lean] {
         assert_eq!(metadata["name"], object.name());
-        assert_eq!(object.namespace(), metadata["namespace"].as_str().filter(|name| !name.is_empty()));
+        assert_eq!(
+            object.namespace(),
+            metadata["namespace"].as_str().filter(|name| !name.is_empty())
+        );
         assert_eq!(object.is_deleting(), !metadata["deletionTimestamp"].is_null());
-        assert!(!metadata["generation"].is_i64() || object.generation() == metadata["generation"].as_i64());
+        assert!(
+            !metadata["generation"].is_i64()
+                || object.generation() == metadata["generation"].as_i64()
+        );
         assert!(value["kind"].as_str().is_none_or(|kind| kind == object.kind()));
         for (key, label) in metadata["labels"].as_object().into_iter().flatten() {
             assert!(label.as_str().is_none_or(|label| object.label(key).unwrap() == label));
@@ -89,7 +99,11 @@ pub fn json(bytes: &[u8]) -> bool {
         return false;
     };
     let valid = serde_json::from_str::<IgnoredAny>(text).is_ok();
-    assert_eq!(Json::parse(text).is_ok(), valid, "the scanner and serde_json disagree on whether it is JSON");
+    assert_eq!(
+        Json::parse(text).is_ok(),
+        valid,
+        "the scanner and serde_json disagree on whether it is JSON"
+    );
     assert_eq!(object.as_ref().err().and_then(|error| error.offset()).is_none(), valid);
     if let Ok(object) = &object {
         assert!(Json::parse(object.without_managed_fields().as_json()).is_ok());
@@ -100,7 +114,9 @@ pub fn json(bytes: &[u8]) -> bool {
         assert_eq!(json.get(key).map(rebuild).as_ref(), Some(member));
     }
     // serde_json rounds fractions in its own way, and tells 1 from 1.0.
-    let whole = |json: Json<'_>| json.kind() != Kind::Number || json.as_i64().is_some() && json.raw() != "-0";
+    let whole = |json: Json<'_>| {
+        json.kind() != Kind::Number || json.as_i64().is_some() && json.raw() != "-0"
+    };
     let others = [format!("{value:#}"), String::from_utf8_lossy(second.unwrap_or_default()).into()];
     for (other, other_value) in others.iter().filter_map(|text| agreed(text)) {
         if everywhere(json, &whole) && everywhere(other, &whole) {
@@ -132,7 +148,11 @@ fn describe(change: &Change) -> String {
         Change::Delete { .. } => "delete",
     };
     // An informer fills in the type where the server left it out.
-    let fields = change.object().root().entries().filter(|entry| !matches!(&*entry.0, "apiVersion" | "kind"));
+    let fields = change
+        .object()
+        .root()
+        .entries()
+        .filter(|entry| !matches!(&*entry.0, "apiVersion" | "kind"));
     let fields: Vec<_> = fields.map(|(name, value)| (name, value.raw())).collect();
     format!("{verb} {} {fields:?}", change.object().key())
 }
@@ -141,7 +161,8 @@ fn describe(change: &Change) -> String {
 /// the request that it made next.
 fn inform(chunks: Vec<Bytes>) -> (Vec<String>, String) {
     let list = Bytes::from(r#"{"items":[],"metadata":{"resourceVersion":"1"}}"#);
-    let (mut answers, (asked, mut next)) = ([vec![list], chunks].into_iter(), futures::channel::mpsc::unbounded());
+    let (mut answers, (asked, mut next)) =
+        ([vec![list], chunks].into_iter(), futures::channel::mpsc::unbounded());
     let server = tower::service_fn(move |request: http::Request<kube::client::Body>| {
         let (answer, asked) = (answers.next(), asked.clone());
         async move {
@@ -149,14 +170,17 @@ fn inform(chunks: Vec<Bytes>) -> (Vec<String>, String) {
                 _ = asked.unbounded_send(request.uri().to_string());
                 return std::future::pending().await;
             };
-            let frames = futures::stream::iter(chunks).map(|chunk| Ok::<_, Infallible>(Frame::data(chunk)));
+            let frames =
+                futures::stream::iter(chunks).map(|chunk| Ok::<_, Infallible>(Frame::data(chunk)));
             Ok::<_, Infallible>(http::Response::new(StreamBody::new(frames)))
         }
     });
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     runtime.unwrap().block_on(async {
         let source = Source::kind("v1", "Pod").plural("pods").keep_managed_fields();
-        let (informer, heard) = (Informer::new(kube::Client::new(server, "default"), source), Arc::<Heard>::default());
+        let (informer, heard) =
+            (Informer::new(kube::Client::new(server, "default"), source), Arc::<Heard>::default());
         let _subscription = informer.subscribe(heard.clone());
         informer.start();
         let next = tokio::time::timeout(Duration::from_secs(86_400), next.next()).await;
@@ -183,21 +207,36 @@ fn expect(stream: &[u8]) -> Expected {
     let mut ends_a_line = true;
     while let Some(event) = events.next() {
         let Ok(event) = event else {
-            let cut_short = event.is_err_and(|error| error.is_eof()) && stream[events.byte_offset()..].trim_ascii_start().starts_with(b"{");
+            let cut_short = event.is_err_and(|error| error.is_eof())
+                && stream[events.byte_offset()..].trim_ascii_start().starts_with(b"{");
             expected.version = (cut_short && ends_a_line).then_some(version);
             return expected;
         };
-        let [verb, text] = ["type", "object"].map(|field| event.get(field).map_or("", |raw| raw.get()));
+        let [verb, text] =
+            ["type", "object"].map(|field| event.get(field).map_or("", |raw| raw.get()));
         let Some((_, value)) = agreed(text) else { return expected };
         // Versions are plain numbers, and never go back.
         let next = value["metadata"]["resourceVersion"].as_str().unwrap_or_default();
-        let next = next.parse().ok().filter(|&n: &u64| n >= version && n.to_string() == next && text.contains(&format!(":\"{n}\"")));
-        let (changes, Some(next)) = (match (verb, Object::parse(text.as_bytes())) {
-            ("\"ADDED\"" | "\"MODIFIED\"", Ok(object)) if object.resource_version().parse().ok() == next => cache.put(object),
-            ("\"DELETED\"", Ok(object)) if object.resource_version().parse().ok() == next => cache.remove(object),
-            ("\"BOOKMARK\"", _) => Default::default(),
-            _ => return expected,
-        }, next) else { return expected };
+        let next = next.parse().ok().filter(|&n: &u64| {
+            n >= version && n.to_string() == next && text.contains(&format!(":\"{n}\""))
+        });
+        let (changes, Some(next)) = (
+            match (verb, Object::parse(text.as_bytes())) {
+                ("\"ADDED\"" | "\"MODIFIED\"", Ok(object))
+                    if object.resource_version().parse().ok() == next =>
+                {
+                    cache.put(object)
+                }
+                ("\"DELETED\"", Ok(object)) if object.resource_version().parse().ok() == next => {
+                    cache.remove(object)
+                }
+                ("\"BOOKMARK\"", _) => Default::default(),
+                _ => return expected,
+            },
+            next,
+        ) else {
+            return expected;
+        };
         version = next;
         expected.changes.extend(changes.map(|change| describe(&change)));
         ends_a_line = stream[events.byte_offset()..].contains(&b'\n');
@@ -216,10 +255,14 @@ pub fn watch(bytes: &[u8]) -> bool {
     for stream in [whole, cut] {
         let expected = expect(stream);
         let mut longest = Vec::new();
-        for lengths in [vec![usize::MAX], vec![1], lengths.iter().map(|&length| length.into()).collect()] {
+        for lengths in
+            [vec![usize::MAX], vec![1], lengths.iter().map(|&length| length.into()).collect()]
+        {
             let mut rest = Bytes::copy_from_slice(stream);
             let lengths = lengths.into_iter().chain([1]).cycle();
-            let chunks = lengths.map_while(|length| (!rest.is_empty()).then(|| rest.split_to(length.min(rest.len()))));
+            let chunks = lengths.map_while(|length| {
+                (!rest.is_empty()).then(|| rest.split_to(length.min(rest.len())))
+            });
             let (heard, next) = inform(chunks.collect());
 
             let shared = heard.len().min(expected.changes.len());
@@ -227,8 +270,13 @@ pub fn watch(bytes: &[u8]) -> bool {
             assert!(heard.len() >= expected.owed, "an event was lost: only {heard:?} were heard");
             if let Some(version) = expected.version {
                 assert_eq!(heard.len(), expected.changes.len(), "an event was made up: {heard:?}");
-                let from = next.split(['?', '&']).find_map(|pair| pair.strip_prefix("resourceVersion="));
-                assert_eq!(from, Some(&*version.to_string()), "the watch did not go on from its last event: {next}");
+                let from =
+                    next.split(['?', '&']).find_map(|pair| pair.strip_prefix("resourceVersion="));
+                assert_eq!(
+                    from,
+                    Some(&*version.to_string()),
+                    "the watch did not go on from its last event: {next}"
+                );
             }
             let shared = heard.len().min(longest.len());
             assert_eq!(heard[..shared], longest[..shared], "the chunks changed the events");

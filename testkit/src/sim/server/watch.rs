@@ -91,8 +91,9 @@ impl Server {
         self.lag[usize::from(primary)].get_or_insert(self.world.version());
     }
 
-    pub(in crate::sim) fn catch_up(&mut self) {
-        self.lag = [None; 2];
+    /// Ends any lag, and says whether there was one.
+    pub(in crate::sim) fn catch_up(&mut self) -> bool {
+        std::mem::take(&mut self.lag) != [None; 2]
     }
 
     pub(in crate::sim) fn expire_watches(&mut self) {

@@ -27,14 +27,8 @@ pub struct Subject<K = u8, P = ()> {
     tokens: Arc<Tokens>,
 }
 
-impl Subject {
-    pub fn new(settings: Settings) -> Self {
-        Self::of(Types::plain(), settings)
-    }
-}
-
 impl<K: KeyType, P: PayloadType> Subject<K, P> {
-    pub fn of(types: Types<K, P>, settings: Settings) -> Self {
+    pub fn new(types: Types<K, P>, settings: Settings) -> Self {
         let clock = ManualClock::new();
         let mut builder = Queue::builder()
             .clock(clock.clone())

@@ -37,15 +37,6 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Runs `script`, and returns what happened.
-///
-/// # Panics
-/// If the queue and the model disagree, with the shortest script found that still shows it.
-pub fn assert_agrees(script: &Script) -> Log {
-    check(&Types::plain(), script)
-        .unwrap_or_else(|failure| panic!("the queue left the model:\n{failure}\n"))
-}
-
 /// Runs `script` on a queue of these types. A failure is that of the shortest script found.
 pub fn check<K: KeyType, P: PayloadType>(
     types: &Types<K, P>,
@@ -60,17 +51,13 @@ pub fn check<K: KeyType, P: PayloadType>(
 }
 
 /// Runs `script` against a queue with `actual` settings, which differ only to show that checks fail.
-pub fn compare(script: &Script, actual: Settings) -> Result<Log, Box<Failure>> {
-    compare_on(&Types::plain(), script, actual)
-}
-
-fn compare_on<K: KeyType, P: PayloadType>(
+pub fn compare_on<K: KeyType, P: PayloadType>(
     types: &Types<K, P>,
     script: &Script,
     actual: Settings,
 ) -> Result<Log, Box<Failure>> {
     let mut log = Log::new();
-    let subject = || Subject::of(types.clone(), actual);
+    let subject = || Subject::new(types.clone(), actual);
     let run = catch_unwind(AssertUnwindSafe(|| run(script, subject(), &mut log)));
     match run.unwrap_or_else(|_| Err("the next operation panicked".into())) {
         Ok(()) => Ok(log),
