@@ -2,3 +2,4 @@
 
 mod queue;
 mod simulation;
+mod tutorial;
