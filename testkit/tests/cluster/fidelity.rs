@@ -64,7 +64,7 @@ impl Session {
         let both = json!({"spec": {"n": n}, "status": {"n": n}});
         let merge = |patch| ("PATCH", at.clone(), "merge-patch+json", patch);
         let seen = self.seen.get(name).cloned();
-        let (method, rest, kind, body) = match (rng.u8(..13), seen) {
+        let (method, rest, kind, body) = match (rng.u8(..14), seen) {
             (0 | 1, _) => ("POST", String::new(), "json", self.object(name, both)),
             (2, _) => ("PATCH", at + part, "merge-patch+json", both),
             (3, _) => {
@@ -101,6 +101,13 @@ impl Session {
                     "json",
                     Value::Null,
                 )
+            }
+            (12, _) => {
+                let steps = json!([
+                    {"op": "test", "path": "/metadata/finalizers", "value": null},
+                    {"op": "add", "path": "/metadata/finalizers", "value": ["kit.example/keep"]},
+                ]);
+                ("PATCH", at, "json-patch+json", steps)
             }
             (11, _) => ("PUT", at, "json", self.object(name, both)),
             _ => ("GET", at, "json", Value::Null),

@@ -1,6 +1,7 @@
 //! The four kinds of patch.
 
 use http::header::CONTENT_TYPE;
+use json_patch::PatchOperation;
 use serde_json::Value;
 
 use super::store::{Part, invalid};
@@ -21,7 +22,14 @@ impl Server {
         let mut object = self.get(place)?.clone();
         if kind.contains("json-patch") {
             let steps: json_patch::Patch = serde_json::from_value(call.json()?).map_err(invalid)?;
-            json_patch::patch(&mut object, &steps).map_err(invalid)?;
+            for step in steps.0 {
+                // Kubernetes takes a missing field for null, and kube's `finalizer` relies on that.
+                let absent = matches!(&step, PatchOperation::Test(test)
+                    if test.value.is_null() && object.pointer(test.path.as_str()).is_none());
+                if !absent {
+                    json_patch::patch(&mut object, &[step]).map_err(invalid)?;
+                }
+            }
         } else {
             json_patch::merge(&mut object, &call.json()?);
         }
