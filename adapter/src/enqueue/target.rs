@@ -52,6 +52,14 @@ impl PreReconcile {
 
     /// The gate before the queue, for creates, updates and secondary events. It sees the primary object and the
     /// event's sentinels.
+    ///
+    /// ```
+    /// use keyq_kube::{Builtin, Gate, PreReconcile};
+    ///
+    /// let only_spec_changes = PreReconcile::new()
+    ///     .sentinel(Builtin::GenerationChanged)
+    ///     .enqueue_gate(Gate::new().sentinels(["generationChanged"]));
+    /// ```
     pub fn enqueue_gate(self, enqueue_gate: Gate) -> Self {
         Self { enqueue_gate, ..self }
     }

@@ -38,6 +38,13 @@ impl Conditions {
     }
 
     /// Adds an alternative: one of those added this way must hold.
+    ///
+    /// ```
+    /// use keyq_kube::{Conditions, Facts, Gate};
+    ///
+    /// let within = |namespace| move |facts: &Facts| facts.object().namespace() == Some(namespace);
+    /// let gate = Gate::new().conditions(Conditions::new().or(within("shop")).or(within("bank")));
+    /// ```
     pub fn or(mut self, condition: impl Condition) -> Self {
         self.or.push(Arc::new(condition));
         self

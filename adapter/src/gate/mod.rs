@@ -42,12 +42,32 @@ impl Gate {
     }
 
     /// Asks for one of these sentinels to be true.
+    ///
+    /// ```
+    /// use keyq_kube::{Facts, Gate, Sentinels, object::Object};
+    ///
+    /// let web = Object::parse(br#"{"metadata":{"name":"web"}}"#)?;
+    /// let edit = Sentinels::from([("generationChanged", "false"), ("labelsChanged", "true")]);
+    /// let facts = Facts::new(&web, &edit);
+    /// assert!(Gate::new().sentinels(["generationChanged", "labelsChanged"]).passes(&facts, false));
+    /// assert!(!Gate::new().sentinels(["generationChanged"]).passes(&facts, false));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn sentinels(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.sentinels.extend(names.into_iter().map(Into::into));
         self
     }
 
     /// See [`Conditions::when`].
+    ///
+    /// ```
+    /// use keyq_kube::{Facts, Gate, Sentinels, object::Object};
+    ///
+    /// let gate = Gate::new().when(|facts: &Facts| facts.object().label("paused").is_none());
+    /// let web = Object::parse(br#"{"metadata":{"name":"web","labels":{"paused":"yes"}}}"#)?;
+    /// assert!(!gate.passes(&Facts::new(&web, &Sentinels::new()), false));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn when(self, condition: impl Condition) -> Self {
         Self { conditions: self.conditions.when(condition), ..self }
     }
@@ -68,6 +88,17 @@ impl Gate {
     }
 
     /// Whether it lets this work through. A condition that fails to evaluate is logged.
+    ///
+    /// ```
+    /// use keyq_kube::{Facts, Gate, Sentinels, object::Object};
+    ///
+    /// let gate = Gate::new().sentinels(["generationChanged"]);
+    /// let web = Object::parse(br#"{"metadata":{"name":"web"}}"#)?;
+    /// let edit = Sentinels::from([("generationChanged", "false")]);
+    /// assert!(!gate.passes(&Facts::new(&web, &edit), false));
+    /// assert!(gate.passes(&Facts::new(&web, &edit), true)); // no sentinel stops owed work
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn passes(&self, facts: &Facts<'_>, owed: bool) -> bool {
         self.check(facts, Evaluator::default().reading(owed)).is_ok()
     }

@@ -30,6 +30,13 @@ impl Requeue {
     }
 
     /// Only while these hold for the object as it is cached after the reconcile.
+    ///
+    /// ```
+    /// use keyq_kube::{Conditions, Facts, Requeue};
+    ///
+    /// let polled = Conditions::new().when(|facts: &Facts| facts.object().label("poll").is_some());
+    /// let requeue = Requeue::after(std::time::Duration::from_secs(30)).conditions(polled);
+    /// ```
     pub fn conditions(self, conditions: Conditions) -> Self {
         Self { conditions, ..self }
     }

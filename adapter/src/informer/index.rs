@@ -24,11 +24,33 @@ impl Index {
     }
 
     /// The index `owner`: objects by the uid of each of their owners.
+    ///
+    /// ```
+    /// use keyq_kube::{informer::{Cache, Index}, object::Object};
+    ///
+    /// let mut cache = Cache::new();
+    /// cache.add_index(Index::owner());
+    /// let pod = Object::parse(br#"{"metadata":{"name":"web","ownerReferences":[{"uid":"7"}]}}"#)?;
+    /// cache.put(pod).for_each(drop);
+    /// assert_eq!(cache.store().by_index("owner", "7").unwrap().len(), 1);
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn owner() -> Self {
         Self::new("owner", |object| object.owners().map(|owner| owner.uid.into_owned()).collect())
     }
 
     /// The index `label:KEY`: objects by the value of that label.
+    ///
+    /// ```
+    /// use keyq_kube::{informer::{Cache, Index}, object::Object};
+    ///
+    /// let mut cache = Cache::new();
+    /// cache.add_index(Index::label("tier"));
+    /// let web = Object::parse(br#"{"metadata":{"name":"web","labels":{"tier":"front"}}}"#)?;
+    /// cache.put(web).for_each(drop);
+    /// assert_eq!(cache.store().by_index("label:tier", "front").unwrap().len(), 1);
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn label(key: impl Into<String>) -> Self {
         let key = key.into();
         Self::new(format!("label:{key}"), move |object| {

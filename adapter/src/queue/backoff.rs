@@ -15,6 +15,13 @@ pub struct Backoff {
 
 impl Backoff {
     /// Doubles from `initial` up to `max`.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// // Waits of 1 s, 3 s and 9 s. The fourth failure gives the item up.
+    /// let backoff = keyq_kube::Backoff::new(Duration::from_secs(1), Duration::from_secs(60)).multiplier(3.0).max_attempts(4);
+    /// ```
     pub fn new(initial: Duration, max: Duration) -> Self {
         Self { initial, max, multiplier: 2.0, jitter: 0.0, max_attempts: 0 }
     }

@@ -89,6 +89,13 @@ impl Behaviour {
     }
 
     /// Applies `shed` from `percent` (1 to 100) of the maximum depth.
+    ///
+    /// ```
+    /// use keyq_kube::{Behaviour, Shed};
+    ///
+    /// // Count events from 80% of the maximum depth, and pause the watch at 100%.
+    /// let behaviour = Behaviour::new().on_threshold(80, Shed::count()).on_limit(Shed::wait());
+    /// ```
     pub fn on_threshold(self, percent: u8, shed: Shed) -> Self {
         Self { threshold: Some((percent, shed)), ..self }
     }

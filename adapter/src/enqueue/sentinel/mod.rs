@@ -55,11 +55,31 @@ pub struct FieldChange {
 impl Sentinel {
     /// True when the value at `path` differs in meaning. An absent value equals an empty map or list, but an empty one
     /// within the value counts.
+    ///
+    /// ```
+    /// use keyq_kube::{Sentinel, object::{Object, Path}};
+    ///
+    /// let failed: Sentinel = Sentinel::changed("failed", Path::parse("status.phase")?).to("Failed").into();
+    /// let old = Object::parse(br#"{"metadata":{"name":"web"},"status":{"phase":"Running"}}"#)?;
+    /// let new = Object::parse(br#"{"metadata":{"name":"web"},"status":{"phase":"Failed"}}"#)?;
+    /// assert!(failed.test(&old, &new) && !failed.test(&new, &old));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn changed(name: impl Into<String>, path: Path) -> FieldChange {
         FieldChange { name: name.into(), path, from: None, to: None, capture: false }
     }
 
     /// True when `test(old, new)` is. A panic is logged and counts as true, so that it hides no change.
+    ///
+    /// ```
+    /// use keyq_kube::{Sentinel, object::Object};
+    ///
+    /// let adopted = Sentinel::custom("adopted", |old, new| new.owners().count() > old.owners().count());
+    /// let old = Object::parse(br#"{"metadata":{"name":"web"}}"#)?;
+    /// let new = Object::parse(br#"{"metadata":{"name":"web","ownerReferences":[{"uid":"7"}]}}"#)?;
+    /// assert!(adopted.test(&old, &new));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn custom(
         name: impl Into<String>,
         test: impl Fn(&Object, &Object) -> bool + Send + Sync + 'static,

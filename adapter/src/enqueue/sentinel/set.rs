@@ -18,6 +18,9 @@ pub struct SentinelSet {
 
 impl SentinelSet {
     /// Checks that the names differ, and that there are at most 64.
+    ///
+    /// # Errors
+    /// If a name is repeated, or there are too many.
     pub fn new(declared: impl IntoIterator<Item = Sentinel>) -> Result<Self, BuildError> {
         let declared: Vec<_> = declared.into_iter().collect();
         if declared.len() > MOST {

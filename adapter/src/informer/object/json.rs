@@ -33,6 +33,16 @@ pub enum Kind {
 
 impl<'a> Json<'a> {
     /// Checks that `text` is one JSON value.
+    ///
+    /// ```
+    /// use keyq_kube::object::Json;
+    ///
+    /// assert!(Json::parse(r#"{"a": 1, "b": 2}"#)? == Json::parse(r#"{"b":2,"a":1.0}"#)?);
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it is not. The error has the offset.
     pub fn parse(text: &'a str) -> Result<Self, Error> {
         let mut scanner = Scanner::new(text.as_bytes());
         let value = scanner.value()?;
@@ -102,11 +112,27 @@ impl<'a> Json<'a> {
     }
 
     /// A string's text, empty text for `null`, and any other value as it is written.
+    ///
+    /// ```
+    /// use keyq_kube::object::Json;
+    ///
+    /// let list = Json::parse(r#"["a", null, 1.50]"#)?;
+    /// assert!(list.items().map(Json::text).eq(["a", "", "1.50"]));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn text(self) -> Cow<'a, str> {
         self.as_str().unwrap_or(Cow::Borrowed(if self.is_null() { "" } else { self.0 }))
     }
 
     /// A map's value for `key`.
+    ///
+    /// ```
+    /// use keyq_kube::object::Json;
+    ///
+    /// let spec = Json::parse(r#"{"ports": [80, 443]}"#)?;
+    /// assert_eq!(spec.get("ports").and_then(|ports| ports.index(0)).and_then(Json::as_i64), Some(80));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn get(self, key: &str) -> Option<Self> {
         let mut scanner = Scanner::new(self.0.as_bytes());
         let mut more = scanner.enter_map().ok()?;
@@ -131,6 +157,14 @@ impl<'a> Json<'a> {
     }
 
     /// A map's entries as they are written; none for any other value.
+    ///
+    /// ```
+    /// use keyq_kube::object::Json;
+    ///
+    /// let labels = Json::parse(r#"{"tier": "front", "app": "web"}"#)?;
+    /// assert!(labels.entries().map(|(key, _)| key).eq(["tier", "app"]));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn entries(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
         let mut scanner = Scanner::new(self.0.as_bytes());
         let mut more = scanner.enter_map().unwrap_or(false);
@@ -161,6 +195,16 @@ impl<'a> Json<'a> {
     }
 
     /// Decodes this value alone.
+    ///
+    /// ```
+    /// use keyq_kube::object::Json;
+    ///
+    /// assert_eq!(Json::parse("[80, 443]")?.decode::<Vec<u16>>()?, [80, 443]);
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the value does not fit `T`.
     pub fn decode<T: Deserialize<'a>>(self) -> Result<T, serde_json::Error> {
         serde_json::from_str(self.0)
     }

@@ -75,6 +75,18 @@ impl Owner<'_> {
 
 impl Object {
     /// Checks that `json` is one object with a name and well-typed metadata, and keeps all of it.
+    ///
+    /// ```
+    /// use keyq_kube::object::Object;
+    ///
+    /// let web = Object::parse(br#"{"metadata":{"name":"web"}}"#)?;
+    /// assert_eq!(web.name(), "web");
+    /// assert!(Object::parse(b"{}").is_err());
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it is not JSON, has no `metadata.name`, or has a field of the metadata of the wrong type.
     pub fn parse(json: &[u8]) -> Result<Self, Error> {
         let mut scanner = Scanner::new(json);
         let layout = Layout::scan(&mut scanner)?;
@@ -83,6 +95,17 @@ impl Object {
     }
 
     /// Encodes a typed object or a [`serde_json::Value`].
+    ///
+    /// ```
+    /// use keyq_kube::object::Object;
+    ///
+    /// let web = Object::from_value(&serde_json::json!({"metadata": {"name": "web", "namespace": "shop"}}))?;
+    /// assert_eq!(web.key(), "shop/web");
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it cannot be encoded, or as [`parse`](Self::parse).
     pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
         Self::parse(
             &serde_json::to_vec(value).map_err(|cause| Error::invalid(None, cause.to_string()))?,
@@ -142,6 +165,14 @@ impl Object {
     }
 
     /// The value of one label.
+    ///
+    /// ```
+    /// use keyq_kube::object::Object;
+    ///
+    /// let web = Object::parse(br#"{"metadata":{"name":"web","labels":{"tier":"front"}}}"#)?;
+    /// assert_eq!(web.label("tier").as_deref(), Some("front"));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn label(&self, key: &str) -> Option<Cow<'_, str>> {
         self.meta(Meta::Labels)?.get(key).map(Json::text)
     }
@@ -152,6 +183,14 @@ impl Object {
     }
 
     /// The owner references, in their order.
+    ///
+    /// ```
+    /// use keyq_kube::object::Object;
+    ///
+    /// let pod = Object::parse(br#"{"metadata":{"name":"web","ownerReferences":[{"kind":"Job","name":"nightly"}]}}"#)?;
+    /// assert!(pod.owners().any(|owner| owner.kind == "Job"));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn owners(&self) -> impl Iterator<Item = Owner<'_>> {
         self.meta(Meta::OwnerReferences).into_iter().flat_map(Json::items).map(|reference| {
             let [api_version, kind, name, uid] = Default::default();
@@ -171,12 +210,28 @@ impl Object {
     }
 
     /// One field of the metadata, with no search. A `null` reads as absent.
+    ///
+    /// ```
+    /// use keyq_kube::object::{Meta, Object};
+    ///
+    /// let web = Object::parse(br#"{"metadata":{"name":"web","finalizers":["a","b"]}}"#)?;
+    /// assert_eq!(web.meta(Meta::Finalizers).map(|list| list.items().count()), Some(2));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     #[inline]
     pub fn meta(&self, field: Meta) -> Option<Json<'_>> {
         self.slot(field as usize).filter(|value| !value.is_null())
     }
 
     /// The value at `path`. It allocates nothing, and reads only the part of the text that leads there.
+    ///
+    /// ```
+    /// use keyq_kube::object::{Object, Path};
+    ///
+    /// let web = Object::parse(br#"{"metadata":{"name":"web"},"spec":{"ports":[80,443]}}"#)?;
+    /// assert_eq!(web.get(&Path::parse("spec.ports.1")?).and_then(|port| port.as_i64()), Some(443));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     pub fn get(&self, path: &Path) -> Option<Json<'_>> {
         match path.shortcut() {
             Some((slot, used)) => path.follow(self.slot(slot)?, used),
@@ -196,12 +251,33 @@ impl Object {
     }
 
     /// Decodes the typed object. The error names the object.
+    ///
+    /// ```
+    /// use k8s_openapi::api::core::v1::ConfigMap;
+    /// use keyq_kube::object::Object;
+    ///
+    /// let object = Object::parse(br#"{"metadata":{"name":"web"},"data":{"mode":"fast"}}"#)?;
+    /// let map: ConfigMap = object.decode()?;
+    /// assert_eq!(map.data.unwrap()["mode"], "fast");
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the JSON does not fit `T`.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
         serde_json::from_str(self.as_json())
             .map_err(|cause| Error::invalid(Some(self.key().into()), cause.to_string()))
     }
 
     /// The same object with `metadata.managedFields` cut out.
+    ///
+    /// ```
+    /// use keyq_kube::object::Object;
+    ///
+    /// let web = Object::parse(br#"{"metadata":{"name":"web","managedFields":[]}}"#)?;
+    /// assert_eq!(web.without_managed_fields().as_json(), r#"{"metadata":{"name":"web"}}"#);
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
     #[must_use]
     pub fn without_managed_fields(&self) -> Self {
         match self.meta(Meta::ManagedFields) {

@@ -22,6 +22,16 @@ pub struct PathError {
 
 impl Path {
     /// Parses the dotted form. A backslash makes the next character part of the key.
+    ///
+    /// ```
+    /// use keyq_kube::object::Path;
+    ///
+    /// assert!(Path::parse(r"metadata.labels.a\.b")?.segments().eq(["metadata", "labels", "a.b"]));
+    /// # Ok::<(), keyq_kube::BoxError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the text is malformed, as with an empty key or an unclosed bracket.
     pub fn parse(path: &str) -> Result<Self, PathError> {
         let error = |reason| PathError { path: path.into(), reason };
         let mut keys = Vec::new();
@@ -62,6 +72,13 @@ impl Path {
     }
 
     /// Takes each key as it is. One of only digits is also a list's index.
+    ///
+    /// ```
+    /// use keyq_kube::object::Path;
+    ///
+    /// let path = Path::from_segments(["metadata", "labels", "app.kubernetes.io/name"]);
+    /// assert_eq!(path.segments().len(), 3);
+    /// ```
     pub fn from_segments(keys: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let steps: Box<[(Box<str>, _)]> =
             keys.into_iter().map(|key| (key.as_ref().into(), list_index(key.as_ref()))).collect();
