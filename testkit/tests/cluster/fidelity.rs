@@ -16,8 +16,8 @@ struct Session {
     client: Client,
     api_version: String,
     path: String,
-    /// The last state that was seen of each object, which may be stale.
-    seen: HashMap<String, Value>,
+    /// The states that were seen of each object.
+    seen: HashMap<String, Vec<Value>>,
     log: Vec<String>,
 }
 
@@ -45,7 +45,7 @@ impl Session {
         let sent = if body.is_object() { outline(&body) } else { body };
         self.log.push(format!("{method} {rest} {kind} {sent} -> {shown}"));
         if let Some(name) = answer["metadata"]["name"].as_str() {
-            self.seen.insert(name.into(), answer.clone());
+            self.seen.entry(name.into()).or_default().push(answer.clone());
         }
         answer
     }
@@ -63,7 +63,8 @@ impl Session {
         let (at, part) = (format!("/{name}"), ["", "", "/status"][rng.usize(..3)]);
         let both = json!({"spec": {"n": n}, "status": {"n": n}});
         let merge = |patch| ("PATCH", at.clone(), "merge-patch+json", patch);
-        let seen = self.seen.get(name).cloned();
+        let seen =
+            self.seen.get(name).and_then(|all| all.iter().rev().nth(usize::from(n))).cloned();
         let (method, rest, kind, body) = match (rng.u8(..14), seen) {
             (0 | 1, _) => ("POST", String::new(), "json", self.object(name, both)),
             (2, _) => ("PATCH", at + part, "merge-patch+json", both),
@@ -161,7 +162,8 @@ impl Session {
 #[test]
 fn the_server_in_memory_answers_as_a_real_one() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let Some(cluster) = runtime.block_on(Cluster::shared()) else { return };
+    let Some(_available) = runtime.block_on(Cluster::shared()) else { return };
+    let cluster = runtime.block_on(Cluster::start());
     let (namespace, kind) =
         runtime.block_on(async { (cluster.namespace().await, cluster.install_crd("Web").await) });
     let (api_version, path) = (

@@ -79,6 +79,8 @@ fn a_mangled_watch_gives_the_same_events_in_any_chunks() {
 fn a_watch_can_be_cut_at_any_byte() {
     let stream = include_bytes!("../../../../fuzz/corpus/watch/compact.json");
     for end in 0..=stream.len() {
-        assert!(bodies::network::watch(&stream[..end]), "after {end} bytes");
+        // Only an event that lacks just its newline may go either way.
+        let decided = bodies::network::watch(&stream[..end]);
+        assert_eq!(decided, stream.get(end) != Some(&b'\n'), "after {end} bytes");
     }
 }
