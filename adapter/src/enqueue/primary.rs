@@ -1,6 +1,6 @@
 //! Changes to the primary, and the runs that the pipeline asks for by itself.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use keyq::{Priority, Sentinels};
 
@@ -10,7 +10,7 @@ use crate::{
         Change,
         object::{Json, Meta, Object, Path},
     },
-    queue::{Arrival, Cause, Intake, Position, stable_hash},
+    queue::{Arrival, Cause, Intake, Marks, Position, stable_hash},
 };
 
 impl Enqueue {
@@ -30,7 +30,13 @@ impl Enqueue {
         let effective = self.boxes.of(object);
         let (mut arrival, old) = match change {
             Change::Update { old, new, initial } => {
-                let arrival = Arrival::new(cause, effective.sentinels.compute(old, new));
+                let mut arrival = Arrival::new(cause, effective.sentinels.compute(old, new));
+                if !arrival.sentinels.is_empty()
+                    && self.queue.settings().owes_new_finalizers
+                    && gains_finalizer(old, new)
+                {
+                    arrival.marks |= Marks::of(Cause::Requeue);
+                }
                 // No worker frees a slot before the first list has ended.
                 (Arrival { forced: *initial, replaces: self.has_sentinels, ..arrival }, Some(old))
             }
@@ -99,6 +105,16 @@ impl Enqueue {
 fn in_bulk(cause: Cause, object: &Object) -> Arrival {
     let lane = if object.is_deleting() || lags(object) { Priority::Normal } else { Priority::Low };
     Arrival { lane, forced: true, ..Arrival::new(cause, Sentinels::new()) }
+}
+
+/// kube's `finalizer` adds one and returns. It counts on this update for the run that does the work.
+fn gains_finalizer(old: &Object, new: &Object) -> bool {
+    let names = |object| Object::meta(object, Meta::Finalizers).into_iter().flat_map(Json::items);
+    let text = |object| Object::meta(object, Meta::Finalizers).map(Json::raw);
+    text(old) != text(new) && {
+        let had: HashSet<_> = names(old).map(Json::raw).collect();
+        names(new).any(|name| !had.contains(name.raw()))
+    }
 }
 
 fn lags(object: &Object) -> bool {

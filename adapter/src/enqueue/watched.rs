@@ -49,8 +49,9 @@ impl Enqueue {
         // Nothing runs before every list is in, and then every primary does: a listed object is no news.
         // A store that somebody else keeps, though, need not tell of every primary.
         let news = !change.is_initial() || self.queue.store().is_foreign();
+        let is_news = |watch: &Watch| news || watch.lists_are_news;
         let intake = match self.secondaries.get(index) {
-            Some(secondary) if news && secondary.watch.wants(change) => {
+            Some(secondary) if is_news(&secondary.watch) && secondary.watch.wants(change) => {
                 let mut keys = std::mem::take(&mut *lock(&secondary.keys));
                 keys.resolve(&secondary.watch, change, &self.source, self.queue.store());
                 let intake = self.fan_out(index, change, &keys);

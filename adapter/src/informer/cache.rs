@@ -3,7 +3,10 @@
 use std::{
     borrow::Cow,
     fmt,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::Ordering::{Relaxed, Release},
+    },
 };
 
 use super::{
@@ -105,6 +108,8 @@ pub struct Cache {
     /// The number of lists begun. An entry that carries another at the end of a list was not in it.
     list: u32,
     synced: bool,
+    /// Until its store is missed, it keeps a stub of each object, though the change that brings one has it whole.
+    stubs_only: bool,
     leaving: Vec<Box<Leaving>>,
 }
 
@@ -122,6 +127,13 @@ impl Cache {
     /// An empty cache.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// For a watch whose first list nobody waits for.
+    pub(crate) fn unawaited(stubs_only: bool) -> Self {
+        let cache = Self { stubs_only, ..Self::default() };
+        cache.store.0.partial.store(true, Release);
+        cache
     }
 
     /// A handle for readers.
@@ -176,6 +188,7 @@ impl Cache {
     /// Ends a list that is complete: whatever it lacked is deleted, in key order.
     pub fn end_list(&mut self) -> Changes {
         self.synced = true;
+        self.store.0.partial.fetch_and(self.stubs_only, Release);
         let mut missing: Vec<_> = {
             let objects = self.store.0.objects.pin();
             objects
@@ -251,7 +264,9 @@ impl Cache {
         if let Some(replaced) = old.filter(|old| old.uid() != new.uid()) {
             self.announce(replaced);
         }
-        self.store.0.account(old, Some(&new));
+        let stub = (self.stubs_only && !*self.store.0.missed.borrow()).then(|| new.stub());
+        let kept = stub.as_ref().unwrap_or(&new);
+        self.store.0.account(old, Some(kept));
         let key =
             held.map_or_else(|| Cow::Owned(Arc::from(new.key())), |(key, _)| Cow::Borrowed(key));
         let mut stale = Vec::new();
@@ -267,9 +282,9 @@ impl Cache {
             stale.extend(left.map(|value| (filed, (value, Arc::clone(&key)))));
         }
         match held {
-            Some((_, entry)) => entry.object.set(&new),
+            Some((_, entry)) => entry.object.set(kept),
             None => {
-                let (object, list) = (Slot::new(&new), self.list.into());
+                let (object, list) = (Slot::new(kept), self.list.into());
                 objects.insert(key.into_owned(), Entry { object, list, outdated: false.into() });
             }
         }

@@ -4,7 +4,10 @@ use std::{
     fmt,
     sync::{
         Arc, Mutex, Weak,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{
+            AtomicU64,
+            Ordering::{Relaxed, Release},
+        },
     },
 };
 
@@ -257,6 +260,13 @@ impl Informer {
     pub(crate) async fn is_before(&self, version: u64) -> bool {
         let endpoint = lock(&self.0.state).endpoint.clone();
         matches!(endpoint.latest_version().await, Ok(Some(latest)) if latest < version)
+    }
+
+    /// Waits until a reconciler has missed its partial cache, and ends once that cache is complete.
+    pub(crate) async fn complete_when_missed(&self) {
+        _ = self.0.store.0.missed.subscribe().wait_for(|missed| *missed).await;
+        self.refetch().await;
+        self.0.store.0.partial.store(false, Release);
     }
 
     async fn reshape(&self) -> bool {

@@ -26,7 +26,9 @@ pub struct Source {
     pub(super) config: watcher::Config,
     pub(super) detail: Detail,
     pub(super) exclusive: bool,
-    pub(super) whole_only: Option<KeyTest>,
+    pub(crate) whole_only: Option<KeyTest>,
+    /// It only brings news, and no run depends on its cache. So a pipeline never waits for it.
+    pub(crate) optional: bool,
     pub(super) patience: Duration,
     pub(super) backoff: (Duration, Duration),
     /// In place of `backoff`.
@@ -62,6 +64,7 @@ impl Source {
             detail: Detail { body: true, managed_fields: false },
             exclusive: false,
             whole_only: None,
+            optional: false,
             patience: Duration::from_secs(60),
             backoff: (Duration::from_millis(200), Duration::from_secs(30)),
             pauses: None,

@@ -10,6 +10,7 @@ use std::{
 };
 
 use crossbeam_skiplist::SkipSet;
+use tokio::sync::watch;
 
 use super::Index;
 use crate::object::{Object, Slot};
@@ -28,6 +29,10 @@ pub(super) struct Tables {
     pub stubs: AtomicUsize,
     version: AtomicU64,
     delivered: AtomicU64,
+    /// It holds only stubs, or lacks a first list that nobody waits for. No reconciler is shown it.
+    pub partial: AtomicBool,
+    /// A reconciler asked for it while it was partial, so it keeps whole objects from now on.
+    pub missed: watch::Sender<bool>,
     /// If set, the objects are there and not here.
     foreign: Option<Box<dyn Foreign>>,
 }
@@ -88,6 +93,15 @@ impl Store {
     #[inline]
     pub(super) fn set_delivered(&self) {
         self.0.delivered.store(self.0.version.load(Relaxed), Release);
+    }
+
+    /// Itself, unless it is partial. Then it notes that it was missed.
+    pub(crate) fn for_reading(&self) -> Option<&Self> {
+        if self.0.partial.load(Acquire) {
+            self.0.missed.send_replace(true);
+            return None;
+        }
+        Some(self)
     }
 
     pub(crate) fn is_foreign(&self) -> bool {

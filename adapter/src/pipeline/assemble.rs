@@ -109,11 +109,13 @@ impl PipelineBuilder {
                 b.report(it, Why::Ran(verdict, took));
             },
         );
+        let related = (1..).zip(&checked.secondaries).filter(|(_, it)| !it.watch.source.optional);
+        let unsynced = related.map(|(source, _)| source).chain([0]).collect();
         let enqueue = Enqueue::new(source, checked, queue.clone(), move |it, filter| {
             c.report(it, Why::Enqueue(filter))
         });
         Ok(Pipeline(Arc::new(Shared {
-            unsynced: watch::Sender::new((0..=enqueue.watches()).collect()),
+            unsynced: watch::Sender::new(unsynced),
             enqueue: Arc::new(enqueue),
             queue,
             runner: Arc::new(runner),

@@ -32,10 +32,10 @@ impl Pipeline {
         let mut name =
             |what, details: Vec<String>| all.push(Blocker { what, detail: details.join("; ") });
         if !self.is_synced() {
-            let unsynced = self.informers().iter().filter(|watch| !watch.is_synced());
+            let unsynced = self.needed().filter(|watch| !watch.is_synced());
             name("not synced", unsynced.map(describe).collect());
         }
-        let synced = self.informers().iter().filter(|watch| watch.is_synced());
+        let synced = self.needed().filter(|watch| watch.is_synced());
         let failing: Vec<_> =
             synced.filter_map(|it| Some(format!("{} ({})", it.source(), it.problem()?))).collect();
         if !failing.is_empty() {

@@ -32,7 +32,7 @@ pub struct PipelineBuilder {
     pub(super) indexes: Vec<Index>,
     pub(super) enqueue: enqueue::Settings,
     pub(crate) queue: queue::Settings,
-    pub(super) reconcile: reconcile::Settings,
+    pub(crate) reconcile: reconcile::Settings,
     pub(super) resync: Option<Duration>,
     pub(super) frozen_at: Option<SystemTime>,
     pub(super) observers: Vec<Box<Observer>>,

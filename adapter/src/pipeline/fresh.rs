@@ -34,7 +34,7 @@ impl Pipeline {
         let mut served = served.lock().await;
         if *served < call {
             let began = calls.get();
-            join_all(self.informers().iter().map(|watch| self.catch_up_with(watch))).await;
+            join_all(self.needed().map(|watch| self.catch_up_with(watch))).await;
             *served = began;
         }
     }

@@ -181,6 +181,11 @@ impl Pipeline {
         &self.0.informers
     }
 
+    /// The watches whose caches its runs depend on.
+    fn needed(&self) -> impl Iterator<Item = &Informer> {
+        self.informers().iter().filter(|watch| !watch.source().optional)
+    }
+
     /// Whether the first list of every watch is in.
     pub fn is_synced(&self) -> bool {
         self.0.unsynced.borrow().is_empty()

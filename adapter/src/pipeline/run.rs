@@ -92,7 +92,7 @@ impl Pipeline {
             .send_modify(|deadline| *deadline = Some(deadline.map_or(new, |old| old.min(new))));
     }
 
-    fn stopped(&self) -> Stopped {
+    pub(crate) fn stopped(&self) -> Stopped {
         let stats = self.queue_stats();
         let left = stats.pending + stats.running;
         Stopped { drained: left == 0, left }

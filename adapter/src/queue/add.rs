@@ -1,6 +1,6 @@
 //! The way in: queue behaviour, then the core.
 
-use keyq::{Added, Pressure};
+use keyq::{Added, Pressure, Priority};
 
 use super::{
     Arrival, Cause, End, Marks, Queue, Stall,
@@ -117,8 +117,9 @@ impl Queue {
         mut judge: impl FnMut(Pressure) -> bool,
     ) -> bool {
         let key = primary.key();
-        let mut offer =
-            self.core.offer((key, self.gvk)).marks(arrival.marks.0).priority(arrival.lane);
+        let in_order = self.settings.one_lane && arrival.cause != Cause::Resync;
+        let lane = if in_order { Priority::Normal } else { arrival.lane };
+        let mut offer = self.core.offer((key, self.gvk)).marks(arrival.marks.0).priority(lane);
         // Without sentinels of its own, owed work leaves those of the item that it joins.
         if arrival.event || arrival.replaces || !arrival.sentinels.is_empty() {
             offer = offer.payload(Payload::new(primary, arrival));

@@ -29,6 +29,10 @@ pub(crate) struct Settings {
     pub runs_replace_timers: bool,
     /// Any event ends a backoff, even one that came during the failed run.
     pub any_event_ends_backoff: bool,
+    /// A first list waits in the same lane as changes do.
+    pub one_lane: bool,
+    /// An update that adds a finalizer is owed work.
+    pub owes_new_finalizers: bool,
 }
 
 impl Settings {

@@ -100,8 +100,9 @@ impl Request {
     }
 
     /// The cache of a secondary watch, by the order in which they were added. A pipeline that is fed by hand has none.
+    /// A drop-in controller is sure to have one only for a kind that it [reads](crate::runtime::Controller::related).
     pub fn watched(&self, watch: usize) -> Option<&Store> {
-        self.watched.as_ref()?.get(watch)
+        self.watched.as_ref()?.get(watch)?.for_reading()
     }
 }
 

@@ -23,11 +23,19 @@ pub(crate) struct Settings {
     pub failure_threshold: usize,
     /// Whether anybody wants to know how long a run took.
     pub timed: bool,
+    /// Whether a run gets a span from here. The drop-in gives it kube's instead.
+    pub spans: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { workers: Some(1), max_per_second: None, failure_threshold: 5, timed: false }
+        Self {
+            workers: Some(1),
+            max_per_second: None,
+            failure_threshold: 5,
+            timed: false,
+            spans: true,
+        }
     }
 }
 
@@ -96,7 +104,8 @@ impl Runner {
         let health = Arc::new(Health::new(settings.failure_threshold));
         let watched =
             (informers.len() > 1).then(|| informers[1..].iter().map(Informer::store).collect());
-        let writes = Arc::new(Writes::new(queue.evaluator().controller.clone(), informers.into()));
+        let read = informers.iter().filter(|watch| !watch.source().optional).cloned().collect();
+        let writes = Arc::new(Writes::new(queue.evaluator().controller.clone(), read));
         let (counts, running, overdue) = Default::default();
         Self {
             settings,
@@ -149,6 +158,9 @@ impl Runner {
 
     #[inline]
     pub(super) fn span(&self, request: &Request) -> tracing::Span {
+        if !self.settings.spans {
+            return tracing::Span::none();
+        }
         let (controller, key) = (&self.queue.evaluator().controller, request.key());
         let (event_id, cause) = (request.event_id(), request.cause().as_str());
         tracing::info_span!("reconcile", controller, key, event_id, cause)

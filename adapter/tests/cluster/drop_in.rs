@@ -1,13 +1,20 @@
 //! One operator source and one test, on kube-runtime and on keyq.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
+use futures::StreamExt;
 use k8s_openapi::api::{
     core::v1::{ConfigMap, Secret, ServiceAccount},
     events::v1::Event,
 };
-use keyq_testkit::{Cluster, wait_until};
-use kube::{Api, Client, ResourceExt, core::ApiResource};
+use keyq_testkit::{Cluster, Proxy, wait_until};
+use kube::{
+    Api, Client, Resource, ResourceExt,
+    api::{ApiResource, DynamicObject, Patch},
+};
 use serde_json::json;
 use tokio::sync::oneshot;
 
@@ -112,4 +119,48 @@ async fn greeter_works<F: Future<Output = ()> + Send + 'static>(
 
     drop(stop);
     tokio::time::timeout(keyq_testkit::PATIENCE, running).await.unwrap().unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_tracked_client_makes_one_child_for_each_object_however_late_their_statuses_come() {
+    use keyq_kube::runtime::{Config, Controller, controller::Action, watcher};
+
+    let objects = 20;
+    let Some(cluster) = Cluster::shared().await else { return };
+    let (namespace, resource) = (cluster.namespace().await, cluster.install_crd("Web").await);
+    let proxy = Proxy::new(&cluster);
+    let _lag = proxy.lag(Duration::from_millis(300), |call| call.is_watch() && call.names("webs"));
+    let client = keyq_kube::reconcile::tracked(proxy.client());
+    let webs = Api::<DynamicObject>::namespaced_with(client.clone(), &namespace, &resource);
+    let secrets = Api::<Secret>::namespaced(client, &namespace);
+    for index in 0..objects {
+        cluster.api(&namespace, &resource).put(&format!("w{index}"), json!({})).await;
+    }
+    let controller =
+        Controller::new_with(webs.clone(), watcher::Config::default(), resource.clone())
+            .with_config(Config::default().concurrency(4))
+            .owns(secrets.clone(), watcher::Config::default());
+    let finished = Arc::new(Mutex::new(std::collections::HashSet::new()));
+    let context = Arc::new((webs, secrets.clone(), resource, finished.clone()));
+    let results = controller.run(
+        async |web, context| {
+            let (webs, secrets, resource, finished) = &*context;
+            if web.data["status"].is_null() {
+                let mut child = Secret::default();
+                child.metadata.generate_name = Some("child-".into());
+                child.owner_references_mut().extend(web.owner_ref(resource));
+                let child = secrets.create(&Default::default(), &child).await?;
+                let status = Patch::Merge(json!({"status": {"child": child.name_any()}}));
+                webs.patch_status(&web.name_any(), &Default::default(), &status).await?;
+            } else {
+                finished.lock().unwrap().insert(web.name_any());
+            }
+            Ok::<_, kube::Error>(Action::await_change())
+        },
+        |_, _, _| Action::requeue(Duration::from_millis(100)),
+        context,
+    );
+    tokio::spawn(results.for_each(async |_| {}));
+    wait_until("every run sees a status", async || finished.lock().unwrap().len() == objects).await;
+    assert_eq!(secrets.list(&Default::default()).await.unwrap().items.len(), objects);
 }

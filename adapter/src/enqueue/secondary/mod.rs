@@ -78,6 +78,8 @@ pub struct Watch {
     pub(crate) source: Source,
     pub(crate) gate: Gate,
     pub(crate) indexes: Vec<Index>,
+    /// Whether the objects of its first list lead to primaries, as changes do.
+    pub(crate) lists_are_news: bool,
     name: Option<String>,
     on: Vec<On>,
     route: Route,
@@ -93,6 +95,7 @@ impl Watch {
             source,
             gate: Gate::new(),
             indexes: Vec::new(),
+            lists_are_news: false,
             name: None,
             on,
             route: Route::Default,

@@ -3,7 +3,7 @@
 //! kube's signature lets the reconciler and the error policy be neither `Send` nor `Sync`, so only that task may call
 //! them. A worker asks it for the reconciler's future, and runs the future itself.
 
-use std::{hash::Hash, sync::Arc};
+use std::{hash::Hash, sync::Arc, time::Duration};
 
 use futures::{TryFuture, TryFutureExt};
 use kube::{
@@ -12,9 +12,14 @@ use kube::{
 };
 use serde::de::DeserializeOwned;
 use tokio::sync::{Semaphore, mpsc, oneshot};
-use tracing::Span;
+use tracing::{Instrument, Span};
 
-use super::{Action, Error, stores::View};
+use super::{
+    Action, Error,
+    private::requeue_after,
+    stores::View,
+    wakes::{Reason, Wakes},
+};
 use crate::{
     Failure, Reconciler, Request,
     guard::{Panic, guarded},
@@ -36,16 +41,15 @@ pub(super) type Output<K, E> = Result<(ObjectRef<K>, Action), Error<E, watcher::
 
 /// A call of user code on a worker's behalf.
 pub(super) struct Call<K, T> {
-    object: Arc<K>,
-    request: Request,
-    span: Span,
+    pub object: Arc<K>,
+    pub request: Request,
     reply: oneshot::Sender<Result<T, Panic>>,
 }
 
 impl<K, T> Call<K, T> {
     /// Does nothing for a worker that has timed out or been stopped.
-    pub fn answer(self, call: impl FnOnce(Arc<K>) -> T) {
-        let Self { object, request, span, reply } = self;
+    pub fn answer(self, span: &Span, call: impl FnOnce(Arc<K>) -> T) {
+        let Self { object, request, reply } = self;
         if !reply.is_closed() {
             _ = reply
                 .send(guarded(|| span.in_scope(|| REQUEST.sync_scope(request, || call(object)))));
@@ -54,8 +58,9 @@ impl<K, T> Call<K, T> {
 }
 
 pub(super) enum Job<K: Resource, Fut: TryFuture<Error: 'static>> {
-    Start(Call<K, Fut>),
-    Failed(Call<K, Action>, Fut::Error, ObjectRef<K>),
+    /// The span is made where the results are polled, so that it is within the caller's.
+    Start(Call<K, (Fut, Span)>, Option<Reason>),
+    Failed(Call<K, Action>, Span, Fut::Error, ObjectRef<K>),
     Yield(Output<K, Fut::Error>),
 }
 
@@ -68,6 +73,9 @@ where
     pub jobs: Jobs<K, Fut>,
     pub view: View<K>,
     pub typed: Typed,
+    pub wakes: Arc<Wakes>,
+    /// kube adds it to each requeue.
+    pub debounce: Duration,
     /// Bounds the objects that are decoded and not yet started, however many workers there are.
     pub starting: Semaphore,
 }
@@ -117,6 +125,11 @@ where
         Err(failure)
     }
 
+    #[inline]
+    fn delay(&self, action: &Action) -> Option<Duration> {
+        requeue_after(action).map(|delay| delay.saturating_add(self.debounce))
+    }
+
     async fn ask<T>(
         &self,
         object: Arc<K>,
@@ -124,7 +137,7 @@ where
         job: impl FnOnce(Call<K, T>) -> Job<K, Fut>,
     ) -> Result<T, Failure> {
         let (reply, answer) = oneshot::channel();
-        _ = self.jobs.send(job(Call { object, request, span: Span::current(), reply }));
+        _ = self.jobs.send(job(Call { object, request, reply }));
         Ok(answer.await.map_err(|_| "the controller's results were dropped")??)
     }
 }
@@ -136,23 +149,34 @@ where
     Fut: TryFuture<Ok = Action, Error: std::error::Error + Send> + Send + 'static,
 {
     async fn reconcile(&self, request: Request) -> Result<crate::Action, Failure> {
+        let reason = match self.wakes.begin(&request, self.debounce) {
+            Ok(reason) => reason,
+            Err(too_soon) => return Ok(crate::Action::defer(too_soon)),
+        };
         let place = self.starting.acquire().await;
         let object = self.object(&request)?;
-        let future = self.ask(object.clone(), request.clone(), Job::Start).await?;
+        let (future, span) =
+            self.ask(object.clone(), request.clone(), |call| Job::Start(call, reason)).await?;
         drop(place);
         let reference = ObjectRef::from_obj_with(&*object, self.view.dyntype.clone());
-        match REQUEST.scope(request.clone(), TryFutureExt::into_future(future)).await {
+        let future = TryFutureExt::into_future(future).instrument(span.clone());
+        let result = REQUEST.scope(request.clone(), future).await;
+        self.wakes.end(&request);
+        match result {
             Ok(action) => {
                 let next =
-                    action.requeue_after.map_or(crate::Action::done(), crate::Action::requeue);
+                    self.delay(&action).map_or(crate::Action::done(), crate::Action::requeue);
                 _ = self.jobs.send(Job::Yield(Ok((reference, action))));
                 Ok(next)
             }
             Err(error) => {
                 let failure = Failure::from(error.to_string());
-                let policy =
-                    self.ask(object, request, |call| Job::Failed(call, error, reference)).await?;
-                Err(match policy.requeue_after {
+                let job = |call| Job::Failed(call, span, error, reference);
+                let delay = self.delay(&self.ask(object, request.clone(), job).await?);
+                if delay.is_some() && !self.debounce.is_zero() {
+                    self.wakes.retrying(&request);
+                }
+                Err(match delay {
                     Some(delay) => failure.retry_after(delay),
                     None => failure.no_retry(),
                 })

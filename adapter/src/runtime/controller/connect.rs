@@ -16,10 +16,13 @@ use std::{
 use futures::TryFuture;
 use kube::{Resource, runtime::watcher};
 use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
 
 use super::{
     Controller, Error, OwnWatch,
     bridge::{Job, Jobs, Typed},
+    private::Limits,
+    related::Related,
     stores::reference,
     triggers::SharedBackoff,
 };
@@ -40,6 +43,9 @@ pub(super) struct Connected {
     /// With a stream for input, the related watches. They start once its store is ready, so that they find their keys.
     pub waiting: Vec<Informer>,
     pub listed: Arc<Listed>,
+    pub backoff: Option<SharedBackoff>,
+    /// Told when the inputs have failed for good.
+    pub given_up: Arc<Notify>,
 }
 
 /// Whether the first list of the primaries is in. Until then, an object that is not found may yet come with it.
@@ -63,20 +69,25 @@ where
 {
     pub(super) fn connect<Fut>(
         &mut self,
+        builder: PipelineBuilder,
         jobs: &Jobs<K, Fut>,
-        backoff: Option<SharedBackoff>,
+        listed: Arc<Listed>,
     ) -> Result<Connected, BuildError>
     where
         Fut: TryFuture<Error: Send> + Send + 'static,
     {
-        let listed = Arc::<Listed>::default();
-        let builder = self.builder(jobs.clone(), listed.clone());
+        let given_up = Arc::new(Notify::new());
+        let backoff = (self.trigger_backoff.take()).map(|pauses| SharedBackoff {
+            pauses: Arc::new(Mutex::new(pauses)),
+            given_up: given_up.clone(),
+        });
         let subscriptions = Arc::<Mutex<Vec<Subscription>>>::default();
-        let (kept, managed_fields) = (subscriptions.clone(), self.managed_fields);
+        let (kept, pauses, managed_fields) =
+            (subscriptions.clone(), backoff.clone(), self.managed_fields);
         let errors: Arc<dyn Subscriber> = Arc::new(Errors(jobs.clone()));
         let informer =
             move |client, mut source: Source, cache, first: Option<Arc<dyn Subscriber>>| {
-                source.pauses = backoff.clone().map(|backoff| Arc::new(backoff) as _);
+                source.pauses = pauses.clone().map(|pauses| Arc::new(pauses) as _);
                 let source = if managed_fields { source.keep_managed_fields() } else { source };
                 let informer = Informer::with_cache(client, source, cache);
                 lock(&kept).extend(
@@ -92,48 +103,79 @@ where
             let asked = [
                 (pipeline.has_sentinels(), "a sentinel"),
                 (self.index_refused, "an index"),
+                (self.typed_wanted.load(Relaxed), "`primaries`"),
                 (more_watches, "a watch added through `configure`"),
             ];
             if let Some((_, what)) = asked.iter().find(|(asked, _)| *asked) {
                 return Err(BuildError::new(format!(
-                    "{what} needs the controller's own watch: use `Controller::new`, not a stream"
+                    "controller {:?}: {what} needs the controller's own watch: use `Controller::new`, not a stream",
+                    self.name
                 )));
             }
             let waiting = (related.zip(pipeline.handlers().into_iter().skip(1)))
-                .map(|((client, watch), handler)| {
-                    informer(client, watch.source, Cache::new(), Some(handler))
+                .map(|(related, handler)| {
+                    let source = related.watch().source;
+                    let (client, cache) = related.into_parts();
+                    informer(client, source, cache, Some(handler))
                 })
                 .collect();
-            return Ok(Connected { pipeline, typed: Typed::Store, subscriptions, waiting, listed });
+            let typed = Typed::Store;
+            return Ok(Connected {
+                pipeline,
+                typed,
+                subscriptions,
+                waiting,
+                listed,
+                backoff,
+                given_up,
+            });
         };
 
         let feeder = self.reader_wanted.load(Relaxed).then_some(feeder);
         let typed = if feeder.is_some() { Typed::Either } else { Typed::Cache };
         let mut primary = Some((cache, feeder));
+        let is_read = [&self.reader_wanted, &self.cache_wanted, &self.typed_wanted]
+            .iter()
+            .any(|it| it.load(Relaxed));
         // The pipeline asks for the primary's watch first, and then for the others in their order.
-        let informers = Informers::made_by(client.clone(), move |source| match primary.take() {
-            Some((cache, feeder)) => informer(client.clone(), source, cache, feeder),
-            None => informer(
-                related.next().map_or_else(|| client.clone(), |(own, _)| own),
-                source,
-                Cache::new(),
-                None,
-            ),
+        let informers = Informers::made_by(client.clone(), move |mut source| {
+            if let Some((cache, feeder)) = primary.take() {
+                // Under shards, a program that reads other primaries must not find stubs of them.
+                source.whole_only.take_if(|_| is_read);
+                return informer(client.clone(), source, cache, feeder);
+            }
+            let configured = || (client.clone(), Cache::new());
+            let (client, cache) = related.next().map_or_else(configured, Related::into_parts);
+            informer(client, source, cache, None)
         });
         let pipeline = builder.connect(&informers)?;
         lock(&subscriptions).push(pipeline.informers()[0].subscribe(listed.clone()));
-        Ok(Connected { pipeline, typed, subscriptions, waiting: Vec::new(), listed })
+        Ok(Connected {
+            pipeline,
+            typed,
+            subscriptions,
+            waiting: Vec::new(),
+            listed,
+            backoff,
+            given_up,
+        })
     }
 
     /// The settings under which a pipeline behaves as kube's controller does, and then the user's.
-    fn builder<Fut>(&mut self, jobs: Jobs<K, Fut>, listed: Arc<Listed>) -> PipelineBuilder
+    pub(super) fn builder<Fut>(
+        &mut self,
+        jobs: Jobs<K, Fut>,
+        listed: Arc<Listed>,
+    ) -> PipelineBuilder
     where
         Fut: TryFuture<Error: Send> + Send + 'static,
     {
-        let (dyntype, cache) = (self.dyntype.clone(), self.cache.clone());
-        let mut builder = Pipeline::builder(K::plural(&self.dyntype), self.source.clone())
+        let (dyntype, cache, wakes) =
+            (self.dyntype.clone(), self.cache.clone(), self.wakes.clone());
+        let mut builder = Pipeline::builder(&self.name, self.source.clone())
             .pre_reconcile(self.pre_reconcile.clone())
             .observer(move |outcome| {
+                wakes.observe(outcome);
                 // kube hears nothing of a primary's deletion, and reports any other trigger for an object that is gone.
                 if outcome.stage == Stage::Cache
                     && outcome.cause != Cause::Delete
@@ -145,15 +187,17 @@ where
                 }
             });
         (builder.queue.runs_replace_timers, builder.queue.any_event_ends_backoff) = (true, true);
-        builder = match self.config.concurrency {
+        (builder.queue.one_lane, builder.queue.owes_new_finalizers) = (true, true);
+        builder.reconcile.spans = false;
+        let Limits { debounce, concurrency } = Limits::of(&self.config);
+        builder = match concurrency {
             0 => builder.unbounded(),
             workers => builder.workers(workers.into()),
         };
-        if !self.config.debounce.is_zero() {
-            builder = builder.debounce(self.config.debounce, Duration::MAX);
+        if !debounce.is_zero() {
+            builder = builder.debounce(debounce, Duration::MAX);
         }
-        builder =
-            self.related.iter().fold(builder, |builder, (_, watch)| builder.watch(watch.clone()));
+        builder = self.related.iter().map(Related::watch).fold(builder, PipelineBuilder::watch);
         self.edits.drain(..).fold(builder, |builder, edit| edit(builder))
     }
 }

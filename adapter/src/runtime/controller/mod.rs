@@ -1,14 +1,16 @@
 //! kube's `Controller`, as a facade over a [`Pipeline`](crate::Pipeline).
 
-mod action;
-mod applier;
 mod bridge;
 mod connect;
 mod gains;
+mod hosted;
+mod private;
+mod reader;
 mod related;
 mod run;
 mod stores;
 mod triggers;
+mod wakes;
 
 use std::{
     fmt::Debug,
@@ -19,13 +21,11 @@ use std::{
     },
 };
 
-pub use action::{Action, Config};
-pub use applier::applier;
 pub use bridge::current_request;
 use futures::{FutureExt, Stream, StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
 pub use kube::runtime::controller::{
-    Error, ReconcileReason, ReconcileRequest, RunnerError, trigger_owners, trigger_self,
-    trigger_with,
+    Action, Config, Error, ReconcileReason, ReconcileRequest, RunnerError, applier, trigger_owners,
+    trigger_self, trigger_with,
 };
 use kube::{
     Api, Client, Resource,
@@ -36,11 +36,14 @@ use kube::{
         watcher,
     },
 };
+pub use reader::{ReadError, Reader};
+use related::Related;
 use serde::de::DeserializeOwned;
 use triggers::Trigger;
+use wakes::Wakes;
 
 use crate::{
-    PipelineBuilder, PreReconcile, Watch,
+    PipelineBuilder, PreReconcile,
     informer::{self, Cache, Source, Subscriber},
 };
 
@@ -55,14 +58,19 @@ where
     K: Clone + Resource + Debug + 'static,
     K::DynamicType: Eq + Hash,
 {
+    name: String,
     dyntype: K::DynamicType,
     source: Source,
     /// `None` if the primaries come from a stream.
     own: Option<OwnWatch>,
     cache: informer::Store,
     reader: Store<K>,
+    /// Whether `reader`, `cache` or a typed view of `cache` was handed out.
     reader_wanted: AtomicBool,
-    related: Vec<(Client, Watch)>,
+    cache_wanted: AtomicBool,
+    typed_wanted: AtomicBool,
+    related: Vec<Related>,
+    wakes: Arc<Wakes>,
     triggers: Vec<BoxStream<'static, Result<Trigger, watcher::Error>>>,
     trigger_backoff: Option<Box<dyn Backoff>>,
     graceful: Vec<BoxFuture<'static, ()>>,
@@ -176,7 +184,7 @@ where
     /// kube's store of decoded objects.
     ///
     /// It is fed only if this is called, and then every event is decoded and every object is held twice.
-    /// [`cache`](Self::cache) costs nothing.
+    /// [`primaries`](Self::primaries) costs nothing until it is read.
     pub fn store(&self) -> Store<K> {
         self.reader_wanted.store(true, Relaxed);
         self.reader.clone()
@@ -232,13 +240,17 @@ where
         reader: Store<K>,
     ) -> Self {
         Self {
+            name: K::plural(&dyntype).into(),
             dyntype,
             source,
             own: None,
             cache,
             reader,
             reader_wanted: false.into(),
+            cache_wanted: false.into(),
+            typed_wanted: false.into(),
             related: Vec::new(),
+            wakes: Arc::default(),
             triggers: Vec::new(),
             trigger_backoff: None,
             graceful: Vec::new(),

@@ -1,17 +1,50 @@
 //! The methods that let other objects, and other streams, cause a reconcile.
 
-use std::{fmt::Debug, hash::Hash, sync::Arc};
+use std::{any::TypeId, borrow::Borrow, fmt::Debug, hash::Hash, sync::Arc};
 
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use kube::{
-    Api, Resource,
+    Api, Client, Resource,
     api::ObjectMeta,
     runtime::{reflector::ObjectRef, watcher},
 };
 use serde::de::DeserializeOwned;
 
-use super::{Controller, source_of, stores::key_of, triggers::Trigger};
-use crate::{KeyFrom, Watch};
+use super::{
+    Controller, source_of,
+    stores::{key, key_of},
+    triggers::Trigger,
+    wakes::{Kind, Reason},
+};
+use crate::{Watch, informer::Cache, object::Object};
+
+/// The watch of one `owns` or `watches`.
+pub(super) struct Related {
+    client: Client,
+    watch: Watch,
+    /// Only its owners matter, and no mapper needs its body.
+    owned: bool,
+    /// The Rust type of its `Api`.
+    pub type_id: TypeId,
+    /// Its cache, if reconcilers read that.
+    pub read: Option<Cache>,
+}
+
+impl Related {
+    /// As in kube, it only brings news, unless it is read.
+    pub fn watch(&self) -> Watch {
+        let mut watch = self.watch.clone();
+        (watch.lists_are_news, watch.source.optional) = (true, self.read.is_none());
+        if self.owned && self.read.is_none() {
+            watch.source = watch.source.metadata_only();
+        }
+        watch
+    }
+
+    pub fn into_parts(self) -> (Client, Cache) {
+        (self.client, self.read.unwrap_or_else(|| Cache::unawaited(!self.owned)))
+    }
+}
 
 impl<K> Controller<K>
 where
@@ -33,7 +66,7 @@ where
     /// [`owns`](Self::owns) for a dynamic type.
     #[must_use]
     pub fn owns_with<Child: Clone + Resource + DeserializeOwned + Debug + Send + 'static>(
-        mut self,
+        self,
         api: Api<Child>,
         dyntype: Child::DynamicType,
         wc: watcher::Config,
@@ -41,9 +74,15 @@ where
     where
         Child::DynamicType: Debug + Eq + Hash + Clone,
     {
-        let (client, source) = source_of(api, &dyntype, wc);
-        self.related.push((client, Watch::new(source.metadata_only()).key_from(KeyFrom::Owner)));
-        self
+        let (primary, cache) = (self.dyntype.clone(), self.cache.clone());
+        self.watching(api, &dyntype, wc, true, move |child, keys| {
+            for owner in child.owners() {
+                if owner.kind == K::kind(&primary) && owner.group() == K::group(&primary) {
+                    let namespace = child.namespace().filter(|_| !cache.contains(&owner.name));
+                    keys.push(key(namespace, &owner.name));
+                }
+            }
+        })
     }
 
     /// Reconciles the owners of each child that `trigger` yields.
@@ -60,13 +99,13 @@ where
     pub fn owns_stream_with<Child: Resource + Send + 'static>(
         self,
         trigger: impl Stream<Item = Result<Child, watcher::Error>> + Send + 'static,
-        _dyntype: Child::DynamicType,
+        dyntype: Child::DynamicType,
     ) -> Self
     where
         Child::DynamicType: Debug + Eq + Hash + Clone,
     {
-        let dyntype = self.dyntype.clone();
-        self.mapped(trigger, move |child| owners(child.meta(), &dyntype))
+        let primary = self.dyntype.clone();
+        self.mapped::<Child, _, _>(trigger, &dyntype, move |child| owners(child.meta(), &primary))
     }
 
     /// [`owns_stream`](Self::owns_stream) for a stream that several controllers share.
@@ -83,17 +122,18 @@ where
     pub fn owns_shared_stream_with<Child: Resource<DynamicType = ()> + Send + 'static>(
         self,
         trigger: impl Stream<Item = Arc<Child>> + Send + 'static,
-        _dyntype: Child::DynamicType,
+        dyntype: Child::DynamicType,
     ) -> Self
     where
         Child::DynamicType: Debug + Eq + Hash + Clone,
     {
-        let dyntype = self.dyntype.clone();
-        self.mapped(trigger.map(Ok), move |child| owners(child.meta(), &dyntype))
+        let primary = self.dyntype.clone();
+        self.mapped::<Child, _, _>(trigger.map(Ok), &dyntype, move |child| {
+            owners(child.meta(), &primary)
+        })
     }
 
     /// Reconciles what `mapper` makes of each object that changes.
-    /// For an update it is given the old version, then the new.
     #[must_use]
     pub fn watches<Other, I>(
         self,
@@ -113,7 +153,7 @@ where
     /// [`watches`](Self::watches) for a dynamic type.
     #[must_use]
     pub fn watches_with<Other, I>(
-        mut self,
+        self,
         api: Api<Other>,
         dyntype: Other::DynamicType,
         wc: watcher::Config,
@@ -125,15 +165,19 @@ where
         I: 'static + IntoIterator<Item = ObjectRef<K>>,
         I::IntoIter: Send,
     {
-        let ((client, source), cache) = (source_of(api, &dyntype, wc), self.cache.clone());
-        let watch = Watch::new(source).keys_with(move |object, keys| match object.decode() {
-            Ok(other) => {
-                keys.extend(mapper(other).into_iter().map(|primary| key_of(&primary, &cache)))
+        let cache = self.cache.clone();
+        self.watching(api, &dyntype, wc, false, move |object, keys| {
+            // Of an earlier version, only a stub is left unless the kind is read.
+            match (!object.is_stub()).then(|| object.decode()) {
+                Some(Ok(other)) => {
+                    keys.extend(mapper(other).into_iter().map(|primary| key_of(&primary, &cache)))
+                }
+                Some(Err(error)) => {
+                    tracing::warn!(%error, "a watched object leads to no reconcile")
+                }
+                None => {}
             }
-            Err(error) => tracing::warn!(%error, "a watched object leads to no reconcile"),
-        });
-        self.related.push((client, watch));
-        self
+        })
     }
 
     /// Reconciles what `mapper` makes of each object that `trigger` yields.
@@ -149,7 +193,7 @@ where
         I: 'static + IntoIterator<Item = ObjectRef<K>>,
         I::IntoIter: Send,
     {
-        self.mapped(trigger, mapper)
+        self.watches_stream_with(trigger, mapper, Default::default())
     }
 
     /// [`watches_stream`](Self::watches_stream) for a dynamic type.
@@ -158,7 +202,7 @@ where
         self,
         trigger: impl Stream<Item = Result<Other, watcher::Error>> + Send + 'static,
         mapper: impl Fn(Other) -> I + Sync + Send + 'static,
-        _dyntype: Other::DynamicType,
+        dyntype: Other::DynamicType,
     ) -> Self
     where
         Other: Clone + Resource + DeserializeOwned + Debug + Send + 'static,
@@ -166,7 +210,7 @@ where
         I: 'static + IntoIterator<Item = ObjectRef<K>>,
         I::IntoIter: Send,
     {
-        self.mapped(trigger, mapper)
+        self.mapped::<Other, _, _>(trigger, &dyntype, mapper)
     }
 
     /// [`watches_stream`](Self::watches_stream) for a stream that several controllers share.
@@ -182,7 +226,7 @@ where
         I: 'static + IntoIterator<Item = ObjectRef<K>>,
         I::IntoIter: Send,
     {
-        self.mapped(trigger.map(Ok), mapper)
+        self.watches_shared_stream_with(trigger, mapper, Default::default())
     }
 
     /// [`watches_shared_stream`](Self::watches_shared_stream) for a dynamic type.
@@ -191,7 +235,7 @@ where
         self,
         trigger: impl Stream<Item = Arc<Other>> + Send + 'static,
         mapper: impl Fn(Arc<Other>) -> I + Sync + Send + 'static,
-        _dyntype: Other::DynamicType,
+        dyntype: Other::DynamicType,
     ) -> Self
     where
         Other: Clone + Resource + DeserializeOwned + Debug + Send + 'static,
@@ -199,36 +243,75 @@ where
         I: 'static + IntoIterator<Item = ObjectRef<K>>,
         I::IntoIter: Send,
     {
-        self.mapped(trigger.map(Ok), mapper)
+        self.mapped::<Other, _, _>(trigger.map(Ok), &dyntype, mapper)
     }
 
     /// Reconciles every object each time that `trigger` yields.
     #[must_use]
     pub fn reconcile_all_on(self, trigger: impl Stream<Item = ()> + Send + 'static) -> Self {
-        let cache = self.cache.clone();
-        self.triggered_by(
-            trigger
-                .flat_map(move |()| stream::iter(cache.keys()))
-                .map(|key| Ok(Trigger::related(key.to_string()))),
-        )
+        let (cache, wakes) = (self.cache.clone(), self.wakes.clone());
+        let keys = trigger.flat_map(move |()| stream::iter(cache.keys()));
+        self.triggered_by(keys.map(move |key| {
+            wakes.note(&key, Reason::Bulk);
+            Ok(Trigger::related(key.to_string()))
+        }))
     }
 
     /// Reconciles each object that `trigger` yields.
     #[must_use]
     pub fn reconcile_on(self, trigger: impl Stream<Item = ObjectRef<K>> + Send + 'static) -> Self {
-        self.mapped(trigger.map(Ok), Some)
+        let (cache, wakes) = (self.cache.clone(), self.wakes.clone());
+        self.triggered_by(trigger.map(move |primary| {
+            let key = key_of(&primary, &cache);
+            wakes.note(&key, Reason::Unknown);
+            Ok(Trigger::related(key))
+        }))
     }
 
-    fn mapped<T, I: IntoIterator<Item = ObjectRef<K>>>(
+    /// Adds a watch, whose objects lead to the keys that `keys_of` pushes.
+    fn watching<Other: Resource + 'static>(
+        mut self,
+        api: Api<Other>,
+        dyntype: &Other::DynamicType,
+        wc: watcher::Config,
+        owned: bool,
+        keys_of: impl Fn(&Object, &mut Vec<String>) + Send + Sync + 'static,
+    ) -> Self {
+        let (client, source) = source_of(api, dyntype, wc);
+        let (kind, wakes) = (Kind::of::<Other>(dyntype), self.wakes.clone());
+        let watch = Watch::new(source).keys_with(move |object, keys| {
+            keys_of(object, keys);
+            if !keys.is_empty() {
+                let reason = kind.updated(object.name(), object.namespace());
+                keys.iter().for_each(|key| wakes.note(key, reason.clone()));
+            }
+        });
+        self.related.push(Related {
+            client,
+            watch,
+            owned,
+            type_id: TypeId::of::<Other>(),
+            read: None,
+        });
+        self
+    }
+
+    fn mapped<Other: Resource, T: Borrow<Other>, I: IntoIterator<Item = ObjectRef<K>>>(
         self,
         trigger: impl Stream<Item = Result<T, watcher::Error>> + Send + 'static,
+        dyntype: &Other::DynamicType,
         mapper: impl Fn(T) -> I + Send + 'static,
     ) -> Self {
-        let cache = self.cache.clone();
+        let (cache, wakes, kind) =
+            (self.cache.clone(), self.wakes.clone(), Kind::of::<Other>(dyntype));
         let keys = trigger.map_ok(move |item| {
-            let keys = mapper(item)
-                .into_iter()
-                .map(|primary| Ok(Trigger::related(key_of(&primary, &cache))));
+            let ObjectMeta { name, namespace, .. } = item.borrow().meta();
+            let reason = kind.updated(name.as_deref().unwrap_or_default(), namespace.as_deref());
+            let keys = mapper(item).into_iter().map(|primary| {
+                let key = key_of(&primary, &cache);
+                wakes.note(&key, reason.clone());
+                Ok(Trigger::related(key))
+            });
             stream::iter(Vec::from_iter(keys))
         });
         self.triggered_by(keys.try_flatten())

@@ -1,5 +1,8 @@
 //! The drop-in's behaviour, on a paused clock.
 
+mod parity;
+mod reads;
+mod settings;
 mod streams;
 mod watches;
 

@@ -2,9 +2,9 @@
 
 use super::*;
 
-type Events = mpsc::UnboundedSender<watcher::Event<ConfigMap>>;
+pub(super) type Events = mpsc::UnboundedSender<watcher::Event<ConfigMap>>;
 
-fn reflected()
+pub(super) fn reflected()
 -> (Events, Pin<Box<impl Stream<Item = watcher::Result<ConfigMap>>>>, reflector::Store<ConfigMap>) {
     let ((events, stream), (reader, writer)) = (mpsc::unbounded(), reflector::store());
     (events, Box::pin(stream.map(Ok).reflect(writer).applied_objects()), reader)
@@ -145,32 +145,6 @@ async fn two_controllers_share_one_stream() {
     }
     for results in &mut both {
         assert_eq!(sorted(1, results).await, ["a", "b"]);
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn sentinels_and_indexes_on_a_stream_and_unknown_sentinels_are_errors() {
-    let streamed = || {
-        let (_, stream, reader) = reflected();
-        Controller::for_stream(stream, reader)
-    };
-    for (controller, error) in [
-        (
-            streamed().sentinel(Builtin::GenerationChanged),
-            "a sentinel needs the controller's own watch",
-        ),
-        (
-            streamed().configure(|all| {
-                all.pre_reconcile(PreReconcile::new().sentinel(Builtin::UidChanged))
-            }),
-            "a sentinel needs",
-        ),
-        (streamed().index(Index::owner()), "an index needs the controller's own watch"),
-        (controller().2.enqueue_gate(Gate::new().sentinels(["typo"])), "typo"),
-    ] {
-        let mut results = start(controller, |_| ready(Ok(DONE)));
-        let lines = within(1, &mut results).await;
-        assert!(lines.len() == 1 && lines[0].contains(error) && results.is_closed(), "{lines:?}");
     }
 }
 

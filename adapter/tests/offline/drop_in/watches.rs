@@ -176,7 +176,7 @@ async fn a_trigger_ahead_of_the_first_list_is_no_error_and_a_configured_namespac
 }
 
 #[tokio::test(start_paused = true)]
-async fn owns_fetches_metadata_and_no_reconcile_starts_before_its_slow_list() {
+async fn owns_fetches_metadata_and_its_slow_list_holds_up_nothing() {
     let (mut server, _, controller) = controller();
     let (mut children, client) = StandIn::new();
     let controller = controller.owns(Api::<Secret>::all(client), watcher::Config::default());
@@ -186,9 +186,9 @@ async fn owns_fetches_metadata_and_no_reconcile_starts_before_its_slow_list() {
     assert!(
         list.request.headers()["accept"].to_str().unwrap().contains("PartialObjectMetadataList")
     );
-    assert_eq!(within(30, &mut results).await, [""; 0]);
+    assert_eq!(within(30, &mut results).await, ["a"]);
     list.page(&[], "1", "");
-    assert_eq!(within(1, &mut results).await, ["a"]);
+    assert_eq!(within(1, &mut results).await, [""; 0]);
 
     let mut child = web("child", "2", 2);
     let owner = |kind, name| json!({"apiVersion": "v1", "kind": kind, "name": name, "uid": "1"});
