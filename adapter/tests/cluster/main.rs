@@ -1,5 +1,6 @@
 //! Tests on a real API server.
 
+mod differential;
 mod drop_in;
 mod fairness;
 mod informer;
