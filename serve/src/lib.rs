@@ -24,9 +24,12 @@ mod options;
 
 mod replica;
 
+mod controller;
+
 pub use client::client;
 pub use error::Error;
 pub use lease::NamespacedName;
+pub use observe::Routes;
 pub use observe::logs::LogFormat;
 pub use options::{LeaseOptions, Options};
 pub use replica::Replica;
@@ -47,3 +50,7 @@ pub mod internal {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/operating.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/observing.md")]
+struct Observing;

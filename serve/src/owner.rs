@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use futures::future::join_all;
+use keyq_kube::informer::Informer;
 use keyq_kube::{Ownership, Pipeline};
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
@@ -30,7 +31,9 @@ impl Owner {
     /// Makes the primary's cache whole for the shards that are held, and stubs for the rest.
     async fn refetch(&self, pipeline: &Pipeline) {
         let _turn = self.fetching.lock().await;
-        pipeline.informers()[0].refetch().await;
+        if let Some(primary) = pipeline.informers().first() {
+            primary.refetch().await;
+        }
     }
 
     fn keys_of(&self, shard: usize) -> impl Fn(&str) -> bool + Send + Sync + use<> {
@@ -107,7 +110,7 @@ impl Tenant for Controllers {
     fn vacated(&self) {
         // This frees the shard's objects. Nothing needs to wait for that.
         for (pipeline, owner) in self.all.iter().filter(|_| self.sharded) {
-            if pipeline.informers()[0].is_synced() {
+            if pipeline.informers().first().is_some_and(Informer::is_synced) {
                 let (pipeline, owner) = (pipeline.clone(), owner.clone());
                 tokio::spawn(async move { owner.refetch(&pipeline).await });
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use keyq_kube::informer::Informers;
-use keyq_kube::{Pipeline, PipelineBuilder, Reconciler, Stopped};
+use keyq_kube::{BuildError, Pipeline, PipelineBuilder, Reconciler, Stopped};
 use kube::{Client, Config};
 use tokio::runtime::Handle;
 use tokio::task::{JoinError, JoinSet};
@@ -19,9 +19,11 @@ use crate::error::Error;
 use crate::lease::{Coordinator, Holdings, Pace};
 use crate::observe::logs::{self, Logs};
 use crate::observe::{Probe, Recorder, Role, Routes, http};
-use crate::options::Options;
+use crate::options::{LeaseOptions, Options};
 use crate::owner::{Controllers, Owner};
 use crate::{client, signals};
+
+type Run = BoxFuture<'static, Stopped>;
 
 /// One process's controllers, run together until a signal.
 ///
@@ -52,7 +54,11 @@ pub struct Replica {
     holdings: Arc<Holdings>,
     controllers: Vec<(Pipeline, Arc<Owner>)>,
     probes: Vec<Probe>,
-    runs: Vec<BoxFuture<'static, Stopped>>,
+    routes: Routes,
+    /// Whether anybody can ask the routes.
+    observed: bool,
+    stopping: CancellationToken,
+    runs: Vec<Run>,
     _logs: Logs,
 }
 
@@ -93,11 +99,19 @@ impl Replica {
             let bound = listener.insert(bound.map_err(refused)?);
             info!(address = %bound.local_addr().map_err(refused)?, "serving HTTP");
         }
+        let (LeaseOptions { lease, shards, .. }, informers) =
+            (&options.leases, Informers::new(client));
+        let holdings = Arc::new(Holdings::new(shards.unwrap_or(1).into()));
+        let role = Role::new(lease.clone(), shards.is_some(), holdings.clone());
+        let stopping = CancellationToken::new();
         Ok(Self {
-            holdings: Arc::new(Holdings::new(options.leases.shards.unwrap_or(1).into())),
+            routes: Routes::new(informers.clone(), role, stopping.clone(), options.expose_debug),
+            observed: listener.is_some(),
+            stopping,
+            holdings,
             options,
             pace,
-            informers: Informers::new(client),
+            informers,
             for_leases: None,
             listener,
             controllers: Vec::new(),
@@ -112,14 +126,40 @@ impl Replica {
         self.informers.client().clone()
     }
 
+    /// Its metrics, health and debugging routes, for a program that has a server or a registry of
+    /// its own. They work with or without [`Options::listen`]. [`Routes`] has an example.
+    ///
+    /// # Errors
+    /// If a controller was added before anything asked for routes, and so records nothing.
+    pub fn routes(&mut self) -> Result<Routes, Error> {
+        if self.probes.len() < self.controllers.len() {
+            return Err(Error("ask for `routes` before adding controllers".into()));
+        }
+        self.observed = true;
+        Ok(self.routes.clone())
+    }
+
     /// Adds a controller, which starts with [`run`](Self::run). It shares watches with the others.
     ///
     /// # Errors
     /// If the pipeline does not build, or another has its name.
     pub fn add(
         &mut self,
-        mut builder: PipelineBuilder,
+        builder: PipelineBuilder,
         reconciler: impl Reconciler,
+    ) -> Result<Pipeline, Error> {
+        let informers = self.informers.clone();
+        self.enlist(builder, |builder| {
+            let pipeline = builder.connect(&informers)?;
+            Ok((pipeline.clone(), async move { pipeline.run(reconciler).await }.boxed()))
+        })
+    }
+
+    /// Adds this replica's settings to `builder`, from which `connect` makes a pipeline and its run.
+    pub(super) fn enlist(
+        &mut self,
+        mut builder: PipelineBuilder,
+        connect: impl FnOnce(PipelineBuilder) -> Result<(Pipeline, Run), BuildError>,
     ) -> Result<Pipeline, Error> {
         let owner = Arc::new(Owner::new(self.holdings.clone()));
         if self.options.leases.lease.is_some() {
@@ -135,19 +175,17 @@ impl Replica {
             builder = builder.resumable(holdings.shards(), move |key| holdings.shard_of(key));
         }
         // With nobody to read them, outcomes are not recorded and the queue reads no clock.
-        let recorder = self.listener.as_ref().map(|_| Arc::new(Recorder::new(&builder.sources())));
+        let recorder = self.observed.then(|| Arc::new(Recorder::new(&builder.sources())));
         if let Some(recorder) = recorder.clone() {
             builder = builder.timing(true).observer(move |outcome| recorder.record(outcome));
         }
-        let pipeline =
-            builder.connect(&self.informers).map_err(|error| Error(error.to_string()))?;
+        let (pipeline, run) = connect(builder).map_err(|error| Error(error.to_string()))?;
         if self.controllers.iter().any(|(other, _)| other.name() == pipeline.name()) {
             return Err(Error(format!("two controllers are named {:?}", pipeline.name())));
         }
         self.probes.extend(recorder.map(|recorder| Probe { pipeline: pipeline.clone(), recorder }));
         self.controllers.push((pipeline.clone(), owner));
-        let running = pipeline.clone();
-        self.runs.push(async move { running.run(reconciler).await }.boxed());
+        self.runs.push(run);
         Ok(pipeline)
     }
 
@@ -164,16 +202,14 @@ impl Replica {
         let (options, informers, holdings) = (&self.options, &self.informers, &self.holdings);
         let signalled = signals::stop_requested()
             .map_err(|error| Error(format!("cannot listen for signals: {error}")))?;
-        let (stopping, stopped) = (CancellationToken::new(), CancellationToken::new());
+        let (stopping, stopped) = (self.stopping, CancellationToken::new());
+        // Mounted routes outlive this future, even if it is dropped.
+        let _ended = stopping.clone().drop_guard();
         let sharded = options.leases.shards.is_some();
 
-        let http = self.listener.map(|listener| {
-            let role = Role::new(options.leases.lease.clone(), sharded, holdings.clone());
-            let (informers, stopping) = (informers.clone(), stopping.clone());
-            let routes = Routes::new(self.probes, informers, role, stopping, options.expose_debug);
-            let route = move |uri: &_, local| routes.answer(uri, local);
-            http::start(listener, route)
-        });
+        self.routes.start(self.probes);
+        let route = move |uri: &_, local| self.routes.route(uri, local);
+        let http = self.listener.map(|listener| http::start(listener, route));
         let _http = http.transpose()?;
         let pipelines: Vec<_> = self.controllers.iter().map(|(one, _)| one.clone()).collect();
         let mut runs: JoinSet<_> = self.runs.into_iter().collect();

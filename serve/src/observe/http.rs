@@ -69,7 +69,7 @@ async fn serve(
         };
         let route = route.clone();
         let service = service_fn(move |request| {
-            std::future::ready(Ok::<_, Infallible>(answer(&request, peer, &*route)))
+            std::future::ready(Ok::<_, Infallible>(answer(&request, Some(peer), &*route)))
         });
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
@@ -85,9 +85,9 @@ async fn serve(
     }
 }
 
-fn answer<B>(
+pub(super) fn answer<B>(
     request: &Request<B>,
-    peer: SocketAddr,
+    peer: Option<SocketAddr>,
     route: impl Fn(&Uri, bool) -> Response<String>,
 ) -> Response<String> {
     if !matches!(*request.method(), Method::GET | Method::HEAD) {
@@ -103,7 +103,7 @@ fn answer<B>(
         let host = host.host().trim_matches(['[', ']']);
         host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(is_loopback)
     });
-    route(request.uri(), asked_locally && is_loopback(peer.ip()))
+    route(request.uri(), asked_locally && peer.is_some_and(|peer| is_loopback(peer.ip())))
 }
 
 fn is_loopback(address: IpAddr) -> bool {
@@ -117,7 +117,7 @@ mod tests {
     fn ask(method: Method, peer: &str, host: &str) -> Response<String> {
         let request =
             Request::builder().method(method).header(header::HOST, host).body(()).unwrap();
-        answer(&request, peer.parse().unwrap(), |_, local| text(StatusCode::OK, &local.to_string()))
+        answer(&request, peer.parse().ok(), |_, local| text(StatusCode::OK, &local.to_string()))
     }
 
     #[test]

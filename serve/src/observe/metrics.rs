@@ -1,11 +1,11 @@
 //! `/metrics`. Everything is read from the pipelines and watches at the time of the scrape.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use keyq::{Histogram, Stats, Timing};
-use keyq_kube::informer::Informers;
+use keyq_kube::informer::{Informer, Informers};
 use keyq_kube::{Counters, OutcomeKind};
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric, MetricEncoder, NoLabelSet};
@@ -19,19 +19,37 @@ type Labels<'a> = Vec<(&'static str, &'a str)>;
 
 #[derive(Debug)]
 pub(super) struct Metrics {
-    pub(super) probes: Arc<[Probe]>,
+    /// Set when the replica starts to run.
+    pub(super) probes: OnceLock<Vec<Probe>>,
     pub(super) informers: Informers,
-    pub(super) role: Arc<Role>,
+    pub(super) role: Role,
+}
+
+impl Metrics {
+    pub(super) fn probes(&self) -> &[Probe] {
+        self.probes.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// The shared watches, and then those that drop-in controllers have to themselves.
+    fn watches(&self) -> Vec<Informer> {
+        let mut all = self.informers.all();
+        for watch in self.probes().iter().flat_map(|probe| probe.pipeline.informers()) {
+            if !all.iter().any(|known| std::ptr::eq(known.source(), watch.source())) {
+                all.push(watch.clone());
+            }
+        }
+        all
+    }
 }
 
 impl Collector for Metrics {
     fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
         let page = &mut Page(encoder);
-        let controllers: Vec<_> = self.probes.iter().filter_map(Reading::of).collect();
+        let controllers: Vec<_> = self.probes().iter().filter_map(Reading::of).collect();
         workqueue(page, &controllers)?;
         controller_runtime(page, &controllers)?;
         pipeline(page, &controllers)?;
-        watches(page, &self.informers)?;
+        watches(page, &self.watches())?;
         leases(page, &self.role)
     }
 }
@@ -128,9 +146,9 @@ fn pipeline(page: &mut Page, all: &[Reading]) -> fmt::Result {
 }
 
 #[rustfmt::skip]
-fn watches(page: &mut Page, informers: &Informers) -> fmt::Result {
+fn watches(page: &mut Page, all: &[Informer]) -> fmt::Result {
     // Two watches that are not shared can have one description, so each also has a number.
-    let all = informers.all().into_iter().enumerate();
+    let all = all.iter().enumerate();
     let all: Vec<_> = all.map(|(id, one)| (one.source().to_string(), id.to_string(), one.stats())).collect();
     let rows: Vec<_> = all.iter().map(|(watch, id, stats)| (vec![("watch", &**watch), ("id", &**id)], stats)).collect();
     page.family("keyq_cache_objects", "Objects in the cache", &rows, |w| gauge(w.objects))?;

@@ -16,4 +16,4 @@ mod routes;
 
 pub(crate) use probe::{Probe, Recorder};
 pub(crate) use role::Role;
-pub(crate) use routes::Routes;
+pub use routes::Routes;

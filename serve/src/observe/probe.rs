@@ -21,6 +21,8 @@ const RECONCILE_SECONDS: [f64; 14] =
 pub(crate) struct Recorder {
     /// The controller reads Secrets, so an error of its reconciler may quote one.
     sees_secrets: bool,
+    /// Its primary, in words.
+    watches: String,
     recent: Recent,
     pub(super) reconcile_time: Histogram,
     pub(super) done: AtomicU64,
@@ -32,6 +34,7 @@ impl Recorder {
         let is_secret = |source: &&Source| (source.group(), source.kind_name()) == ("", "Secret");
         Self {
             sees_secrets: sources.iter().any(is_secret),
+            watches: sources.first().map(ToString::to_string).unwrap_or_default(),
             recent: Recent::default(),
             reconcile_time: Histogram::new(RECONCILE_SECONDS),
             done: 0.into(),
@@ -98,23 +101,25 @@ impl Probe {
             Some(error) => format!("{} ({error})", watch.source()),
             None => watch.source().to_string(),
         };
-        self.pipeline.informers().iter().filter(|watch| !watch.is_synced()).map(describe).collect()
+        // A drop-in controller may be at work though a related watch has no list.
+        let awaited = |watch: &&Informer| !watch.is_synced() && !self.pipeline.is_synced();
+        self.pipeline.informers().iter().filter(awaited).map(describe).collect()
     }
 
     pub(super) fn explain(&self, key: &str, role: &Role) -> Explanation {
-        let primary = &self.pipeline.informers()[0];
+        let (cache, waiting_for) = (self.pipeline.cache(), self.waiting_for());
         let state = self.pipeline.key_state(key);
-        let cached = primary.store().contains(key);
+        let cached = cache.contains(key);
         // Any cached key tells, and listing them all is costly.
         let namespaced = match cached {
             true => Some(key.contains('/')),
-            false => primary.store().keys().first().map(|any| any.contains('/')),
+            false => cache.keys().first().map(|any| any.contains('/')),
         };
         Explanation {
             controller: self.pipeline.name().into(),
-            watches: primary.source().to_string(),
-            waiting_for: self.waiting_for(),
-            blocked_by: self.faults(true).filter(|_| self.pipeline.is_synced()),
+            watches: self.recorder.watches.clone(),
+            blocked_by: self.faults(true).filter(|_| waiting_for.is_empty()),
+            waiting_for,
             not_owned: role.why_not(key),
             cached,
             namespaced,
@@ -136,7 +141,7 @@ impl Probe {
         Activity {
             controller: self.pipeline.name().into(),
             state: self.fault().unwrap_or("ready").into(),
-            cached: self.pipeline.informers()[0].store().len(),
+            cached: self.pipeline.cache().len(),
             depth: queue.pending,
             running: queue.running,
             capped_groups: queue.capped_groups,
