@@ -207,8 +207,12 @@ fn expect(stream: &[u8]) -> Expected {
     let mut ends_a_line = true;
     while let Some(event) = events.next() {
         let Ok(event) = event else {
-            let cut_short = event.is_err_and(|error| error.is_eof())
-                && stream[events.byte_offset()..].trim_ascii_start().starts_with(b"{");
+            // serde_json calls a number that is cut short invalid, so it is offered one more digit.
+            let rest = stream[events.byte_offset()..].trim_ascii_start();
+            let cut_short = rest.starts_with(b"{")
+                && [rest, &[rest, b"0"].concat()].iter().any(|text| {
+                    serde_json::from_slice::<IgnoredAny>(text).is_err_and(|error| error.is_eof())
+                });
             expected.version = (cut_short && ends_a_line).then_some(version);
             return expected;
         };
