@@ -5,7 +5,7 @@
 //! ```sh
 //! kubectl apply -f examples/audit/crd.yaml
 //! kubectl apply -f examples/audit/objects.yaml
-//! cargo run -p keyq-operator --example audit -- run examples/audit/config.yaml &
+//! cargo run -p keyq-operator --example audit -- run examples/audit/hook.yaml &
 //! kubectl patch task backup --subresource status --type merge -p '{"status":{"phase":"Running"}}'
 //! ```
 

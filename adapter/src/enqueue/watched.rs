@@ -96,7 +96,7 @@ impl Enqueue {
         }
         // After the marks are set: what is carried is no sentinel, so the work stays owed.
         if gate.is_ok() {
-            secondary.watch.load(watched, &mut own.sentinels);
+            secondary.watch.load(watched, deleted, &mut own.sentinels);
         }
         for key in keys.iter() {
             let arrival = Arrival {

@@ -99,10 +99,16 @@ fn selection(selection: &Selection) -> String {
 
 /// Labelled lines on what `plan` does.
 fn plan_lines(controller: &Controller, plan: &Plan) -> Vec<(&'static str, String)> {
+    let emits: Vec<_> = plan.events.iter().map(|it| format!("{} ({})", it.name, it.kind)).collect();
+    let emits = (!emits.is_empty()).then(|| ("emits", emits.join(", ")));
     let model = match &plan.model {
+        _ if !controller.reconciles() && controller.emits() => {
+            "none: it writes only Events, and prints each outcome".into()
+        }
         _ if !controller.reconciles() => "none: it writes nothing, and prints each outcome".into(),
         Model::Constructor(code) => {
-            return vec![("reconciler", format!("the constructor {}, alone", code.function))];
+            let alone = ("reconciler", format!("the constructor {}, alone", code.function));
+            return [alone].into_iter().chain(emits).collect();
         }
         Model::Declarative => "declarative: children, then status".into(),
         Model::Hybrid { hook, first: true } => {
@@ -129,6 +135,7 @@ fn plan_lines(controller: &Controller, plan: &Plan) -> Vec<(&'static str, String
     [("reconciler", model)]
         .into_iter()
         .chain(lists.map(|(label, items)| (label, items.join(", "))))
+        .chain(emits)
         .collect()
 }
 
@@ -146,6 +153,7 @@ fn secondary(watch: &Watch, primary: &str) -> String {
     words
         + "; wakes "
         + &match &watch.key_from {
+            Some(KeyFrom::Regarding) => format!("the {primary} that it is about"),
             Some(KeyFrom::Label(label)) => format!("the {primary} named by its label {label}"),
             Some(KeyFrom::Name { name, namespace: Some(namespace) }) => {
                 format!("{namespace}/{name}")

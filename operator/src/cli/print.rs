@@ -97,6 +97,8 @@ mod tests {
                     cause: "update",
                     sentinels: Sentinels::new(),
                     reason: "x".repeat(if event_id == 7 { 2 * BATCH } else { 9 }),
+                    event_name: None,
+                    emits: Vec::new(),
                 };
                 printer.print(record).unwrap();
             }

@@ -7,6 +7,7 @@ use keyq_kube::OutcomeKind;
 use keyq_kube::Sentinels;
 use unicode_width::UnicodeWidthStr;
 
+use crate::expr::CARRIED;
 use crate::replay::Record;
 use crate::text::{Escaped, excerpt};
 
@@ -47,6 +48,12 @@ impl Table {
         };
         let event = if record.event_id == 0 { "-".into() } else { record.event_id.to_string() };
         let Record { outcome, resource, key, cause, reason, .. } = record;
+        // Only a run that succeeds emits, and that has no reason.
+        let emits = record
+            .emits
+            .iter()
+            .map(|it| format!("emits {} {}: {}", it.kind, it.reason, it.message));
+        let reason = &(reason.clone() + &emits.collect::<Vec<_>>().join("; "));
         let cells =
             [outcome.as_str(), resource, key, &event, cause, &sentinels(&record.sentinels), reason];
         self.rows.push((style, cells.map(|cell| Escaped(cell).to_string())));
@@ -89,7 +96,7 @@ fn sentinels(sentinels: &Sentinels) -> String {
     };
     let flags = sentinels.iter().filter(|(name, value)| *value == "true" && !name.contains('.'));
     let names: Vec<_> = flags.map(|(name, _)| shown(name)).collect();
-    match (sentinels.is_empty(), names.is_empty()) {
+    match (sentinels.iter().all(|(name, _)| name == CARRIED), names.is_empty()) {
         (true, _) => "-".into(),
         (_, true) => "(all false)".into(),
         _ => names.join(" "),

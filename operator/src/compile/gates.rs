@@ -4,6 +4,7 @@ use keyq_kube::{Builtin, Conditions, FailPolicy, Gate, PreReconcile, Sentinel};
 
 use super::set;
 use crate::config::{conditions, gates};
+use crate::expr::Condition;
 
 pub(super) fn pre_reconcile(declared: &gates::PreReconcile) -> PreReconcile {
     let mut pre = PreReconcile::new().event_aware(declared.event_aware);
@@ -22,8 +23,16 @@ fn sentinel(declared: &gates::Declared) -> Option<Sentinel> {
     Some(if declared.capture { sentinel.capture().into() } else { sentinel.into() })
 }
 
-pub(super) fn gate(declared: &gates::Gate) -> Gate {
-    let gate = Gate::new().conditions(conditions(&declared.conditions));
+fn gate(declared: &gates::Gate) -> Gate {
+    gate_with(declared, |condition| condition)
+}
+
+/// A gate whose conditions have each been through `wrap`.
+pub(super) fn gate_with<C: keyq_kube::Condition>(
+    declared: &gates::Gate,
+    wrap: impl Fn(Condition) -> C,
+) -> Gate {
+    let gate = Gate::new().conditions(conditions_with(&declared.conditions, wrap));
     match declared.sentinels.is_empty() {
         true => gate,
         false => gate.sentinels(&declared.sentinels),
@@ -31,8 +40,19 @@ pub(super) fn gate(declared: &gates::Gate) -> Gate {
 }
 
 pub(super) fn conditions(declared: &conditions::Conditions) -> Conditions {
+    conditions_with(declared, |condition| condition)
+}
+
+fn conditions_with<C: keyq_kube::Condition>(
+    declared: &conditions::Conditions,
+    wrap: impl Fn(Condition) -> C,
+) -> Conditions {
     let policy = if declared.fail_closed { FailPolicy::Closed } else { FailPolicy::Open };
-    let all =
-        declared.all.iter().cloned().fold(Conditions::new().fail_policy(policy), Conditions::when);
-    declared.any.iter().cloned().fold(all, Conditions::or)
+    let all = declared
+        .all
+        .iter()
+        .cloned()
+        .map(&wrap)
+        .fold(Conditions::new().fail_policy(policy), Conditions::when);
+    declared.any.iter().cloned().map(&wrap).fold(all, Conditions::or)
 }

@@ -69,6 +69,7 @@ fn fed_by(controller: &Controller, cluster: bool) -> PipelineBuilder {
         primary = primary.metadata_only();
     }
     let mut builder = Pipeline::builder(&controller.name, primary)
+        .revision(&controller.revision)
         .allowed_namespaces(controller.allowed_namespaces.iter().cloned())
         .restricted_namespaces(controller.restricted_namespaces.iter().cloned());
     let base = &controller.base;

@@ -1,9 +1,12 @@
 //! Secondary watches.
 
-use keyq_kube::{EventMatch, KeyFrom, On, Reference, Watch};
+use std::fmt;
+
+use keyq_kube::{BoxError, EventMatch, Facts, KeyFrom, On, Reference, Watch};
 
 use super::{gates, set, source};
 use crate::config::watches;
+use crate::expr::{Condition, Extract};
 
 pub(super) fn watch(declared: &watches::Watch, only_metadata: bool) -> Watch {
     let mut source = source(&declared.asked_for());
@@ -22,14 +25,43 @@ pub(super) fn watch(declared: &watches::Watch, only_metadata: bool) -> Watch {
         }));
     }
     let key_from = declared.key_from.as_ref().map(|key_from| match key_from {
+        watches::KeyFrom::Regarding => KeyFrom::Regarding,
         watches::KeyFrom::Label(label) => KeyFrom::Label(label.clone()),
         watches::KeyFrom::Name { name, namespace } => {
             KeyFrom::Name { name: name.clone(), namespace: namespace.clone() }
         }
     });
     watch = set(watch, key_from, Watch::key_from);
-    watch = set(watch, declared.gate.as_ref().map(gates::gate), Watch::gate);
+    let on_watched = |condition| OnWatched { condition, event: declared.gated_on.clone() };
+    let gate = declared.gate.as_ref().map(|gate| gates::gate_with(gate, on_watched));
+    watch = set(watch, gate, Watch::gate);
+    watch = set(watch, declared.carried.clone(), |watch, extract| {
+        watch.carry(move |event, sentinels| extract.load(event, sentinels))
+    });
     set(watch, declared.events.as_deref().map(event_match), Watch::events)
+}
+
+/// A condition in a watch's gate. If the watched object is an Event, it may see that as `.events.NAME` too.
+struct OnWatched {
+    condition: Condition,
+    event: Option<Extract>,
+}
+
+impl keyq_kube::Condition for OnWatched {
+    fn holds(&self, facts: &Facts<'_>) -> Result<bool, BoxError> {
+        let Some(extract) = &self.event else { return self.condition.holds(facts) };
+        let mut sentinels = facts.sentinels().clone();
+        extract.load(facts.object(), &mut sentinels);
+        self.condition.holds(&Facts::new(facts.object(), &sentinels).at(facts.now()))
+    }
+
+    fn sentinels(&self) -> &[String] {
+        self.condition.sentinels()
+    }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.condition.describe(f)
+    }
 }
 
 fn event_match(fields: &[(String, String)]) -> EventMatch {

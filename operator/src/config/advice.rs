@@ -1,9 +1,12 @@
 //! Warnings about settings that are valid one by one, and surprising together.
 
+use std::collections::HashMap;
+
 use super::controller::Controller;
 use super::gates::{Gate, PreReconcile};
 use super::operator_box::OperatorBox;
-use super::plan::Child;
+use super::plan::{Child, Emit};
+use super::watches::Watch;
 use crate::expr::{Condition, Uses};
 use crate::yaml::diagnostic::Report;
 
@@ -32,6 +35,26 @@ pub(super) fn give(controller: &Controller, report: &Report) {
         lost_sentinels(controller, target, report);
     }
 
+    let observed: HashMap<_, _> = controller
+        .watches
+        .iter()
+        .filter_map(|watch| Some((watch.entry.as_deref()?, watch)))
+        .collect();
+    for emit in controller.boxes().flat_map(|one| &*one.plan.events) {
+        let feeds_itself = |uses: &Uses| {
+            let mut read = uses.reads.of_events().filter_map(|read| observed.get(read.key(1)?));
+            read.any(|watch| hears(controller, watch, emit))
+        };
+        if emit.mentions(&feeds_itself) {
+            report
+                .warn(
+                    emit.place,
+                    "this controller observes its own Event, and would answer each with another",
+                )
+                .help("give the two different reasons");
+        }
+    }
+
     for watch in controller.watches.iter().filter(|watch| watch.key_from.is_none()) {
         if controller.is_ever_event_aware() {
             let (watched, primary) = (&watch.selection.kind.name, &controller.selection.kind.name);
@@ -46,6 +69,21 @@ pub(super) fn give(controller: &Controller, report: &Report) {
                 .help("add `keyFrom`, or narrow the watch with `name` or an `enqueueGate`");
         }
     }
+}
+
+/// Whether an entry of `observe.events` is sure to match what `emit` makes.
+fn hears(controller: &Controller, watch: &Watch, emit: &Emit) -> bool {
+    let matches = |(path, wanted): &(String, String)| match path.as_str() {
+        "reason" => emit.fixed_reason() == Some(wanted),
+        "type" => emit.kind == wanted,
+        "reportingController" => wanted == "keyq",
+        "reportingInstance" => *wanted == controller.name,
+        "regarding.kind" => *wanted == controller.selection.kind.name,
+        _ => path.starts_with("regarding."),
+    };
+    watch.gate.is_none()
+        && watch.selection.labels.is_empty()
+        && watch.events.iter().flatten().all(matches)
 }
 
 /// What a target inherits was checked against the base's sentinels, and runs with its own.
@@ -72,6 +110,7 @@ fn lost_sentinels(controller: &Controller, target: &OperatorBox, report: &Report
             ("onReconcile", plan.is_some_and(|plan| any(&plan.on_reconcile))),
             ("onDelete", plan.is_some_and(|plan| any(&plan.on_delete))),
             ("status", plan.is_some_and(|plan| plan.status.mentions(&needs))),
+            ("emit.events", target.plan.events.iter().any(|emit| emit.mentions(&needs))),
             ("requeue", requeue.is_some_and(|requeue| requeue.mentions(&needs))),
         ];
         let verb = if own.is_some() { "capture" } else { "declare" };

@@ -8,6 +8,8 @@ use crate::yaml::{Block, Entry};
 /// What every controller in the file shares.
 pub(super) struct Shared<'a> {
     pub(super) notes: Notes,
+    /// Stands for the text of the notes.
+    pub(super) notes_digest: String,
     pub(super) folder: &'a Path,
     pub(super) finalizers: Option<Entry<'a>>,
 }

@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use keyq_serve::internal::digest;
+
 use super::blocks::{BoxBlocks, Shared};
 use super::gates::{self, Declared, Gate, PreReconcile};
 use super::kinds::API_TYPES;
@@ -16,7 +18,7 @@ use super::queue::{QUEUE, Tuning};
 use super::selection::{self, Selection};
 use super::siblings::Siblings;
 use super::watches::{self, Watch};
-use crate::expr::{Condition, Scope, Subject};
+use crate::expr::{Condition, Observed, Scope, Subject};
 use crate::yaml::{Block, Entry, Shape, Type, field, ignored, older, refused};
 
 pub(super) static CONTROLLER: Shape = Shape::new(
@@ -92,6 +94,8 @@ static TARGET: Shape = Shape::new(
 
 pub(crate) struct Controller {
     pub(crate) name: String,
+    /// Changes with anything that it is configured by, but not with comments or layout.
+    pub(crate) revision: String,
     pub(crate) enabled: bool,
     pub(crate) selection: Selection,
     pub(crate) allowed_namespaces: Vec<String>,
@@ -141,6 +145,17 @@ impl Controller {
         self.boxes().any(|one| one.plan.is_declared())
     }
 
+    /// Whether any box has `emit.events`.
+    pub(crate) fn emits(&self) -> bool {
+        self.boxes().any(|one| !one.plan.events.is_empty())
+    }
+
+    /// The plan for an object that names `target`.
+    pub(crate) fn plan_of(&self, target: Option<&str>) -> &Plan {
+        let own = self.targets.iter().find(|(name, _)| Some(name.as_str()) == target);
+        &own.map_or(&self.base, |(_, own)| own).plan
+    }
+
     /// The plans whose templates can run.
     pub(crate) fn templated(&self) -> impl Iterator<Item = &Plan> {
         let plans = self.boxes().map(|one| &one.plan);
@@ -165,7 +180,7 @@ impl Controller {
     /// Whether it only reports on Secrets, and reads none of their data. A reconciler needs its
     /// primary whole: metadata alone does not even name the kind.
     pub(crate) fn needs_only_metadata(&self) -> bool {
-        self.selection.kind.is_secret() && !self.reads_body && !self.reconciles()
+        self.selection.kind.is_secret() && !self.reads_body && !self.reconciles() && !self.emits()
     }
 
     /// For each of its watches, whether the objects' metadata is all that it needs.
@@ -205,6 +220,7 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
             .secret_sentinels
             .extend(named().filter(|_| watch.selection.kind.is_secret()).cloned());
     }
+    subject.observed = Observed::of(watches.iter().filter_map(|watch| watch.entry.as_ref()));
     let scope = scope.about(subject);
     let base = OperatorBox::read(&blocks, None, &scope);
     let targets: Vec<_> = (target_blocks.iter())
@@ -219,6 +235,7 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     };
     let mut controller = Controller {
         name: entry.name().to_owned(),
+        revision: digest_of(entry) + &shared.notes_digest,
         enabled: block.get("enabled").and_then(Entry::boolean).unwrap_or(true),
         adopts: block.get("adopt").and_then(Entry::boolean) == Some(true),
         allowed_namespaces: globs("allowedNamespaces"),
@@ -242,7 +259,17 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
         declared.iter().filter(is_secret).map(|one| one.name.clone()).collect();
     controller.reads_body =
         scope.subject().body_is_read.load(Relaxed) || declared.iter().any(Declared::reads_body);
+    for watch in &mut controller.watches {
+        watch.carried =
+            watch.entry.as_ref().and_then(|name| scope.subject().observed.extract(name));
+    }
     Some(controller)
+}
+
+pub(super) fn digest_of(entry: Entry<'_>) -> String {
+    let mut json = entry.json_as_written();
+    json.sort_all_objects();
+    digest(&json.to_string())
 }
 
 fn target_boxes<'a>(controller: &Block<'a>) -> impl Iterator<Item = (&'a str, BoxBlocks<'a>)> {

@@ -94,7 +94,8 @@ pub(super) fn read(
             return None;
         }
     }
-    let shared = Shared { notes, folder, finalizers: spec.get("finalizers") };
+    let notes_digest = top.get("notes").map(controller::digest_of).unwrap_or_default();
+    let shared = Shared { notes, notes_digest, folder, finalizers: spec.get("finalizers") };
     let mut read: Vec<_> =
         entries.iter().filter_map(|&entry| controller::read(entry, &shared)).collect();
     let boxes =

@@ -10,7 +10,7 @@ use super::plan::{self, Plan};
 use super::queue::{QUEUE, period};
 use super::watches::{OBSERVE, WATCH};
 use crate::expr::{Scope, Template, Uses, parse_duration};
-use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, misplaced, older, refused};
+use crate::yaml::{Block, Entry, Field, Shape, Type, field, misplaced, older, refused};
 
 const GLOBS: Type = Type::List(&Type::Text);
 pub(super) const ALLOWED: Field =
@@ -33,7 +33,7 @@ const ON_DELETE: Field =
     field("onDelete", Type::Block(&plan::CHILDREN), "Children to create before the object goes.");
 const STATUS: Field =
     field("status", Type::Block(&plan::STATUS), "Fields to write to the object's status.");
-const EMITS: Field = field("emit", Type::Block(&EMIT), "Another place for `status`.");
+const EMITS: Field = field("emit", Type::Block(&EMIT), "Events, and another place for `status`.");
 const FINALIZERS: Field = field("finalizers", Type::List(&Type::Text), "Finalizers to hold.");
 const HOOKS: Field =
     field("hooks", Type::Block(&plan::HOOKS), "A Rust hook to run beside the templates.");
@@ -137,7 +137,17 @@ static RUNTIME: Shape = Shape::new(
     ],
 );
 
-static EMIT: Shape = Shape::new("emit", &[STATUS, ignored("events")]);
+static EMIT: Shape = Shape::new(
+    "emit",
+    &[
+        STATUS,
+        field(
+            "events",
+            Type::Map(&Type::Block(&plan::EMITTED)),
+            "Kubernetes Events about the object.",
+        ),
+    ],
+);
 
 static REQUEUE: Shape = Shape::new(
     "requeue",

@@ -8,7 +8,7 @@ use super::gates::{Declared, ENQUEUE_GATE, Gate};
 use super::kinds::Kind;
 use super::names;
 use super::selection::{self, Selection};
-use crate::expr::{Condition, Scope, Subject};
+use crate::expr::{Condition, Extract, Observed, Scope, Subject};
 use crate::text::excerpt;
 use crate::yaml::diagnostic::Place;
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored, refused};
@@ -87,6 +87,7 @@ static KEY_FROM: Shape = Shape::new(
         field("label", Type::Text, "A label of the watched object that holds the primary's name."),
         field("name", Type::Text, "The name of one fixed primary."),
         field("namespace", Type::Text, "That primary's namespace."),
+        field("regarding", Type::Bool, "For an Event: the object that it is about."),
     ],
 );
 
@@ -102,6 +103,12 @@ pub(crate) struct Watch {
     pub(super) reads_body: bool,
     /// Set for an entry of `observe.events`: the fields that must match, such as `regarding.kind`.
     pub(crate) events: Option<Vec<(String, String)>>,
+    /// That entry's name.
+    pub(super) entry: Option<String>,
+    /// What its gate reads of `.events`.
+    pub(crate) gated_on: Option<Extract>,
+    /// What the runs that it causes read of `.events`.
+    pub(crate) carried: Option<Extract>,
 }
 
 impl Watch {
@@ -125,6 +132,7 @@ impl Watch {
 pub(crate) enum KeyFrom {
     Label(String),
     Name { name: String, namespace: Option<String> },
+    Regarding,
 }
 
 pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope) -> Vec<Watch> {
@@ -140,7 +148,7 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
     let mut lines = HashMap::new();
     for block in items.into_iter().filter_map(|item| item.block(&WATCH)) {
         let kind = Kind::of_watch(&block);
-        let watch = common(&block, kind.clone().unwrap_or_default(), &usable, scope);
+        let watch = common(&block, kind.clone().unwrap_or_default(), None, &usable, scope);
         let Some(kind) = kind else { continue };
         if let Some(line) = lines.insert(watch.selection.clone(), watch.place.line) {
             (block.entry().error(format_args!(
@@ -153,10 +161,16 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
 
     for entry in observed("events").map(Entry::entries).unwrap_or_default() {
         let Some(block) = entry.block(&EVENT) else { continue };
-        let mut watch = common(&block, Kind::new("", "v1", "Event"), &usable, scope);
+        let mut watch =
+            common(&block, Kind::new("", "v1", "Event"), Some(entry.name()), &usable, scope);
         let matched = event_fields(&block);
         let Selection { labels, fields, .. } = &watch.selection;
-        if matched.is_empty() && labels.is_empty() && fields.is_empty() && watch.gate.is_none() {
+        if matched.is_empty()
+            && labels.is_empty()
+            && fields.is_empty()
+            && watch.gate.is_none()
+            && !matches!(watch.key_from, Some(KeyFrom::Regarding))
+        {
             entry
                 .warn(format_args!("`{}` matches every Event", excerpt(entry.name())))
                 .help("give it a `reason`");
@@ -168,13 +182,21 @@ pub(super) fn read(blocks: &BoxBlocks<'_>, declared: &[Declared], scope: &Scope)
     watches
 }
 
-fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> Watch {
+/// `entry` is the name under `observe.events`, if that is where it stands.
+fn common(
+    block: &Block<'_>,
+    kind: Kind,
+    entry: Option<&str>,
+    usable: &[Declared],
+    scope: &Scope,
+) -> Watch {
     let on = block.get("on").map(Entry::list).unwrap_or_default();
     let namespace = selection::namespace(block, &kind);
     // The server does the selecting, so the other objects of that kind never arrive.
     let name = filled(block, "name").and_then(|name| name.parse(names::object));
     let fields = name.into_iter().map(|name| ("metadata.name".to_owned(), name)).collect();
-    let scope = &scope.clone().about(Subject::of(&kind.group, &kind.name));
+    let subject = Subject { observed: Observed::of(entry), ..Subject::of(&kind.group, &kind.name) };
+    let scope = &scope.clone().about(subject);
     let gate =
         block.block("enqueueGate", &ENQUEUE_GATE).and_then(|gate| Gate::read(&gate, usable, scope));
     let reads_managed_fields = |gate: &Gate| {
@@ -191,10 +213,13 @@ fn common(block: &Block<'_>, kind: Kind, usable: &[Declared], scope: &Scope) -> 
         place: block.entry().place(),
         selection: Selection { kind, namespace, labels: selection::labels(block), fields },
         on: on.into_iter().filter_map(|item| Some(CHANGES[item.one_of(&CHANGES)?])).collect(),
-        key_from: block.block("keyFrom", &KEY_FROM).as_ref().and_then(key_from),
+        key_from: block.block("keyFrom", &KEY_FROM).and_then(|it| key_from(&it, entry.is_some())),
         reads_managed_fields: gate.as_ref().is_some_and(reads_managed_fields),
         gate,
         events: None,
+        entry: entry.map(Into::into),
+        gated_on: entry.and_then(|name| scope.subject().observed.extract(name)),
+        carried: None,
     }
 }
 
@@ -203,9 +228,19 @@ fn filled<'a>(block: &Block<'a>, name: &str) -> Option<Entry<'a>> {
     block.get(name).filter(|entry| entry.scalar() != Some(""))
 }
 
-fn key_from(block: &Block<'_>) -> Option<KeyFrom> {
+fn key_from(block: &Block<'_>, of_events: bool) -> Option<KeyFrom> {
     const HELP: &str =
         "give `label` to read the primary's name from a label, or `name` for one fixed primary";
+    if let Some(regarding) = block.get("regarding").filter(|it| it.boolean() == Some(true)) {
+        if !of_events {
+            regarding.error("`regarding` works only under `observe.events`").help(HELP);
+        } else if let Some((other, _)) = block.fields().find(|(name, _)| *name != "regarding") {
+            regarding
+                .error(format_args!("`{other}` cannot stand beside `regarding`"))
+                .help("keep one of the two");
+        }
+        return Some(KeyFrom::Regarding);
+    }
     let namespace = filled(block, "namespace");
     match (filled(block, "label"), filled(block, "name")) {
         (Some(label), None) => {

@@ -7,6 +7,7 @@ mod calendar;
 mod condition;
 mod field;
 mod notes;
+mod observed;
 #[cfg(feature = "unstable-fuzzing")]
 mod probe;
 mod reads;
@@ -27,6 +28,7 @@ pub(crate) use keyq_serve::internal::{format_duration, parse_duration};
 use self::calendar::Calendar;
 pub(crate) use self::condition::{CONDITION, Condition};
 pub(crate) use self::notes::{NOTES, Notes};
+pub(crate) use self::observed::{CARRIED, Extract, Observed};
 #[cfg(feature = "unstable-fuzzing")]
 pub use self::probe::probe_expressions;
 pub(crate) use self::reads::{ANY, How, Read};

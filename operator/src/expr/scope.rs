@@ -97,6 +97,7 @@ impl Scope {
     /// Works out what an expression that stands here sees of Secrets, and of the object.
     pub fn take_in(&self, uses: &mut Uses) {
         let subject = &self.subject;
+        subject.observed.note(&uses.reads);
         let is_secret = |read: &&Read| match (read.key(0), read.key(1)) {
             (Some(CAPTURED), Some(name)) => self.secret_captures.iter().any(|known| known == name),
             _ => subject.is_secret_in(read),

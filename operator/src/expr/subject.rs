@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use serde_json::Value as Json;
 
+use super::Observed;
 use super::reads::{ANY, CAPTURED, How, Read};
 use crate::secrets::PLACES;
 use crate::text::{excerpt, nearest};
@@ -34,6 +35,7 @@ pub(crate) struct Subject {
     pub secret_sentinels: BTreeSet<String>,
     /// Whether events of other kinds arrive with sentinels of their own.
     pub has_watch_gates: bool,
+    pub observed: Observed,
     /// Set once anything has been compiled that reads more than the object's metadata.
     pub body_is_read: AtomicBool,
 }
@@ -90,7 +92,16 @@ impl Subject {
         }
         let described = self.schema["properties"].get(first).is_some();
         match first {
-            ANY | CAPTURED | "apiVersion" | "kind" | "event" | "events" | "_pods" => None,
+            ANY | CAPTURED | "apiVersion" | "kind" | "event" | "_pods" => None,
+            "events" => {
+                let (at, known) = self.observed.stray(read).filter(|_| !described)?;
+                let why = if at == 1 {
+                    "`observe.events` has no such entry"
+                } else {
+                    "an Event has no such field"
+                };
+                Some(lacks(read, at, why, known.into_iter()))
+            }
             "metadata" => {
                 let (key, known) = (read.key(1)?, METADATA.split_whitespace());
                 (key != ANY && known.clone().all(|field| field != key))

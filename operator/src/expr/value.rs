@@ -6,7 +6,7 @@ use std::io::{Cursor, Write};
 
 use keyq_kube::object::{Json, Kind, Path};
 
-use super::Input;
+use super::{Input, observed};
 use crate::text::excerpt;
 
 /// The most text that a template may build. Kubernetes itself stores no object this large.
@@ -272,7 +272,8 @@ impl<'a> Value<'a> {
         let found = match self {
             Self::Root(input) => match input.children {
                 Some(children) if path.segments().next() == Some("children") => children.at(path),
-                _ => input.facts.object().get(path),
+                _ => observed::find(input.facts, path)
+                    .unwrap_or_else(|| input.facts.object().get(path)),
             },
             Self::Json(json) => json.at(path),
             _ => None,

@@ -32,6 +32,10 @@ pub(crate) fn access(controller: &Controller) -> Vec<Access> {
     let (primary, home) = (&controller.selection.kind, &controller.selection.namespace);
     let (pods, events) = (Kind::new("", "v1", "Pod"), Kind::new("", "v1", "Event"));
     let only = controller.selection.name();
+    if controller.emits() || controller.templated().next().is_some() {
+        let default = primary.cluster_scoped.then(|| "default".to_owned());
+        need(&events, "", &["create"], home.clone().or(default), None);
+    }
     for plan in controller.templated() {
         let enriched = plan.enriched();
         let custom = !is_built_in_group(&primary.group);
@@ -41,8 +45,6 @@ pub(crate) fn access(controller: &Controller) -> Vec<Access> {
         if custom || !plan.status.fields.is_empty() {
             need(primary, "/status", &["patch"], home.clone(), only);
         }
-        let default = primary.cluster_scoped.then(|| "default".to_owned());
-        need(&events, "", &["create"], home.clone().or(default), None);
         let enriches_on_delete = plan.on_delete_reads_children();
         for child in plan.children() {
             let namespace = controller.namespace_of(child);

@@ -1,8 +1,8 @@
 //! What happens to an object once its work has passed the gates.
 //!
 //! ```text
-//! plan ─► mux ─┬─► constructor
-//!              └─► finalizers ─► children ─► hook ─► enrich ─► status
+//! plan ─► mux ─┬─► constructor ─────────────────────────────────────────┬─► emit
+//!              └─► finalizers ─► children ─► hook ─► enrich ─► status ──┘
 //! ```
 //! A [`Plan`](crate::config::plan::Plan) is what one box declares, checked at load. The
 //! [`Mux`] picks the plan of each request's target and carries it out.
@@ -11,6 +11,7 @@ mod access;
 mod api;
 mod children;
 mod drift;
+mod emit;
 mod enrich;
 mod family;
 mod fault;
@@ -25,6 +26,7 @@ mod status;
 mod watches;
 
 pub(crate) use self::access::access;
+pub(crate) use self::emit::{Emission, Emitter};
 use self::fault::Fault;
 pub(crate) use self::mux::Mux;
 pub(crate) use self::ownership::finalizer;

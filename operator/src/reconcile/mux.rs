@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use futures::FutureExt;
 use keyq_kube::informer::Store;
@@ -15,6 +15,7 @@ use kube::Client;
 use super::api::{Address, Api};
 use super::children::{Children, with_input};
 use super::drift::Drift;
+use super::emit::{Emitter, Poster};
 use super::enrich::Enricher;
 use super::family::{Family, Setback};
 use super::fights::Fights;
@@ -42,7 +43,9 @@ pub(crate) struct Mux {
     /// What keyq may have added, under any target.
     finalizers: Vec<String>,
     written: Recent<Written>,
-    /// No box declares anything.
+    emitter: Emitter,
+    poster: Arc<Poster>,
+    /// No box declares anything to reconcile.
     idle: bool,
     /// The declared watches on Secrets, each with whether it is for one namespace.
     secret_watches: Vec<(usize, bool)>,
@@ -160,7 +163,7 @@ impl Mux {
             kind: controller.selection.kind.clone(),
             siblings: controller.siblings.clone(),
             restricted: Restricted::of(controller),
-            api: Api::new(client),
+            api: Api::new(client.clone()),
             drift: Drift::default(),
             fights: Fights::default(),
             closed: Recent::default(),
@@ -174,6 +177,8 @@ impl Mux {
             targets,
             finalizers,
             written: Recent::default(),
+            emitter: Emitter::new(&controller.name),
+            poster: Poster::new(controller, client),
             idle: !controller.reconciles(),
             secret_watches: (controller.watches.iter().enumerate())
                 .filter(|(_, watch)| watch.selection.kind.is_secret())
@@ -229,11 +234,15 @@ impl Mux {
         Ok(action)
     }
 
-    /// Templates and the hook, if there is one, and then the status.
-    async fn templated(&self, route: &Route, request: &Request) -> Result<Action, Failure> {
+    /// Templates and the hook, if there is one, and then the status. It also gives the object as it left it.
+    async fn templated(
+        &self,
+        route: &Route,
+        request: &Request,
+    ) -> Result<(Action, Option<Object>), Failure> {
         let mut primary = self.primary(request).await.map_err(|fault| fault.message)?;
         let stop = match self.steps(route, request, &mut primary).await {
-            Ok(action) => return Ok(action),
+            Ok(action) => return Ok((action, primary.latest().cloned())),
             Err(stop) => stop,
         };
         let (fault, stop) = match stop {
@@ -382,11 +391,23 @@ async fn hook(route: &Route, request: &Request) -> Result<Action, Stop> {
 impl Reconciler for Mux {
     async fn reconcile(&self, request: Request) -> Result<Action, Failure> {
         let route = request.target().and_then(|name| self.targets.get(name)).unwrap_or(&self.base);
-        match &route.code {
-            Some(run) if request.is_gone() && route.wants_gone => self.alone(run, &request).await,
-            _ if request.is_gone() || self.idle => Ok(Action::done()),
-            Some(run) if route.plan.is_constructor() => self.constructed(run, request).await,
-            _ => self.templated(route, &request).await,
+        let began = (!route.plan.events.is_empty()).then(tokio::time::Instant::now);
+        let (action, written) = match &route.code {
+            Some(run) if request.is_gone() && route.wants_gone => {
+                (self.alone(run, &request).await?, None)
+            }
+            _ if request.is_gone() || self.idle => (Action::done(), None),
+            Some(run) if route.plan.is_constructor() => {
+                (self.constructed(run, request.clone()).await?, None)
+            }
+            _ => self.templated(route, &request).await?,
+        };
+        if let Some(began) = began.filter(|_| action.deferred_for().is_none()) {
+            let object = written.as_ref().unwrap_or(request.object());
+            let events =
+                self.emitter.due(&route.plan.events, (&request, object), SystemTime::now());
+            self.poster.post(request.object(), events, began).await;
         }
+        Ok(action)
     }
 }

@@ -123,13 +123,15 @@ impl Operator {
     }
 
     /// Whether `controller` is handed objects that are gone: its code has asked for them, or it is
-    /// there to report them. Code that is not registered here may have asked, for all we know.
+    /// there to report them or to emit Events. Code that is not registered here may have asked, for all we know.
     pub(crate) fn hands_gone_to(&self, controller: &Controller) -> bool {
         let asks = |model| match self.find(model) {
             Ok(found) => found.is_some_and(|(code, _)| self.wants_gone(code)),
             Err(_) => true,
         };
-        !controller.reconciles() || controller.boxes().any(|one| asks(&one.plan.model))
+        !controller.reconciles()
+            || controller.emits()
+            || controller.boxes().any(|one| asks(&one.plan.model))
     }
 }
 

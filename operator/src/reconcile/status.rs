@@ -138,6 +138,14 @@ fn merge_patch(old: &Json, new: Json) -> Json {
 
 /// Records a Warning about `object`. The reconcile has failed already, so this only logs its own failure.
 pub(super) async fn warn(api: &Api, controller: &str, object: &Object, fault: &Fault) {
+    let event = event(controller, object, ["Warning", fault.reason, &fault.brief()]);
+    if let Err(error) = api.post_event(object.namespace().unwrap_or("default"), &event).await {
+        tracing::warn!(%error, "could not record an Event");
+    }
+}
+
+/// An Event about `object`, for the server to name.
+pub(super) fn event(controller: &str, object: &Object, [kind, reason, message]: [&str; 3]) -> Json {
     let stem: String = object
         .name()
         .chars()
@@ -145,7 +153,7 @@ pub(super) async fn warn(api: &Api, controller: &str, object: &Object, fault: &F
         .take(200)
         .collect();
     let stem = stem.trim_matches('-').to_lowercase();
-    let event = json!({
+    json!({
         "metadata": {"generateName": format!("{}-", if stem.is_empty() { "keyq" } else { &stem })},
         "involvedObject": {
             "apiVersion": object.api_version(),
@@ -154,19 +162,16 @@ pub(super) async fn warn(api: &Api, controller: &str, object: &Object, fault: &F
             "name": object.name(),
             "uid": object.uid(),
         },
-        "type": "Warning",
-        "reason": fault.reason,
-        "message": fault.brief(),
+        "type": kind,
+        "reason": reason,
+        "message": message,
         "source": {"component": "keyq"},
         "reportingComponent": "keyq",
         "reportingInstance": controller,
         "firstTimestamp": now(),
         "lastTimestamp": now(),
         "count": 1,
-    });
-    if let Err(error) = api.post_event(object.namespace().unwrap_or("default"), &event).await {
-        tracing::warn!(%error, "could not record an Event");
-    }
+    })
 }
 
 fn now() -> String {

@@ -1,21 +1,28 @@
 //! Feeds each controller's pipeline, and is the one worker that they share.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::mpsc::{self, Receiver};
+use std::time::SystemTime;
 
 use keyq_kube::informer::Change;
 use keyq_kube::object::{self, Object};
-use keyq_kube::{Action, Intake, Outcome, Pipeline};
+use keyq_kube::{Action, Intake, Outcome, OutcomeKind, Pipeline};
 
 use super::frames::Fault;
 use super::reader::Event;
 use super::server::Watched;
 use super::{Cause, Record, Replay, ReplayError, Stop, Summary};
 use crate::compile;
+use crate::config::controller::Controller;
 use crate::config::selection::Selection;
+use crate::reconcile::{Emission, Emitter};
 
 pub(super) struct Player<'a, F> {
-    controllers: Vec<Playing>,
+    controllers: Vec<Playing<'a>>,
+    now: SystemTime,
+    /// The Events of each run whose outcome is yet to be shown.
+    emitted: VecDeque<Vec<Emission>>,
     keep_managed_fields: bool,
     hold_after: Option<u64>,
     outcomes: Receiver<(usize, Record)>,
@@ -23,7 +30,9 @@ pub(super) struct Player<'a, F> {
     pub(super) summary: &'a mut Summary,
 }
 
-struct Playing {
+struct Playing<'a> {
+    config: &'a Controller,
+    emitter: Emitter,
     pipeline: Pipeline,
     /// The primary watch, then the secondary ones.
     watches: Vec<Watched>,
@@ -31,7 +40,7 @@ struct Playing {
 
 impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
     pub(super) fn new(
-        replay: &Replay<'_>,
+        replay: &Replay<'a>,
         summary: &'a mut Summary,
         show: F,
     ) -> Result<Self, ReplayError> {
@@ -58,10 +67,17 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
                 .build(watches[0].cache.store())
                 .map_err(|error| ReplayError(Cause::Build(error)))?;
             summary.add_controller(&controller.name);
-            controllers.push(Playing { pipeline, watches });
+            controllers.push(Playing {
+                config: controller,
+                emitter: Emitter::new(&controller.name),
+                pipeline,
+                watches,
+            });
         }
         Ok(Self {
             controllers,
+            now: replay.now,
+            emitted: VecDeque::new(),
             keep_managed_fields,
             hold_after: replay.hold_after,
             outcomes,
@@ -136,7 +152,12 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
 
     fn work_off(&mut self, controller: usize) -> io::Result<()> {
         loop {
-            let ran = self.controllers[controller].pipeline.step(|_| Ok(Action::done()));
+            let Playing { config, emitter, pipeline, .. } = &self.controllers[controller];
+            let ran = pipeline.step(|request| {
+                let entries = &config.plan_of(request.target()).events;
+                self.emitted.push_back(emitter.due(entries, (request, request.object()), self.now));
+                Ok(Action::done())
+            });
             self.show_outcomes()?;
             if !ran {
                 return Ok(());
@@ -149,7 +170,10 @@ impl<'a, F: FnMut(Record) -> io::Result<()>> Player<'a, F> {
     }
 
     fn show_outcomes(&mut self) -> io::Result<()> {
-        self.outcomes.try_iter().try_for_each(|(controller, record)| {
+        self.outcomes.try_iter().try_for_each(|(controller, mut record)| {
+            if record.outcome == OutcomeKind::Reconciled {
+                record.emits = self.emitted.pop_front().unwrap_or_default();
+            }
             self.summary.count(controller, &record);
             (self.show)(record)
         })

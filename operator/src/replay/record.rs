@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use keyq_kube::Sentinels;
-use keyq_kube::{Outcome, OutcomeKind};
+use keyq_kube::{EventName, Outcome, OutcomeKind};
 use serde::Serialize;
 
+use crate::reconcile::Emission;
 use crate::secrets::HIDDEN;
 
 /// The fields, their names and their order are the format of `--output json`.
@@ -19,6 +20,11 @@ pub(crate) struct Record {
     pub(crate) cause: &'static str,
     pub(crate) sentinels: Sentinels,
     pub(crate) reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) event_name: Option<EventName>,
+    /// In a replay, the Events that the run would have made.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) emits: Vec<Emission>,
 }
 
 impl Record {
@@ -39,6 +45,8 @@ impl Record {
             cause: outcome.cause.as_str(),
             sentinels,
             reason: outcome.reason.to_string(),
+            event_name: outcome.event_name,
+            emits: Vec::new(),
         }
     }
 

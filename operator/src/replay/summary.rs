@@ -24,6 +24,7 @@ pub struct Summary {
     pub(super) undecodable: u64,
     pub(super) unevaluated: u64,
     pub(super) masked: u64,
+    emitted: u64,
     unwatched: u64,
     unwatched_kinds: Vec<String>,
     /// In file order.
@@ -47,6 +48,7 @@ impl Summary {
 
     pub(super) fn count(&mut self, controller: usize, record: &Record) {
         *self.controllers[controller].1.entry(record.outcome.as_str()).or_default() += 1;
+        self.emitted += record.emits.len() as u64;
     }
 
     pub(super) fn count_unwatched(&mut self, api_version: &str, kind: &str) {
@@ -76,6 +78,7 @@ impl fmt::Display for Summary {
         }
         let unwatched = format!("not watched ({})", Escaped(&self.unwatched_kinds.join(", ")));
         let rest = [
+            (self.emitted, "Event", "would be emitted"),
             (self.unwatched, "event", &*unwatched),
             (self.keyless, "event", "led to no key"),
             (self.repeats, "event", "repeated what was already cached"),

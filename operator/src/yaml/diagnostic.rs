@@ -91,6 +91,17 @@ impl Report {
         Hint { report: self, index: found.len() - 1 }
     }
 
+    /// Runs `read`, and makes warnings of its errors, each with `fate` added. Then there is no result.
+    pub(crate) fn leniently<T>(&self, fate: &str, read: impl FnOnce() -> Option<T>) -> Option<T> {
+        let before = self.found.borrow().len();
+        let mut result = read();
+        for error in self.found.borrow_mut()[before..].iter_mut().filter(|one| one.is_error()) {
+            (error.warning, result) = (true, None);
+            error.message = format!("{}, {fate}", error.message);
+        }
+        result
+    }
+
     /// Everything found, in file order. A fault inside an anchor is listed once, however often
     /// the anchor is used.
     pub(crate) fn finish(self) -> Vec<Diagnostic> {

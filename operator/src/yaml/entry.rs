@@ -41,6 +41,11 @@ impl<'a> Entry<'a> {
         self.report.warn(self.place, message)
     }
 
+    /// See [`Report::leniently`].
+    pub(crate) fn leniently<T>(self, fate: &str, read: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.report.leniently(fate, read)
+    }
+
     pub(crate) fn is_null(self) -> bool {
         matches!(self.node.kind, Kind::Null)
     }

@@ -6,6 +6,7 @@ mod reconcile;
 mod run;
 
 mod deploy;
+mod events;
 mod faults;
 mod operator;
 mod pages;

@@ -60,7 +60,7 @@ fn json_output_is_one_line_of_a_fixed_form_for_each_outcome() {
     let ran = keyq("replay config.yaml - --output json", config, tape.text()).ok();
     assert_eq!(
         ran.stdout.lines().nth(1).unwrap(),
-        r#"{"outcome":"reconciled","resource":"web","key":"shop/a","eventId":2,"cause":"update","sentinels":{"generationChanged":"true"},"reason":""}"#
+        r#"{"outcome":"reconciled","resource":"web","key":"shop/a","eventId":2,"cause":"update","sentinels":{"generationChanged":"true"},"reason":"","eventName":"4d913c6f5ad8d590-update-2"}"#
     );
     let lines = ran.lines();
     assert_eq!(

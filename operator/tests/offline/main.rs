@@ -6,6 +6,7 @@ mod behaviour;
 mod check;
 mod command;
 mod doubts;
+mod events;
 mod files;
 mod fuzzed;
 mod gates;

@@ -146,7 +146,8 @@ impl Watch {
     }
 
     /// Lets facts of the watched object travel with each event, as texts among its [sentinels](crate::Request::sentinels).
-    /// Keep them short. Like any sentinels, they are replaced whole where items coalesce.
+    /// Keep them short. Like any sentinels, they are replaced whole where items coalesce. The deletion of one of
+    /// the [Kubernetes Events](Self::events) that it asks for carries none.
     ///
     /// ```
     /// use keyq_kube::{KeyFrom, Watch, informer::Source};
@@ -168,8 +169,10 @@ impl Watch {
     }
 
     /// Adds what it [carries](Self::carry) to an event's sentinels.
-    pub(crate) fn load(&self, watched: &Object, sentinels: &mut Sentinels) {
+    pub(crate) fn load(&self, watched: &Object, deleted: bool, sentinels: &mut Sentinels) {
+        // That a Kubernetes Event has expired is no news of what it said.
         if let Some(carrier) = &self.carrier
+            && !(deleted && self.events.is_some())
             && let Err(panic) = guarded(|| carrier(watched, sentinels))
         {
             tracing::error!(watched = watched.key(), %panic, "a carrier of facts failed");

@@ -154,6 +154,9 @@ impl Child {
             (self.in_step && self.manifest.any(has_sentinel))
                 .then_some("this child holds one event's sentinel, so the next run overwrites that")
         };
+        let reads_event = |uses: &Uses| uses.reads.of_events().next().is_some();
+        let fate = fate.or((self.in_step && self.mentions(&reads_event))
+            .then_some("this child depends on one observed Event, so the next run undoes that"));
         if let Some(fate) = fate {
             entry.warn(fate).help("to keep a record of each change, use `emit.events`");
         }

@@ -1,6 +1,7 @@
 //! What a box says about reconciling, checked and compiled at load.
 
 mod child;
+mod emit;
 mod fill;
 mod groups;
 mod holds;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 pub(crate) use self::child::{Child, Namespace, Stage};
+pub(crate) use self::emit::{EMITTED, Emit};
 pub(crate) use self::groups::CHILDREN;
 pub(crate) use self::groups::Group;
 pub(crate) use self::status::STATUS;
@@ -56,6 +58,7 @@ pub(crate) struct Plan {
     pub(crate) on_reconcile: Arc<[Child]>,
     pub(crate) on_delete: Arc<[Child]>,
     pub(crate) status: Arc<Status>,
+    pub(crate) events: Arc<[Emit]>,
     pub(crate) finalizers: Vec<String>,
     pub(crate) enrich: Vec<Enrich>,
     has_status: bool,
@@ -86,6 +89,9 @@ impl Plan {
             plan.enrich = enrich.list().into_iter().filter_map(read_enrich).collect();
             plan.enrich.sort();
             plan.enrich.dedup();
+        }
+        if let Some(entry) = blocks.get("events") {
+            plan.events = emit::read_all(entry, scope);
         }
         let has = |what| plan.enrich.contains(&what);
         let scope = &scope.clone().children(has(Enrich::Pods), has(Enrich::Events));
@@ -121,7 +127,8 @@ impl Plan {
         plan
     }
 
-    /// Whether there is anything to do. A controller with no such plan only reports its events.
+    /// Whether there is anything to reconcile. A controller with no such plan only reports its
+    /// events, and may emit some.
     pub(crate) fn is_declared(&self) -> bool {
         !matches!(self.model, Model::Declarative)
             || self.has_status
@@ -132,7 +139,7 @@ impl Plan {
     /// How much it holds, for the limit on a file.
     pub(super) fn size(&self) -> usize {
         let children = self.on_create.len() + self.on_reconcile.len() + self.on_delete.len();
-        children + self.status.fields.len() + self.finalizers.len()
+        children + self.status.fields.len() + self.events.len() + self.finalizers.len()
     }
 
     /// What of `enrich` is read, and of which children.
@@ -154,7 +161,9 @@ impl Plan {
     }
 
     pub(crate) fn reads_managed_fields(&self) -> bool {
-        self.children().any(Child::reads_managed_fields) || self.status.reads_managed_fields()
+        self.children().any(Child::reads_managed_fields)
+            || self.status.reads_managed_fields()
+            || self.events.iter().any(|event| event.mentions(&|uses| uses.managed_fields))
     }
 
     /// Those of a living owner, then those of `onDelete`.

@@ -204,6 +204,8 @@ async fn a_constructor_that_refuses_its_args_stops_the_program() {
 async fn an_audit_operator_records_a_thousand_quick_changes_once_each_and_in_order() {
     let Some(cluster) = Cluster::shared().await else { return };
     let mut world = World::of_example(cluster, "audit", "Task").await;
+    let config = include_str!("../../../../examples/audit/hook.yaml");
+    fs::write(world.folder.join("config.yaml"), config).unwrap();
     world.start(example("audit"));
     world.ready("backup", "Reconciled").await;
 

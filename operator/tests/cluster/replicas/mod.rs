@@ -5,6 +5,7 @@ mod chaos;
 mod election;
 mod logs;
 mod replica;
+mod resuming;
 mod sharding;
 mod shutdown;
 mod upgrade;
