@@ -14,6 +14,8 @@ FAILED='test result: FAILED'
 # Weakened orderings
 mutant relaxed-peek raw/entry/node.rs loom a_peek_during_a_finish 'Causality violation' \
     'fetch_and(!PEEKING, Release)' 'fetch_and(!PEEKING, Relaxed)'
+mutant relaxed-claim raw/entry/node.rs loom a_peek_never_sees 'outcomes reached' \
+    'PEEKING, AcqRel, Acquire)' 'PEEKING, AcqRel, std::sync::atomic::Ordering::Relaxed)'
 mutant relaxed-guard parts/epoch.rs loom a_payload_is_replaced 'Causality violation' \
     'store_shared(&self.participant.state, FREE);' 'self.participant.state.swap(FREE, Relaxed);'
 mutant relaxed-state raw/entry/state.rs thread threads::under_every_kind 'data race' \

@@ -10,8 +10,7 @@ use crate::parts::epoch::Guard;
 use crate::parts::ptr;
 use crate::parts::slab::{Slab, SlabBox, SlabKind, Slotted};
 use crate::sync::{
-    AcqRel, Acquire, AtomicPtr, AtomicU8, AtomicU32, Cell, OnDrop, Relaxed, Release, UnsafeCell,
-    discard,
+    AcqRel, Acquire, AtomicPtr, AtomicU8, AtomicU32, Cell, OnDrop, Release, UnsafeCell, discard,
 };
 
 /// All of an item but its payload.
@@ -99,7 +98,8 @@ impl<P> Node<P> {
         P: Clone + Sync,
     {
         storage.clone_payload.swap(P::clone as fn(&P) -> P as *mut (), Release);
-        self.watch.compare_exchange(0, PEEKING, AcqRel, Relaxed).ok()?;
+        // Acquire on failure too: the caller goes on to look for adds that came before the claim.
+        self.watch.compare_exchange(0, PEEKING, AcqRel, Acquire).ok()?;
         let _leave = OnDrop(|| _ = self.watch.fetch_and(!PEEKING, Release));
         // SAFETY: that CAS set `PEEKING`, under which `claim` only reads the payload, and `P` is `Sync`.
         Some(self.payload.with(|payload| unsafe { (*payload).clone() }))
