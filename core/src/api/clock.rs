@@ -23,10 +23,12 @@ pub trait Clock: Send + Sync + 'static {
 }
 
 /// Nanoseconds, which last for 584 years. A longer time is treated as that.
+#[inline]
 pub(crate) fn nanos(time: Duration) -> u64 {
-    u64::try_from(time.as_nanos()).unwrap_or(NEVER).min(NEVER - 1)
+    time.as_nanos().min((NEVER - 1).into()) as u64
 }
 
+#[inline]
 pub(crate) fn deadline(now: u64, delay: Duration) -> u64 {
     now.saturating_add(nanos(delay)).min(NEVER - 1)
 }

@@ -108,6 +108,8 @@ pub(crate) trait Host<T> {
     fn now(&self) -> u64;
     /// Asks for `drive(true, ..)` at `deadline`.
     fn wake_at(&self, deadline: u64);
+    /// An alarm of `owner` is about to be reported.
+    fn prefetch(&self, owner: NonNull<T>);
     fn expired(&self, expired: Expired<T>, now: u64);
 }
 
@@ -286,9 +288,11 @@ impl<T> Alarms<T> {
             Self::expire(driven, now);
         }
         let left = driven.due.len().saturating_sub(if closed { usize::MAX } else { ROUND });
-        for Timed { alarm, .. } in driven.due.drain(left..).rev() {
-            // SAFETY: an expired alarm is freed only with the `Expired` that is made here.
-            host.expired(Expired { alarm, owner: unsafe { alarm.as_ref() }.owner }, now);
+        // SAFETY: an expired alarm is freed only with the `Expired` that is made below, after the last call.
+        let owner_of = |timed: &Timed<Alarm<T>>| unsafe { timed.alarm.as_ref() }.owner;
+        driven.due[left..].iter().rev().for_each(|timed| host.prefetch(owner_of(timed)));
+        for timed in driven.due.drain(left..).rev() {
+            host.expired(Expired { alarm: timed.alarm, owner: owner_of(&timed) }, now);
         }
         if left != 0 {
             return true;

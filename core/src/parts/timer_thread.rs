@@ -15,6 +15,10 @@ use std::time::{Duration, Instant};
 use super::alarms::NEVER;
 use crate::sync::contain;
 
+/// The least time from one timed wake-up of the thread to the next. Deadlines that are closer together
+/// share a wake-up, which costs more than firing several timers does.
+const REST: Duration = Duration::from_micros(500);
+
 const ABSENT: u8 = 0;
 const STARTING: u8 = 1;
 const RUNNING: u8 = 2;
@@ -109,7 +113,7 @@ fn spawn() -> bool {
 fn run() {
     THREAD.get_or_init(thread::current);
     fence(SeqCst);
-    let mut waiting = BTreeMap::new();
+    let (mut waiting, mut rested) = (BTreeMap::new(), Instant::now());
     loop {
         let mut top = CHANGED.swap(null_mut(), SeqCst);
         while !top.is_null() {
@@ -130,13 +134,14 @@ fn run() {
             thread::park();
             continue;
         };
-        match first.key().0.checked_duration_since(Instant::now()) {
-            Some(left) if !left.is_zero() => thread::park_timeout(left),
-            _ => {
-                let client = first.remove();
-                client.deadline.store(NEVER, SeqCst);
-                contain(|| client.waker.wake_by_ref());
-            }
+        let (due, now) = (first.key().0, Instant::now());
+        if due > now {
+            thread::park_timeout(due.max(rested) - now);
+        } else {
+            rested = now + REST;
+            let client = first.remove();
+            client.deadline.store(NEVER, SeqCst);
+            contain(|| client.waker.wake_by_ref());
         }
     }
 }

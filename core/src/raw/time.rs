@@ -40,6 +40,7 @@ impl Time {
     }
 
     /// The time in nanoseconds. A clock that panics stands still at zero.
+    #[inline]
     pub(super) fn now(&self) -> u64 {
         match self {
             Self::System(client) => nanos(client.now()),

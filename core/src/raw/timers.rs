@@ -1,5 +1,6 @@
 //! Timers, the rate limit, and the link between the alarms and the clock.
 
+use std::ptr::NonNull;
 use std::time::Duration;
 
 use super::entry::{Entry, Message, State, Timer};
@@ -7,7 +8,8 @@ use super::{Core, Options};
 use crate::api::clock::{deadline, nanos};
 use crate::parts::alarms::{Expired, Host, NEVER};
 use crate::parts::epoch::Guard;
-use crate::sync::{Relaxed, SeqCst, fence};
+use crate::parts::index::Hash;
+use crate::sync::{Relaxed, SeqCst, fence, prefetch};
 use crate::{Added, AsKey};
 
 impl<K, P> Core<K, P> {
@@ -34,21 +36,36 @@ impl<K, P> Core<K, P> {
         // Reading the clock takes about as long as the slot takes to arrive.
         self.index.prefetch_slots(hash, &guard);
         let (timer, now) = self.timer(options, delay);
-        while !self.is_shut() {
-            let entry = self.find_or_insert(hash, key, &guard);
+        if self.is_shut() {
+            return Added::ShutDown(None);
+        }
+        let (entry, message) =
+            (self.find_or_insert(hash, key, &guard), || Message::SetTimer { timer, replace, now });
+        let before = match self.send_inline(entry, message(), &guard) {
+            Some(before) => before,
+            None => self.send_to_successor(hash, key, message, &guard),
+        };
+        // If the timer thread could not be started for an earlier deadline, this tries again.
+        self.must_watch_time();
+        if before.has_timer() { Added::Coalesced } else { Added::Queued { event_id: 0 } }
+    }
+
+    /// Sends a message to the entry that follows a dead one. Returns its state before.
+    #[cold]
+    fn send_to_successor(
+        &self,
+        hash: Hash,
+        key: &impl AsKey<K>,
+        message: impl Fn() -> Message<K, P>,
+        guard: &Guard<'_>,
+    ) -> State {
+        loop {
             if let Some(before) =
-                self.send_inline(entry, Message::SetTimer { timer, replace, now }, &guard)
+                self.send(self.search_or_insert(hash, key, guard), message(), guard)
             {
-                // If the timer thread could not be started for an earlier deadline, this tries again.
-                self.must_watch_time();
-                return if before.has_timer() {
-                    Added::Coalesced
-                } else {
-                    Added::Queued { event_id: 0 }
-                };
+                return before;
             }
         }
-        Added::ShutDown(None)
     }
 
     /// A timer that fires after `delay`, and the time from which that counts.
@@ -138,6 +155,11 @@ impl<K, P> Host<Entry<K, P>> for (&Core<K, P>, &Guard<'_>) {
             fence(SeqCst);
             core.workers.wake_all(guard);
         }
+    }
+
+    fn prefetch(&self, owner: NonNull<Entry<K, P>>) {
+        let address = owner.addr().get() as u64;
+        [address, address + 32].into_iter().for_each(prefetch);
     }
 
     fn expired(&self, expired: Expired<Entry<K, P>>, now: u64) {
