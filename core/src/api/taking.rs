@@ -172,8 +172,9 @@ impl<K, P> Queue<K, P> {
 
     /// `None` if the caller should wait for work.
     fn take_into(&self, works: &mut Vec<Work<K, P>>, most: usize) -> Option<usize> {
-        Some(self.core().take_many(most, |started| works.push(Work { started })))
-            .filter(|&taken| taken != 0 || most == 0)
+        // `push` would build each on the stack first, and copying that stalls the processor.
+        let receive = |started| works.extend(std::iter::once_with(|| Work { started }));
+        Some(self.core().take_many(most, receive)).filter(|&taken| taken != 0 || most == 0)
     }
 
     #[inline(never)]

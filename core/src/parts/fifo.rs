@@ -14,9 +14,7 @@ use std::ptr::{NonNull, null_mut};
 use super::epoch::Guard;
 use super::ptr::{self, ADDRESS, Packed};
 use super::segment::{Segment, SegmentPool};
-use crate::sync::{
-    AcqRel, Acquire, AtomicPtr, Pause, Relaxed, SeqCst, prefetch, size, store_shared,
-};
+use crate::sync::{AcqRel, Acquire, AtomicPtr, Pause, Relaxed, SeqCst, size, store_shared};
 
 /// The most values in a [`Bundle`].
 pub(crate) const BATCH: usize = size(32, 3);
@@ -93,10 +91,9 @@ fn load<'g>(end: &AtomicPtr<Segment>, _: &'g Guard<'_>) -> (*mut Segment, &'g Se
 }
 
 #[inline(always)]
-fn fetch_target(word: u64) {
+fn fetch_target<T: Packed>(word: u64) {
     if word & ADDRESS != 0 {
-        prefetch(word & ADDRESS);
-        prefetch((word & ADDRESS) + 64);
+        T::prefetch(word & ADDRESS);
     }
 }
 
@@ -184,7 +181,7 @@ impl<T: Packed> Fifo<T> {
                 if segment.taken.compare_exchange(at, at + 1, Relaxed, Relaxed).is_ok() =>
             {
                 if let Some(ahead) = segment.slots.get(at as usize + PREFETCH_AHEAD) {
-                    fetch_target(ahead.load(Relaxed));
+                    fetch_target::<T>(ahead.load(Relaxed));
                 }
                 // SAFETY: only one CAS moves `taken` past a slot.
                 Some(unsafe { T::unpack(word) })
@@ -206,7 +203,7 @@ impl<T: Packed> Fifo<T> {
     pub(crate) fn pop_many(&self, most: usize, bundle: &mut Bundle<T>, guard: &Guard<'_>) {
         debug_assert_eq!(bundle.len, 0);
         bundle.len = self.pop_words(&mut bundle.words[..most.min(BATCH)], guard);
-        bundle.words[..bundle.len].iter().for_each(|&word| fetch_target(word));
+        bundle.words[..bundle.len].iter().for_each(|&word| T::prefetch(word & ADDRESS));
     }
 
     #[inline(always)]
@@ -235,7 +232,7 @@ impl<T: Packed> Fifo<T> {
             }
             let next = at as u64 + within as u64 * WITHIN;
             if segment.taken.compare_exchange(position, next, SeqCst, Relaxed).is_ok() {
-                fetch_target(ahead);
+                fetch_target::<T>(ahead);
                 for slot in &segment.slots[position as u32 as usize..at] {
                     let word = slot.load(Relaxed);
                     if word & BUNDLED != 0 {

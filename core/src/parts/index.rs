@@ -20,7 +20,7 @@ use super::ptr::{self, Shared};
 use super::record::{Owned, Record};
 use super::segment::SegmentPool;
 use super::table::Table;
-use crate::sync::{AcqRel, Acquire, AtomicU64, Relaxed, SeqCst, prefetch, size};
+use crate::sync::{AcqRel, Acquire, AtomicU64, Relaxed, SeqCst, size};
 
 // A slot, from the top: the tag, two flags, and an address without its four zero bits.
 const TAG_BITS: u32 = 18;
@@ -91,6 +91,16 @@ impl<'a> Table<'a> {
     fn home(self, hash: Hash) -> usize {
         home(hash.tag(), self.slots().len())
     }
+
+    /// The slot at the home of `hash` if it has that tag, and else the next. It does not branch on which,
+    /// since no processor could predict that.
+    #[inline(always)]
+    fn near_home(self, hash: Hash) -> u64 {
+        // SAFETY: a tag has `TAG_BITS` bits, so its home is less than the number of slots.
+        let [first, second] = unsafe { self.pair(self.home(hash)) };
+        let (first, second) = (first.load(Acquire), second.load(Acquire));
+        select_unpredictable(first >> TAG_SHIFT == hash.tag(), first, second)
+    }
 }
 
 #[inline(always)]
@@ -157,19 +167,21 @@ impl<T: Record> Index<T> {
         crate::sync::prefetch_to_read(table.slots().as_ptr().wrapping_add(table.home(hash)));
     }
 
-    /// Starts to fetch the record that a look-up of `hash` will most likely find.
+    /// The first record with the tag of `hash`, which a look-up will most likely find. It reads no record.
     #[inline(always)]
-    pub(crate) fn prefetch_record(&self, hash: Hash, guard: &Guard<'_>) {
-        let slots = self.table(hash.0 as usize, guard).probe(hash).map(|slot| slot.load(Relaxed));
-        let mut near = slots.take_while(|slot| slot & !FROZEN != EMPTY);
-        if let Some(slot) = near.find(|slot| slot >> TAG_SHIFT == hash.tag()) {
-            let address = slot << 4 & ptr::ADDRESS;
-            [0, 64, 128].into_iter().for_each(|offset| prefetch(address + offset));
-        }
+    pub(crate) fn likely<'g>(&'g self, hash: Hash, guard: &'g Guard<'_>) -> Option<Shared<'g, T>> {
+        let table = self.table(hash.0 as usize, guard);
+        let has_tag = |slot: &u64| slot >> TAG_SHIFT == hash.tag();
+        let further = || {
+            let slots = table.probe(hash).map(|slot| slot.load(Acquire));
+            slots.take_while(|slot| slot & !FROZEN != EMPTY).find(has_tag)
+        };
+        let slot = Some(table.near_home(hash)).filter(has_tag).or_else(further)?;
+        // SAFETY: the slot was read from `table`.
+        unsafe { Self::record_in(slot, guard) }
     }
 
-    /// Like [`Self::find`], but it looks only at the first two slots, where most records are. It does not
-    /// branch on which of them, since no processor could predict that.
+    /// Like [`Self::find`], but it looks only at the first two slots, where most records are.
     #[inline(always)]
     pub(crate) fn find_near_home<'g>(
         &'g self,
@@ -177,12 +189,8 @@ impl<T: Record> Index<T> {
         matches: impl Fn(&T) -> bool,
         guard: &'g Guard<'_>,
     ) -> Option<Shared<'g, T>> {
-        let table = self.table(hash.0 as usize, guard);
-        // SAFETY: a tag has `TAG_BITS` bits, so its home is less than the number of slots.
-        let [first, second] = unsafe { table.pair(table.home(hash)) };
-        let (first, second) = (first.load(Acquire), second.load(Acquire));
-        let slot = select_unpredictable(first >> TAG_SHIFT == hash.tag(), first, second);
-        // SAFETY: both slots were read from `table`.
+        let slot = self.table(hash.0 as usize, guard).near_home(hash);
+        // SAFETY: the slot was read from a table that `table` has just given.
         unsafe { Self::matching(slot, hash, &matches, guard) }
     }
 

@@ -48,6 +48,12 @@ pub(crate) unsafe trait Packed: Sized {
     /// # Safety
     /// `word` came from [`Self::pack`], and is unpacked only once.
     unsafe fn unpack(word: u64) -> Self;
+
+    /// Starts to fetch what is at the `address` in a word, for a thread that will soon pop it.
+    #[inline(always)]
+    fn prefetch(address: u64) {
+        crate::sync::prefetch(address);
+    }
 }
 
 /// A pointer to a `T` that is not freed while the guard `'g` is held.

@@ -7,7 +7,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::add::Attempt;
-use super::entry::{EntryRef, Header, Ticket};
+use super::entry::{Entry, EntryRef, Header, Ticket};
 use super::lifetime::Finishing;
 use super::{Core, Options, Started};
 use crate::parts::counters::Count;
@@ -33,7 +33,7 @@ fn in_batches<T>(all: impl IntoIterator<Item = T>, mut each_batch: impl FnMut(&m
             return;
         }
         batch.reserve_exact(wanted);
-        let fill = || all.by_ref().take(wanted).for_each(|value| batch.push(value));
+        let fill = || batch.extend(all.by_ref().take(wanted));
         let filled = catch_unwind(AssertUnwindSafe(fill));
         let last = batch.len() < wanted;
         if !batch.is_empty() {
@@ -132,11 +132,19 @@ impl<K, P> Core<K, P> {
             }
         }));
         let hashes = &hashes[..hashed];
-        hashes.iter().for_each(|&hash| self.index.prefetch_record(hash, guard));
+        let mut likely = [None; BATCH];
+        for (likely, &hash) in likely.iter_mut().zip(hashes) {
+            *likely = self.index.likely(hash, guard);
+            likely.inspect(|entry| Entry::<K, P>::prefetch(entry.pointer().addr().get() as u64));
+        }
 
         let mut untold = Untold::new(self, guard);
         for (at, (&hash, value)) in hashes.iter().zip(batch.drain(..)).enumerate() {
-            let entry = (!self.is_shut()).then(|| self.find_or_insert(hash, key_of(&value), guard));
+            let entry = match likely[at] {
+                _ if self.is_shut() => None,
+                Some(entry) if entry.serves(key_of(&value)) => Some(entry),
+                _ => Some(self.search_or_insert(hash, key_of(&value), guard)),
+            };
             add(value, entry, hashed - at, &mut untold);
         }
         hashing.unwrap_or_else(|panic| resume_unwind(panic));
@@ -251,14 +259,15 @@ impl<K, P> Core<K, P> {
             let running = match ticket.try_start(guard) {
                 Ok(running) => {
                     without_turn += 1;
-                    Some(running)
+                    running
                 }
-                Err(ticket) => self.start_in_turn(ticket, &mut None, guard),
+                Err(ticket) => match self.start_in_turn(ticket, &mut None, guard) {
+                    Some(running) => running,
+                    None => continue,
+                },
             };
-            if let Some(running) = running {
-                receive(Started::new(running, self));
-                taken += 1;
-            }
+            receive(Started::new(running, self));
+            taken += 1;
         }
         self.count_taken(lane?, without_turn, guard);
         Some(taken)

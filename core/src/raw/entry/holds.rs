@@ -32,6 +32,11 @@ unsafe impl<K, P> Packed for Ticket<K, P> {
     unsafe fn unpack(word: u64) -> Self {
         Self(word, PhantomData)
     }
+
+    #[inline(always)]
+    fn prefetch(address: u64) {
+        Entry::<K, P>::prefetch(address);
+    }
 }
 
 impl<K, P> Ticket<K, P> {

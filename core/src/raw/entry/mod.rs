@@ -41,7 +41,7 @@ use crate::parts::index::Hash;
 use crate::parts::ptr::Shared;
 use crate::parts::record::{Owned, Record};
 use crate::parts::slab::SlabBox;
-use crate::sync::{MODEL, Pause, UnsafeCell, throttle};
+use crate::sync::{MODEL, Pause, UnsafeCell, prefetch, prefetch_to_read, throttle};
 
 /// The idle cache counts an entry as one place for each of this many bytes.
 const PLACE_BYTES: usize = 192;
@@ -137,6 +137,16 @@ impl<K, P> Entry<K, P> {
             key: stored,
         };
         Owned::new(entry, tail)
+    }
+
+    /// Starts to fetch the entry at `address`: its state to write, and its key only to read, so that other
+    /// cores keep their copies of that. The last line is that of a tail of the usual length.
+    #[inline(always)]
+    pub(super) fn prefetch(address: u64) {
+        prefetch(address + offset_of!(Self, word) as u64);
+        for offset in [size_of::<Self>() - 1, size_of::<Self>() + 31] {
+            prefetch_to_read(std::ptr::without_provenance::<u8>(address as usize + offset));
+        }
     }
 
     #[inline(always)]

@@ -216,9 +216,8 @@ impl<K, P> Lines<K, P> {
         if let Some(next) = ptr::from_word::<Link>(front) {
             // SAFETY: the ticket's holder owns the front, which is all links.
             let next = unsafe { next.as_ref() };
-            [next.ticket, next.ticket + 64, next.next]
-                .into_iter()
-                .for_each(|word| prefetch(word & ptr::ADDRESS));
+            Ticket::<K, P>::prefetch(next.ticket & ptr::ADDRESS);
+            prefetch(next.next & ptr::ADDRESS);
         }
         // SAFETY: `push` packed it, and it has just left the line.
         (unsafe { Ticket::unpack(ticket) }, self.keep_unless_empty(held, guard))
