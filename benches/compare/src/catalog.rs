@@ -37,6 +37,7 @@ const fn subject(name: &'static str, program: Program) -> Subject {
 
 const KEYQ: Subject = subject("keyq", Program::Queues);
 const KEYQ_THREADS: Subject = subject("keyq-threads", Program::Queues);
+const KEYQ_APART: Subject = subject("keyq-apart", Program::Queues);
 const KEYQ_FIFO: Subject = subject("keyq-fifo", Program::Queues);
 const MUTEX: Subject = subject("mutex", Program::Queues);
 pub const CLIENT_GO: Subject = subject("client-go", Program::GoQueues);
@@ -46,6 +47,7 @@ const SCHEDULER: Subject = subject("kube-runtime", Program::KubeScheduler);
 
 const OPERATOR: Subject = subject("keyq", Program::KeyqOperator);
 pub const EVENT_AWARE: Subject = subject("keyq-event-aware", Program::KeyqOperator);
+const RESUMABLE: Subject = subject("keyq-resume", Program::KeyqOperator);
 pub const DROP_IN: Subject = subject("keyq-drop-in", Program::KeyqOperator);
 pub const KUBE: Subject = subject("kube-runtime", Program::KubeOperator);
 const KUBE_TUNED: Subject = subject("kube-runtime-tuned", Program::KubeOperator);
@@ -252,7 +254,10 @@ fn queues() -> Vec<Workload> {
         queue("wake", "from an add to a sleeping worker holding the item; the producer then sleeps, or computes")
             .subjects(&[KEYQ, KEYQ_THREADS, CLIENT_GO, PRIORITY_QUEUE, SCHEDULER, MUTEX])
             .shown(&["idle-p50-ns", "busy-p50-ns"])
-            .ahead("idle-p50-ns", 1.0, &[CLIENT_GO])
+            .ahead("idle-p50-ns", 1.0, &[CLIENT_GO]),
+        queue("wake-apart", "the same, with keyq's worker task on a runtime of its own")
+            .subjects(&[KEYQ_APART, CLIENT_GO])
+            .shown(&["idle-p50-ns", "busy-p50-ns"])
             .ahead("busy-p50-ns", 1.0, &[CLIENT_GO]),
     ];
     if Plan::cores() > 8 {
@@ -277,9 +282,9 @@ fn operators() -> Vec<Workload> {
             "updates-per-s",
         ])
     };
-    let against_tuned = |workload: Workload, factor, extra| {
+    let against_tuned = |workload: Workload, factor, extra: &[Subject]| {
         workload
-            .subjects(&[&all[..], &[extra]].concat())
+            .subjects(&[&all[..], extra].concat())
             .ahead("ns", factor, &[KUBE_TUNED])
             .ahead("ns", factor, &[MANAGER_TUNED])
             .ahead("peak-rss-bytes", 3.0, &tuned)
@@ -321,11 +326,11 @@ fn operators() -> Vec<Workload> {
     );
     let ungated = usual("ungated", "the same, and every update is queued", Mode::Ungated);
     vec![
-        against_tuned(gated, 5.0, RAW_READER)
+        against_tuned(gated, 5.0, &[RAW_READER])
             .ahead("ns", 10.0, &[KUBE_TUNED])
             .ahead("ns", 8.0, &[MANAGER_TUNED])
             .ahead("peak-rss-bytes", 5.0, &tuned),
-        against_tuned(ungated, 2.5, EVENT_AWARE),
+        against_tuned(ungated, 2.5, &[EVENT_AWARE, RESUMABLE]),
         paced("paced-1k", "`gated` at 1,000 updates a second, for 10 s", 1000, 4.0),
         paced("paced-5k", "the same at 5,000 a second", 5000, 6.0),
         Workload {

@@ -101,7 +101,7 @@ impl Plan {
             "memory" => plan(Kind::Memory, scaled(1_000_000), Vec::new()),
             "timers" => timers(scaled(100_000), Duration::from_millis(150)),
             "timers-1m" => timers(scaled(1_000_000), Duration::from_millis(1000)),
-            "wake" => plan(Kind::Wake, scaled(400).max(40), Vec::new()),
+            "wake" | "wake-apart" => plan(Kind::Wake, scaled(400).max(40), Vec::new()),
             "cycle-batch" | "pipeline-1-batch" | "pipeline-4-batch" | "events-batch" => {
                 Self { batched: true, ..Self::new(workload.strip_suffix("-batch")?, size)? }
             }

@@ -132,12 +132,14 @@ impl Subject for Keyq {
     }
 }
 
-/// `wake` between two tasks of a multi-threaded runtime, as Go's is between two goroutines.
-pub fn wake_on_tokio(plan: &Plan) -> Outcome {
-    let runtime = tokio::runtime::Runtime::new().map_err(|error| error.to_string())?;
+/// `wake` between two tasks of a multi-threaded runtime, as Go's is between two goroutines. With
+/// `apart`, the worker has a runtime of its own.
+pub fn wake_on_tokio(plan: &Plan, apart: bool) -> Outcome {
+    let new_runtime = || tokio::runtime::Runtime::new().map_err(|error| error.to_string());
+    let (runtime, own) = (new_runtime()?, apart.then(new_runtime).transpose()?);
     let shared = Arc::new((Keyq::new(false), Probe::new(plan)));
     let (for_worker, for_producer) = (shared.clone(), shared.clone());
-    let worker = runtime.spawn(async move {
+    let worker = own.as_ref().unwrap_or(&runtime).spawn(async move {
         let (subject, probe) = &*for_worker;
         while let Some(work) = subject.queue.recv().await {
             finish(work, &mut |taken| probe.receive(taken.key));

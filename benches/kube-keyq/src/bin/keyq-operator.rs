@@ -1,13 +1,15 @@
-//! keyq's pipeline with a typed reconciler, as the subjects `keyq` and `keyq-event-aware`, and the
-//! plain kube operator on keyq's `runtime`, as `keyq-drop-in`.
+//! keyq's pipeline with a typed reconciler, as the subjects `keyq`, `keyq-event-aware` and `keyq-resume`,
+//! and the plain kube operator on keyq's `runtime`, as `keyq-drop-in`.
 
 #[path = "../../../operators/common.rs"]
 mod common;
 #[path = "../../../operators/plain.rs"]
 mod plain;
 
+use std::hint::black_box;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use harness::operator::{Job, Mode};
 use k8s_openapi::api::apps::v1::Deployment;
@@ -36,9 +38,25 @@ async fn operator(client: Client, job: Arc<Job>) {
         let gate = Gate::new().sentinels(["generationChanged"]);
         gates = gates.sentinel(Builtin::GenerationChanged).enqueue_gate(gate);
     }
-    let builder = Pipeline::builder("deployments", source).pre_reconcile(gates);
+    let mut builder = Pipeline::builder("deployments", source).pre_reconcile(gates);
+    let resumes = job.subject.ends_with("-resume");
+    if resumes {
+        builder = builder.resumable(1, |_| 0);
+    }
     let pipeline = builder.connect(&Informers::new(client)).expect("the settings are valid");
+    if resumes {
+        tokio::spawn(keep_marks(pipeline.clone()));
+    }
     pipeline.run(Count(job)).await;
+}
+
+/// Does what the holder of a Lease does under `--resume`, except to write the Lease.
+async fn keep_marks(pipeline: Pipeline) {
+    let progress = pipeline.resume(0, None).await;
+    loop {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        black_box(progress.mark());
+    }
 }
 
 fn main() -> ExitCode {
