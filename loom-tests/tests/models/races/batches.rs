@@ -26,7 +26,7 @@ race!(single_and_batched_takes_share_a_bundle, ["a", "c"], |width| {
     first.into_iter().collect()
 });
 
-race!(a_batch_wakes_a_sleeper_for_each_item, ["2", "1"], |width| {
+race!(a_batch_wakes_a_sleeper_for_each_item, costly, ["2", "1"], |width| {
     let rig = Rig::new().knowing(&[A, B]);
     let (receivers, tasks): (Vec<_>, Vec<_>) = (0..2).map(|_| sleeper(&rig)).unzip();
     let batches = rig.threads(width, |rig, _| rig.put_many(&[A, B], None));
@@ -64,7 +64,7 @@ race!(a_batch_of_events_at_shutdown_runs_or_comes_back, costly, ["0", "1", "2"],
     batch_against_shutdown(width, Some(1))
 });
 
-race!(a_drain_ends_with_a_batch_of_finishes, ["running", "idle"], |width| {
+race!(a_drain_ends_with_a_batch_of_finishes, costly, ["running", "idle"], |width| {
     let rig = Rig::new().knowing(&[A, B]);
     rig.put_many(&[A, B], None);
     let works = [rig.start(), rig.start()];

@@ -16,15 +16,15 @@ fn shut_down_against(width: u32, put: fn(&Rig, u32) -> Answer) -> String {
     format!("{answer:?}: {}", trace(&rig.settle()))
 }
 
-race!(an_add_at_shutdown_runs_or_is_refused, ["Queued: a", "ShutDown: "], |width| {
+race!(an_add_at_shutdown_runs_or_is_refused, costly, ["Queued: a", "ShutDown: "], |width| {
     shut_down_against(width, |rig, _| rig.put(add(A)))
 });
 
-race!(an_event_at_shutdown_runs_or_comes_back, ["Queued: a1", "ShutDown: "], |width| {
+race!(an_event_at_shutdown_runs_or_comes_back, costly, ["Queued: a1", "ShutDown: "], |width| {
     shut_down_against(width, |rig, _| rig.put(add(A).event(1)))
 });
 
-race!(a_shutdown_wakes_every_worker, ["open", "shut"], |width| {
+race!(a_shutdown_wakes_every_worker, costly, ["open", "shut"], |width| {
     let rig = Rig::new();
     let workers = rig.threads(width, |rig, _| (rig.queue.is_shut_down(), rig.work()));
     rig.thread(|rig| rig.queue.shutdown()).join();
@@ -43,7 +43,7 @@ race!(taking_the_last_item_releases_the_other_workers, ["first", "second"], |wid
     if runs[0].is_some() { "first" } else { "second" }.into()
 });
 
-race!(a_shutdown_wakes_every_waiting_producer, ["open", "shut"], |width| {
+race!(a_shutdown_wakes_every_waiting_producer, costly, ["open", "shut"], |width| {
     let rig = Rig::with(|queue| queue.capacity(1)).knowing(&[B]);
     rig.put(add(A));
     let producers = rig.threads(width, |rig, _| {
@@ -57,23 +57,28 @@ race!(a_shutdown_wakes_every_waiting_producer, ["open", "shut"], |width| {
     if shut { "shut" } else { "open" }.into()
 });
 
-race!(a_retry_at_shutdown_runs_or_is_given_up, ["given up 0: a1 a1", "given up 1: a1"], |width| {
-    let rig = Rig::new();
-    rig.put(add(A).load(1));
-    let work = rig.start();
-    let worker = rig.thread(|_| work.retry());
-    let enders = rig.threads(width, |rig, _| {
-        rig.queue.shutdown();
-        while rig.work().is_some() {}
-    });
-    worker.join();
-    enders.join();
-    assert_eq!(rig.queue.len(), 0);
-    let given_up = rig.queue.stats().given_up;
-    let runs = rig.settle();
-    assert_eq!(runs.len() as u64 + given_up, 2);
-    format!("given up {given_up}: {}", trace(&runs))
-});
+race!(
+    a_retry_at_shutdown_runs_or_is_given_up,
+    costly,
+    ["given up 0: a1 a1", "given up 1: a1"],
+    |width| {
+        let rig = Rig::new();
+        rig.put(add(A).load(1));
+        let work = rig.start();
+        let worker = rig.thread(|_| work.retry());
+        let enders = rig.threads(width, |rig, _| {
+            rig.queue.shutdown();
+            while rig.work().is_some() {}
+        });
+        worker.join();
+        enders.join();
+        assert_eq!(rig.queue.len(), 0);
+        let given_up = rig.queue.stats().given_up;
+        let runs = rig.settle();
+        assert_eq!(runs.len() as u64 + given_up, 2);
+        format!("given up {given_up}: {}", trace(&runs))
+    }
+);
 
 race!(a_timer_at_shutdown_is_refused_or_counted, costly, ["Queued", "ShutDown"], |width| {
     let rig = Rig::new().knowing(&[A]);
@@ -88,7 +93,7 @@ race!(a_timer_at_shutdown_is_refused_or_counted, costly, ["Queued", "ShutDown"],
     format!("{:?}", answers[0])
 });
 
-race!(a_drain_ends_with_the_last_finish, ["pending", "taken"], |width| {
+race!(a_drain_ends_with_the_last_finish, costly, ["pending", "taken"], |width| {
     let rig = Rig::new();
     rig.put(add(A));
     let drains = rig.threads(width, |rig, _| {

@@ -25,6 +25,7 @@ race!(a_racing_event_is_gathered_or_runs_next, ["1: a1 a2 a3", "2: a1 a2 a3"], |
 
 race!(
     gathered_events_are_read_while_a_turn_lists_others,
+    costly,
     ["0: Some(2)", "1: Some(2)", "1: None"],
     |width| {
         let rig = Rig::new();

@@ -10,7 +10,7 @@ race!(two_first_resources_of_a_group_share_one_line, costly, ["a c b", "b c a"],
     trace(&rig.settle())
 });
 
-race!(an_add_meets_the_end_of_its_groups_line, ["at once: a b", "later: a b"], |width| {
+race!(an_add_meets_the_end_of_its_groups_line, costly, ["at once: a b", "later: a b"], |width| {
     let rig = Rig::fair(None).knowing(&[A, B]);
     rig.put(add(A));
     let adds = rig.threads(width, |rig, _| rig.put(add(B)));
@@ -64,7 +64,7 @@ fn end_against_parking(width: u32, end: fn(Work)) -> String {
     outcome.into()
 }
 
-race!(the_end_of_a_run_finds_its_groups_parked_ticket, ["ready", "waited"], |width| {
+race!(the_end_of_a_run_finds_its_groups_parked_ticket, costly, ["ready", "waited"], |width| {
     end_against_parking(width, Work::done)
 });
 

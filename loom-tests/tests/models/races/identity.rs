@@ -179,7 +179,7 @@ race!(
 );
 
 // Under the checkers, a turn that finds the inbox filled a second time hands the rest over.
-race!(a_turn_that_is_handed_over_loses_no_message, ["a1 a9", "a1 a4"], |width| {
+race!(a_turn_that_is_handed_over_loses_no_message, costly, ["a1 a9", "a1 a4"], |width| {
     let rig = Rig::new();
     rig.put(add(A).load(1));
     let work = rig.start();

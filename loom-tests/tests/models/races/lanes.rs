@@ -4,7 +4,7 @@ use keyq::Priority::{High, Low};
 
 use crate::rig::*;
 
-race!(a_promoted_item_runs_once, ["Coalesced: [High]", "Queued: [Low, High]"], |width| {
+race!(a_promoted_item_runs_once, costly, ["Coalesced: [High]", "Queued: [Low, High]"], |width| {
     let rig = Rig::new();
     rig.put(add(A).lane(Low));
     let adds = rig.threads(width, |rig, _| rig.put(add(A).lane(High)));
@@ -25,7 +25,7 @@ race!(a_void_ticket_and_a_valid_one_start_one_run, costly, ["first", "second"], 
     if runs[0].is_some() { "first" } else { "second" }.into()
 });
 
-race!(the_first_use_of_a_lane_wakes_a_worker, ["ready", "waited"], |width| {
+race!(the_first_use_of_a_lane_wakes_a_worker, costly, ["ready", "waited"], |width| {
     let rig = Rig::new().knowing(&[A]);
     let workers = rig.threads(width, |rig, _| rig.work_or_wait());
     rig.threads(width, |rig, number| rig.put(add([A, B, C, D][number as usize]).lane(Low))).join();

@@ -29,7 +29,7 @@ race!(an_event_survives_the_death_of_its_entry, ["same entry", "new entry"], |wi
     dying_against(width, |rig, _| rig.put(add(A).event(1)), &runs)
 });
 
-race!(an_add_survives_eviction_from_the_idle_cache, ["same entry", "new entry"], |width| {
+race!(an_add_survives_eviction_from_the_idle_cache, costly, ["same entry", "new entry"], |width| {
     let rig = Rig::with(|queue| queue.idle_entries(1));
     // `a` has the one place. `b` is turned away once, and takes the place when it next goes idle.
     for key in [A, B] {
@@ -124,29 +124,34 @@ race!(slab_slots_are_reused_while_others_free_them, costly, ["before", "after"],
     if pending == 5 { "before" } else { "after" }.into()
 });
 
-race!(a_key_stays_unique_when_a_colliding_ones_slot_is_reused, ["Queued", "Coalesced"], |width| {
-    #[derive(Clone, PartialEq, Eq)]
-    struct Colliding(char);
-    impl std::hash::Hash for Colliding {
-        fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
-    }
+race!(
+    a_key_stays_unique_when_a_colliding_ones_slot_is_reused,
+    costly,
+    ["Queued", "Coalesced"],
+    |width| {
+        #[derive(Clone, PartialEq, Eq)]
+        struct Colliding(char);
+        impl std::hash::Hash for Colliding {
+            fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+        }
 
-    let queue =
-        keyq::Queue::<Colliding>::builder().idle_entries(0).build().expect("it is possible");
-    // These make the table large enough not to be replaced during the race.
-    queue.add_many(&[A, C, D, 'e'].map(Colliding));
-    let work = queue.try_get().expect("it was just added");
-    let start = |work: Option<keyq::Work<Colliding>>| {
-        let queue = queue.clone();
-        checker::spawn(Box::new(move || {
-            work.into_iter().for_each(keyq::Work::done);
-            queue.add(&Colliding(B))
-        }))
-    };
-    let threads: Vec<_> =
-        std::iter::once(Some(work)).chain((0..width).map(|_| None)).map(start).collect();
-    let answers: Vec<_> =
-        threads.into_iter().map(|thread| thread.join().expect("no panic")).collect();
-    assert_eq!(queue.len(), 4, "the key has two entries");
-    if answers[0] == keyq::Added::Coalesced { "Coalesced" } else { "Queued" }.into()
-});
+        let queue =
+            keyq::Queue::<Colliding>::builder().idle_entries(0).build().expect("it is possible");
+        // These make the table large enough not to be replaced during the race.
+        queue.add_many(&[A, C, D, 'e'].map(Colliding));
+        let work = queue.try_get().expect("it was just added");
+        let start = |work: Option<keyq::Work<Colliding>>| {
+            let queue = queue.clone();
+            checker::spawn(Box::new(move || {
+                work.into_iter().for_each(keyq::Work::done);
+                queue.add(&Colliding(B))
+            }))
+        };
+        let threads: Vec<_> =
+            std::iter::once(Some(work)).chain((0..width).map(|_| None)).map(start).collect();
+        let answers: Vec<_> =
+            threads.into_iter().map(|thread| thread.join().expect("no panic")).collect();
+        assert_eq!(queue.len(), 4, "the key has two entries");
+        if answers[0] == keyq::Added::Coalesced { "Coalesced" } else { "Queued" }.into()
+    }
+);
