@@ -187,6 +187,18 @@ fn rbac_lets_it_create_events_and_takes_the_flag_for_resuming() {
 }
 
 #[test]
+fn the_audit_example_records_phases_and_warnings() {
+    let tape = Tape::new().kind("demo.keyq.example/v1", "Task").add("a");
+    let tape = tape.edit("a", json!({"status": {"phase": "Running"}}));
+    let about = json!({"apiVersion": "demo.keyq.example/v1", "kind": "Task"});
+    let tape = alarm(tape, "fire", about, json!({"type": "Warning"}));
+    let config = std::fs::read_to_string(file("examples/audit/config.yaml")).unwrap();
+    let config = config.replace("crd.yaml", file("examples/audit/crd.yaml").to_str().unwrap());
+    let record = ["PhaseChanged: none -> Running", "TroubleSeen: Alarm in phase Running"];
+    assert_eq!(emitted(&config, &tape, ""), record);
+}
+
+#[test]
 fn the_examples_load_without_a_warning() {
     for yaml in code_blocks("docs/events.md", "yaml") {
         assert_eq!(check(&yaml).ok().stderr, "", "{yaml}");

@@ -1,6 +1,7 @@
 //! What a Lease remembers under `--resume`: how far each controller's work has got.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use k8s_openapi::api::coordination::v1::Lease;
@@ -8,6 +9,7 @@ use keyq_kube::Progress;
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
+use tracing::warn;
 
 const ANNOTATION: &str = "keyq.dev/resume";
 
@@ -30,6 +32,8 @@ pub(crate) struct Marks {
     /// What the last holder left, or why that is not trusted.
     found: Result<ByController, &'static str>,
     resumed: Mutex<Vec<(String, Progress)>>,
+    /// etcd was restored under this holder, whose versions are now of a past that never was.
+    void: AtomicBool,
     /// A controller has resumed, and the Lease may have no mark for it yet.
     pub(super) news: Notify,
 }
@@ -47,7 +51,7 @@ impl Marks {
             Ok(stored) => Ok(stored.marks),
         };
         let found = lease.annotations().get(ANNOTATION).map_or(Ok(ByController::new()), read);
-        Self { found, resumed: Mutex::default(), news: Notify::new() }
+        Self { found, resumed: Mutex::default(), void: false.into(), news: Notify::new() }
     }
 
     /// The mark that the last holder left for a controller, or why none is trusted.
@@ -64,10 +68,23 @@ impl Marks {
 
     /// A controller that has not resumed yet keeps the mark that it was left.
     pub(super) fn now(&self) -> ByController {
+        if self.void.load(SeqCst) {
+            return ByController::new();
+        }
         let mut all = self.found.clone().unwrap_or_default();
         let resumed = self.resumed();
         all.extend(resumed.iter().filter_map(|(name, it)| Some((name.clone(), it.mark()?))));
         all
+    }
+
+    /// Takes the Lease before and after a renewal. Its version goes down only in a restore.
+    pub(super) fn renewed(&self, before: &Lease, after: &Lease) {
+        let version = |lease: &Lease| lease.resource_version()?.parse::<u64>().ok();
+        if version(before).zip(version(after)).is_some_and(|(before, after)| after < before) {
+            warn!(lease = after.name_any(), "etcd was restored, so this holder leaves no marks");
+            self.void.store(true, SeqCst);
+            self.news.notify_one();
+        }
     }
 
     /// Leaves pending events to the next holder. It must come before the shard is closed.
@@ -112,5 +129,20 @@ mod tests {
         assert!(left("b", 3, stored).unwrap_err().contains("another Lease"));
         assert!(left("a", 4, stored).unwrap_err().contains("keeps no marks"));
         assert!(left("a", 3, "{").unwrap_err().contains("cannot be read"));
+    }
+
+    #[test]
+    fn a_holder_that_lives_through_a_restore_leaves_no_marks() {
+        let at = |version: &str| {
+            let mut lease = Lease::default();
+            lease.metadata.resource_version = Some(version.into());
+            write(&mut lease, Some(&[("web".into(), "17@0f".into())].into()));
+            lease
+        };
+        let marks = Marks::left_on(&at("99"));
+        marks.renewed(&at("99"), &at("100"));
+        assert_eq!(marks.now().len(), 1);
+        marks.renewed(&at("100"), &at("12"));
+        assert!(marks.now().is_empty());
     }
 }

@@ -113,6 +113,7 @@ impl<T: Tenant> Tenure<T> {
             let Some(marks) = self.marks_if_held() else { return LATE };
             match timeout_at(until, self.store.renew(&lease, marks.as_ref())).await {
                 Ok(Ok(renewed)) => {
+                    self.marks.iter().for_each(|marks| marks.renewed(&lease, &renewed));
                     (lease, until) = (renewed, sent + pace.validity());
                     if !self.holdings.extend(self.shard, until) {
                         return LATE;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use keyq_kube::object::Object;
 use kube::{Client, Error};
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout_at};
 use tracing::{Instrument, debug, warn};
 
 use super::Emission;
@@ -51,7 +51,9 @@ impl Poster {
         if events.is_empty() {
             return;
         }
-        let Ok(place) = self.backlog.clone().try_acquire_owned() else {
+        let left = |limit: Duration| (limit / 10 * 9).saturating_sub(began.elapsed());
+        let until = Instant::now() + self.timeout.map_or(WAIT, left).min(WAIT);
+        let Ok(Ok(place)) = timeout_at(until, self.backlog.clone().acquire_owned()).await else {
             return warn!(lost = events.len(), "too many Events are waiting, so these are dropped");
         };
         let (this, object) = (self.clone(), object.clone());
@@ -62,9 +64,7 @@ impl Poster {
             drop(place);
         };
         let task = tokio::spawn(task.in_current_span());
-        let left = |limit: Duration| (limit / 10 * 9).saturating_sub(began.elapsed());
-        let wait = self.timeout.map_or(WAIT, left).min(WAIT);
-        if !self.struggling.load(Relaxed) && timeout(wait, task).await.is_err() {
+        if !self.struggling.load(Relaxed) && timeout_at(until, task).await.is_err() {
             self.struggling.store(true, Relaxed);
         }
     }
