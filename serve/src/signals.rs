@@ -1,4 +1,4 @@
-//! SIGTERM and SIGINT: the first asks for a stop, the second ends the process.
+//! SIGTERM, SIGINT and SIGHUP: the first asks for a stop, the second ends the process.
 
 use std::io;
 
@@ -28,12 +28,27 @@ fn listen() -> io::Result<impl AsyncFnMut() -> i32> {
     use tokio::signal::unix::{SignalKind, signal};
     let (term, int) = (SignalKind::terminate(), SignalKind::interrupt());
     let (mut terms, mut ints) = (signal(term)?, signal(int)?);
+    let hup = SignalKind::hangup();
+    let mut hups = (!is_ignored(hup.as_raw_value())).then(|| signal(hup)).transpose()?;
     Ok(async move || {
+        // A terminal that closes sends it twice, so it never counts as the second signal.
+        let hups = hups.take();
+        let hung_up = async { hups?.recv().await };
         tokio::select! {
+            Some(()) = hung_up => hup.as_raw_value(),
             _ = terms.recv() => term.as_raw_value(),
             _ = ints.recv() => int.as_raw_value(),
         }
     })
+}
+
+/// Whether the process was started deaf to a signal, as by `nohup`. Only Linux says.
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 
 #[cfg(windows)]

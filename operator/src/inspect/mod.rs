@@ -1,6 +1,7 @@
 //! `keyq explain` and `keyq top`: asking a running operator what it is doing.
 
 pub(crate) mod explain;
+mod keyboard;
 pub(crate) mod top;
 
 use std::time::Duration;

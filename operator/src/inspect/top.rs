@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use keyq_serve::internal::report::{Activity, Overview, TOP};
+use keyq_serve::internal::stop_requested;
 
+use super::keyboard::Keyboard;
 use super::{Remote, age, table};
 use crate::text::Escaped;
 
@@ -22,6 +24,16 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(arguments: &Arguments) -> Result<(), String> {
+    if arguments.once {
+        return show(arguments).await;
+    }
+    // A signal ends it the same way as `q`, so that the terminal gets its settings back.
+    let quit = stop_requested().map_err(|error| format!("cannot listen for signals: {error}"))?;
+    let _keyboard = Keyboard::listen(quit.clone());
+    quit.run_until_cancelled(show(arguments)).await.unwrap_or(Ok(()))
+}
+
+async fn show(arguments: &Arguments) -> Result<(), String> {
     let mut before: Overview = arguments.remote.ask(TOP).await?;
     loop {
         tokio::time::sleep(INTERVAL).await;
@@ -30,7 +42,7 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<(), String> {
         let mut out = io::stdout();
         let written = match (arguments.once, out.is_terminal()) {
             (true, _) => write!(out, "{frame}"),
-            (false, true) => write!(out, "{CLEAR_SCREEN}{frame}"),
+            (false, true) => write!(out, "{CLEAR_SCREEN}{frame}\nq quits\n"),
             (false, false) => writeln!(out, "{frame}"),
         };
         match written {

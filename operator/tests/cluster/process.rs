@@ -1,6 +1,6 @@
 //! A child process whose output is collected, and which is killed when the test ends.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -50,6 +50,10 @@ impl Process {
     pub async fn field(&self, text: &str, field: &str) -> String {
         let line: Value = serde_json::from_str(&self.says(text).await).unwrap();
         line[field].as_str().unwrap().to_owned()
+    }
+
+    pub fn press(&mut self, keys: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
     }
 
     /// `name` is as for kill(1).

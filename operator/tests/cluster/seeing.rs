@@ -219,3 +219,30 @@ async fn a_port_that_is_taken_and_an_address_that_is_not_keyq_are_named() {
         process.says(&format!("{message} {address}")).await;
     }
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn q_ends_top_and_a_hangup_stops_a_run_gracefully_unless_it_is_ignored() {
+    let Some(cluster) = Cluster::shared().await else { return };
+    let config =
+        config(&ApiResource::erase::<ConfigMap>(&()), &cluster.namespace().await, json!({}));
+    for (disposition, is_ignored) in
+        [("--default-signal=HUP", false), ("--ignore-signal=HUP", true)]
+    {
+        let mut run = cluster.command("env");
+        run.args([disposition, env!("CARGO_BIN_EXE_keyq"), "run", config.path()]);
+        let mut operator = Running::start(&mut run).await;
+        operator.readiness_is(200).await;
+        operator.process.signal("HUP");
+        if is_ignored {
+            let mut top =
+                Process::spawn(&mut keyq(&cluster, &["top", "--address", &operator.address]));
+            wait_until("it has shown a frame", async || !top.out().is_empty()).await;
+            top.press("xq");
+            assert!(top.exit().await.success());
+            assert_eq!(get(&operator.address, "/readyz").await.0, 200);
+            operator.process.signal("TERM");
+        }
+        assert!(operator.process.exit().await.success());
+    }
+}
