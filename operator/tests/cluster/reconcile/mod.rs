@@ -11,6 +11,7 @@ mod secrets;
 mod siblings;
 mod staleness;
 mod status;
+mod upgrade;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

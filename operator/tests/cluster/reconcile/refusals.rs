@@ -182,3 +182,30 @@ async fn a_namespace_that_is_being_deleted_is_tried_once_by_each_owner_and_harms
     assert_eq!(metric(&operator.address, "controller_runtime_reconcile_errors_total").await, 0.0);
     maps.edit("holds-it", json!({"metadata": {"finalizers": null}})).await;
 }
+
+#[tokio::test]
+async fn a_schedule_differs_from_a_cronjobs_as_documented() {
+    let Some(cluster) = Cluster::shared().await else { return };
+    for (schedule, in_keyq, in_a_cronjob) in [
+        ("5/10 0 ? JAN MON", true, true),
+        ("@midnight", true, true),
+        ("0 0 * * 7", true, false),
+        ("0 0 L * *", true, false),
+        ("0 0 15W * *", true, false),
+        ("0 0 * * 5#2", true, false),
+        ("@every 1h", false, true),
+        ("0 0 30 2 *", false, true),
+    ] {
+        let requeue = json!({"requeue": {"after": "1h", "when": [{"cron": schedule}]}});
+        let pods = json!({"apiTypes": {"kind": "Pod"}, "operatorBox": {"reconciler": requeue}});
+        let config = json!({"spec": {"crds": {"pods": pods}}}).to_string();
+        assert_eq!(
+            keyq_operator::Config::read("", config.as_bytes()).is_ok(),
+            in_keyq,
+            "{schedule}"
+        );
+        let create =
+            ["create", "cronjob", "a", "--image=a", "--dry-run=server", "--schedule", schedule];
+        assert_eq!(cluster.kubectl(&create, "").await.is_ok(), in_a_cronjob, "{schedule}");
+    }
+}
