@@ -37,24 +37,29 @@ impl Read {
         self.keys.get(at).map(|key| &**key)
     }
 
-    /// Whether it reads `place`, something in it, or all of something around it. The first `skip`
-    /// keys lead to the object that `place` is in.
-    pub fn reaches(&self, skip: usize, place: &[&str]) -> bool {
-        let keys = self.keys.get(skip..).unwrap_or_default();
-        keys.iter().zip(place).all(|(key, step)| &**key == *step || &**key == ANY)
-            && (keys.len() >= place.len() || self.how > How::Glance)
+    /// Whether it reads `place`, something in it, or all of something around it. If it reads a
+    /// child, `place` is in that child.
+    pub fn reaches(&self, place: &[&str]) -> bool {
+        self.depths().iter().any(|depth| {
+            let keys = self.keys.get(*depth..).unwrap_or_default();
+            keys.iter().zip(place).all(|(key, step)| &**key == *step || &**key == ANY)
+                && (keys.len() >= place.len() || self.how > How::Glance)
+        })
     }
 
-    /// If it may read a child: the child's key under `.children`, and how many keys lead to it.
-    pub fn child(&self) -> Option<(&str, usize)> {
-        const BY_NAME: [&str; 5] = ["customs", "configMaps", "secrets", "deployments", "services"];
-        let slot = self.key(1).unwrap_or(ANY);
-        let depth = match slot {
-            // It may be a group or one child, so nothing below it is ruled out.
-            ANY => usize::MAX,
-            _ => 2 + usize::from(BY_NAME.contains(&slot)),
-        };
-        (self.key(0) == Some("children")).then_some((slot, depth))
+    /// The key under `.children`, if it may read a child.
+    pub fn slot(&self) -> Option<&str> {
+        (self.key(0) == Some("children")).then(|| self.key(1).unwrap_or(ANY))
+    }
+
+    /// How many keys may lead to that child: two, or three in a group's map by name.
+    pub fn depths(&self) -> &'static [usize] {
+        match self.slot() {
+            None => &[0],
+            Some(ANY) => &[2, 3],
+            Some("customs" | "configMaps" | "secrets" | "deployments" | "services") => &[3],
+            Some(_) => &[2],
+        }
     }
 }
 
@@ -86,7 +91,7 @@ impl Reads {
         let is_plain = |read: &Read| matches!(read.key(0), Some("spec" | "status"));
         self.list.sort_by(|a, b| (is_plain(a), a).cmp(&(is_plain(b), b)));
         self.list.dedup();
-        self.incomplete |= self.list.iter().skip(MOST).any(|lost| !is_plain(lost));
+        self.incomplete |= self.list.len() > MOST && !is_plain(&self.list[MOST - 1]);
         self.list.truncate(MOST);
     }
 

@@ -86,7 +86,7 @@ impl Scope {
     pub fn captures_a_secret(&self, name: &str, path: &Path) -> bool {
         let read = Read::new(path.segments(), How::Copy);
         (self.subject.is_secret() || self.subject.secret_sentinels.contains(name))
-            && PLACES.iter().any(|place| read.reaches(0, place))
+            && PLACES.iter().any(|place| read.reaches(place))
     }
 
     /// Adds `.children`, and allows the functions on their pods and events as given.
@@ -119,7 +119,7 @@ impl Scope {
     /// Warns of what can never have a value. None of it is an error: keyq may not know the kind.
     pub fn review(&self, uses: &Uses, at: Entry) {
         for read in uses.reads.iter() {
-            if read.child().is_some() && !self.children {
+            if read.slot().is_some() && !self.children {
                 at.warn("`.children` has no value here: only children and status fields see it")
                     .help("copy what you need to a status field, and read that");
             } else {

@@ -58,12 +58,12 @@ impl Subject {
 
     /// Whether `read` takes in a value of a Secret: the object's own, or a child's.
     pub(super) fn is_secret_in(&self, read: &Read) -> bool {
-        let reaches = |skip| PLACES.iter().any(|place| read.reaches(skip, place));
-        match read.child() {
-            Some((ANY, skip)) => !self.secret_children.is_empty() && reaches(skip),
-            Some((slot, skip)) => self.secret_children.contains(slot) && reaches(skip),
-            None => self.is_secret() && reaches(0),
-        }
+        let is_of_a_secret = match read.slot() {
+            Some(ANY) => !self.secret_children.is_empty(),
+            Some(slot) => self.secret_children.contains(slot),
+            None => self.is_secret(),
+        };
+        is_of_a_secret && PLACES.iter().any(|place| read.reaches(place))
     }
 
     /// Why no update can make this built-in sentinel true, if none can.
@@ -82,12 +82,13 @@ impl Subject {
     /// Why `read` can never find anything, if that is certain or very likely.
     pub(super) fn doubt(&self, read: &Read) -> Option<Doubt> {
         let first = read.key(0).filter(|_| !self.kind.is_empty())?;
-        if let Some((slot, skip)) = read.child() {
+        if let Some(slot) = read.slot() {
             if slot != ANY && !self.children.contains(slot) {
                 let known = self.children.iter().map(String::as_str);
                 return Some(lacks(read, 1, "no such child is declared", known));
             }
-            let inner = Read { keys: read.keys.get(skip..)?.into(), how: How::Glance };
+            let &[depth] = read.depths() else { return None };
+            let inner = Read { keys: read.keys.get(depth..)?.into(), how: How::Glance };
             return Self::of("-", "child").doubt(&inner);
         }
         let described = self.schema["properties"].get(first).is_some();

@@ -156,17 +156,19 @@ impl Managers {
         places
     }
 
-    /// The manager that has taken a field of `manifest` from keyq, or else the last that wrote.
+    /// The manager that has taken a field of `manifest` from keyq, or else the last that wrote
+    /// after keyq. One that only removes fields leaves no name.
     pub fn rival(&self, manifest: &Json) -> Option<&str> {
-        let others =
-            self.entries.iter().filter(|entry| !is_ours(entry) && entry["subresource"] != "status");
-        let rank = |entry: &Json| {
-            (
-                has_taken(&entry["fieldsV1"], &self.ours, manifest),
-                entry["time"].as_str().map(String::from),
-            )
-        };
-        others.max_by_key(|entry| rank(entry))?["manager"].as_str()
+        let applied =
+            self.entries.iter().find(|entry| is_ours(entry)).and_then(|ours| ours["time"].as_str());
+        let ranked = self.entries.iter().filter_map(|entry| {
+            let name = entry["manager"].as_str().filter(|name| *name != FIELD_MANAGER)?;
+            let (took, time) =
+                (has_taken(&entry["fieldsV1"], &self.ours, manifest), entry["time"].as_str());
+            (entry["subresource"] != "status" && (took || time >= applied))
+                .then_some((took, time, name))
+        });
+        ranked.max().map(|(.., name)| name)
     }
 }
 

@@ -152,6 +152,7 @@ fn copying_a_secrets_value_out_is_a_warning_and_testing_it_is_not() {
         "{{ $s := 0 }}{{ $s = .children.secret }}{{ $s.data }}",
         "{{ (or .spec.a .children.secret).data.a }}",
         "{{ toJson .children }}",
+        "{{ range .children }}{{ .data }}{{ end }}",
     ] {
         let [child, status, condition] = everywhere(template);
         warned(&child, &["copies a Secret's value"]);
@@ -159,7 +160,8 @@ fn copying_a_secrets_value_out_is_a_warning_and_testing_it_is_not() {
         quiet(&condition);
     }
     let tests = "{{ len .children.secret.data }}{{ eq .children.secret.data.a \"\" }}{{ .children.secret.metadata.name }}\
-        {{ range $key, $_ := .children.secret.data }}{{ $key }}{{ end }}{{ .children.deployment }}";
+        {{ range $key, $_ := .children.secret.data }}{{ $key }}{{ end }}{{ .children.deployment }}\
+        {{ range .children }}{{ .metadata.name }}{{ end }}";
     everywhere(tests).iter().for_each(|config| quiet(config));
     let copy = |group, field| {
         of_kind(

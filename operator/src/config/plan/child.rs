@@ -226,7 +226,7 @@ impl Child {
         let name = written.map_or_else(default, Into::into);
         let rule = names::Rule::of(&self.kind.group, &self.kind.name);
         let reads_owners_name = |template: &Template| {
-            template.uses().reads.iter().any(|read| read.reaches(0, &["metadata", "name"]))
+            template.uses().reads.iter().any(|read| read.reaches(&["metadata", "name"]))
         };
         let is_owners_doing = || {
             written.is_none()

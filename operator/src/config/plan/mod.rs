@@ -22,7 +22,7 @@ pub(crate) use self::status::Status;
 use crate::config::blocks::BoxBlocks;
 use crate::config::names;
 use crate::config::siblings::Siblings;
-use crate::expr::{ANY, Enrich, Scope, Subject, Uses};
+use crate::expr::{ANY, Enrich, Read, Scope, Subject, Uses};
 use crate::yaml::{Block, Entry, Field, Shape, Type, field, ignored};
 
 const ARGS: Field = field("args", Type::Map(&Type::Any), "Handed to the Rust code as written.");
@@ -147,10 +147,9 @@ impl Plan {
         let found = RefCell::new(HashSet::new());
         let collect = |uses: &Uses| {
             for &what in &self.enrich {
-                let children = uses.reads.iter().filter_map(|read| Some((read, read.child()?)));
-                let slots = children.filter(|(read, (_, skip))| read.reaches(*skip, &[what.key()]));
+                let reads = uses.reads.iter().filter(|read| read.reaches(&[what.key()]));
                 let slots =
-                    slots.map(|(_, (slot, _))| slot).chain(uses.reads.incomplete.then_some(ANY));
+                    reads.filter_map(Read::slot).chain(uses.reads.incomplete.then_some(ANY));
                 found.borrow_mut().extend(slots.map(|slot| (slot.to_owned(), what)));
             }
             false

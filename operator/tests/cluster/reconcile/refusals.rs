@@ -178,6 +178,21 @@ async fn a_namespace_that_is_being_deleted_is_tried_once_by_each_owner_and_harms
     let refused = proxy.calls(|call| call.is_write() && call.names(&going)).len();
     let rounds = 1 + began.elapsed().as_secs() as usize / 30;
     assert!((owners.len()..=rounds * owners.len()).contains(&refused), "{refused}");
+
+    // Then their own goes. A slow machine may see an owner deleted before its child is missed.
+    let before = proxy
+        .calls(|call| call.is_write() && call.names("configmaps") && !call.names(&going))
+        .len();
+    world.cluster.api("", &ApiResource::erase::<Namespace>(&())).remove(&world.namespace).await;
+    world.maps().delete_collection(&Default::default(), &Default::default()).await.unwrap();
+    for name in owners {
+        absent(&world.owners, name).await;
+    }
+    let after = proxy
+        .calls(|call| call.is_write() && call.names("configmaps") && !call.names(&going))
+        .len();
+    assert!(after - before <= owners.len(), "{}", after - before);
+    eprintln!("TEMP {}", after - before);
     assert_eq!(get(&operator.address, "/readyz").await.0, 200);
     assert_eq!(metric(&operator.address, "controller_runtime_reconcile_errors_total").await, 0.0);
     maps.edit("holds-it", json!({"metadata": {"finalizers": null}})).await;
