@@ -192,7 +192,6 @@ async fn a_namespace_that_is_being_deleted_is_tried_once_by_each_owner_and_harms
         .calls(|call| call.is_write() && call.names("configmaps") && !call.names(&going))
         .len();
     assert!(after - before <= owners.len(), "{}", after - before);
-    eprintln!("TEMP {}", after - before);
     assert_eq!(get(&operator.address, "/readyz").await.0, 200);
     assert_eq!(metric(&operator.address, "controller_runtime_reconcile_errors_total").await, 0.0);
     maps.edit("holds-it", json!({"metadata": {"finalizers": null}})).await;
