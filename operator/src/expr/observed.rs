@@ -80,7 +80,7 @@ impl Observed {
         let known = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
         let reads: Vec<_> =
             [name, ANY].into_iter().filter_map(|key| known.get(key)).flatten().collect();
-        let is_read = |place: &[&str]| reads.iter().any(|read| read.reaches(2, place));
+        let is_read = |place: &[&str]| reads.iter().any(|read| read.reaches_below(2, place));
         let mut fields = Vec::new();
         for names in FIELDS.into_iter().filter(|[field, _]| is_read(&[field])) {
             let parts = parts_of(names[0]);

@@ -40,11 +40,14 @@ impl Read {
     /// Whether it reads `place`, something in it, or all of something around it. If it reads a
     /// child, `place` is in that child.
     pub fn reaches(&self, place: &[&str]) -> bool {
-        self.depths().iter().any(|depth| {
-            let keys = self.keys.get(*depth..).unwrap_or_default();
-            keys.iter().zip(place).all(|(key, step)| &**key == *step || &**key == ANY)
-                && (keys.len() >= place.len() || self.how > How::Glance)
-        })
+        self.depths().iter().any(|depth| self.reaches_below(*depth, place))
+    }
+
+    /// The same, for a `place` in what its first `depth` keys lead to.
+    pub fn reaches_below(&self, depth: usize, place: &[&str]) -> bool {
+        let keys = self.keys.get(depth..).unwrap_or_default();
+        keys.iter().zip(place).all(|(key, step)| &**key == *step || &**key == ANY)
+            && (keys.len() >= place.len() || self.how > How::Glance)
     }
 
     /// The key under `.children`, if it may read a child.

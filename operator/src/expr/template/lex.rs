@@ -29,6 +29,8 @@ pub(in crate::expr) enum Token<'s> {
     Assign,
 }
 
+const NO_BREAK: &str = "it has a no-break space; use plain ones";
+
 fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\r' | '\n')
 }
@@ -140,6 +142,7 @@ impl<'s> Lexer<'s> {
             _ if self.eat(")") => Token::Close(self.keys()),
             _ if self.eat("$") => Token::Variable(self.take(is_word), self.keys()),
             _ if is_word(first) => Token::Word(self.take(is_word), self.keys()),
+            '\u{a0}' => return Err(NO_BREAK.into()),
             '}' => return Err("there is no closing }}".into()),
             _ => return Err(format!("unexpected {first:?}")),
         };
@@ -147,6 +150,7 @@ impl<'s> Lexer<'s> {
             Some(next @ ('-' | '/' | '[')) => Err(format!(
                 "unexpected {next:?}: for such a key or a list's item write index .a \"key\", or index .a 0"
             )),
+            Some('\u{a0}') => Err(NO_BREAK.into()),
             Some(next) if !is_space(next) && !"|,:=)}(".contains(next) => {
                 Err(format!("unexpected {next:?}"))
             }

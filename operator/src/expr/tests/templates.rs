@@ -174,6 +174,7 @@ fn a_bad_template_is_refused_at_load_with_its_cause() {
         ("{{ 1) }}", "a ) has no ("),
         ("{{ \"a }}", "never closed"),
         ("{{ 'a' }}", "double quotes"),
+        ("{{\u{a0}.a }}", "no-break space"),
         ("{{ 1x }}", "not a number"),
         ("{{ .a == 1 }}", "write eq"),
         ("{{ .a .b }}", "only a function takes arguments"),
