@@ -41,7 +41,10 @@ pub use error::{BoxError, BuildError};
 #[doc(inline)]
 pub use informer::object;
 pub use keyq::Sentinels;
-pub use pipeline::{Blocker, Grade, Pipeline, PipelineBuilder, Progress, Stopped, outcome};
+pub use pipeline::{Blocker, Pipeline, PipelineBuilder, Stopped, outcome};
+// For `keyq-serve` alone. They may change in any release.
+#[doc(hidden)]
+pub use pipeline::{Grade, Progress};
 pub use queue::{EventName, FairBy, Intake, Ownership, behaviour, clock};
 #[doc(no_inline)]
 pub use {

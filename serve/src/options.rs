@@ -81,7 +81,9 @@ impl Options {
 }
 
 impl LeaseOptions {
-    /// Checks that the fields fit together, as [`Replica::new`](crate::Replica::new) does.
+    /// Checks that the fields fit together, as [`Replica::new`](crate::Replica::new) does. For
+    /// `keyq-operator` alone; it may change in any release.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         let fault = match (&self.lease, self.shards) {
             (None, _) if self.resume => "resuming needs a Lease name".into(),

@@ -73,6 +73,17 @@ impl Replica {
     }
 
     /// As [`connect`](Self::connect), to the cluster that `config` names.
+    ///
+    /// ```no_run
+    /// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+    /// let staging = kube::config::KubeConfigOptions { context: Some("staging".into()), ..Default::default() };
+    /// let config = kube::Config::from_kubeconfig(&staging).await?;
+    /// let replica = keyq_serve::Replica::connect_to(config, Default::default()).await?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// If the options do not fit together, no client can be made from `config`, or the port is taken.
     pub async fn connect_to(config: Config, options: Options) -> Result<Self, Error> {
         let client = client::limited(config.clone(), options.request_timeout).await?;
         let mut replica = Self::new(client, options).await?;
@@ -88,6 +99,9 @@ impl Replica {
     ///
     /// [`Options::request_timeout`] does not apply to it, and no metric counts its requests. Leases
     /// are renewed through it and on the caller's runtime, so whatever blocks those can lose them.
+    ///
+    /// # Errors
+    /// If the options do not fit together, or the port is taken.
     pub async fn new(client: Client, options: Options) -> Result<Self, Error> {
         options.leases.check()?;
         let pace = options.pace()?;
@@ -140,6 +154,7 @@ impl Replica {
     }
 
     /// Adds a controller, which starts with [`run`](Self::run). It shares watches with the others.
+    /// [`Replica`] has an example.
     ///
     /// # Errors
     /// If the pipeline does not build, or another has its name.
@@ -189,15 +204,30 @@ impl Replica {
         Ok(pipeline)
     }
 
-    /// Runs until SIGTERM or SIGINT. Then it stops intake, finishes running work and pending events
-    /// within [`Options::shutdown_timeout`], and releases its Leases.
+    /// Runs until SIGTERM, SIGINT or SIGHUP. Then it stops intake, finishes running work and pending
+    /// events within [`Options::shutdown_timeout`], and releases its Leases.
     ///
     /// A second signal ends the process at once.
+    ///
+    /// # Errors
+    /// If it cannot listen for signals or serve HTTP, or if the task of a controller or of the Leases
+    /// panics. A reconcile that fails or panics is retried, and is no error here.
     pub async fn run(self) -> Result<(), Error> {
         self.run_until(std::future::pending()).await
     }
 
     /// As [`run`](Self::run), but it also shuts down when `stop` ends.
+    ///
+    /// ```no_run
+    /// # async fn example(replica: keyq_serve::Replica) -> Result<(), keyq_serve::Error> {
+    /// let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+    /// // Hand `stop` to whatever decides that the program is done.
+    /// replica.run_until(async { _ = stopped.await }).await
+    /// # }
+    /// ```
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
     pub async fn run_until(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
         let (options, informers, holdings) = (&self.options, &self.informers, &self.holdings);
         let signalled = signals::stop_requested()

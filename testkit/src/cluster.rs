@@ -62,6 +62,16 @@ impl Cluster {
 
     /// A cluster for one test that disturbs it, with extra flags for the API server. It stops when
     /// the last clone is dropped. It skips as [`shared`](Self::shared) does.
+    ///
+    /// ```no_run
+    /// # async fn test() {
+    /// let Some(cluster) = keyq_testkit::Cluster::own("--watch-cache=false").await else { return };
+    /// cluster.restart_api_server().await;
+    /// # }
+    /// ```
+    ///
+    /// # Panics
+    /// If the control plane does not start, as with a flag that the API server does not know.
     pub async fn own(apiserver_flags: &str) -> Option<Self> {
         Self::connect(Server::start(apiserver_flags)).await
     }
@@ -108,6 +118,12 @@ impl Cluster {
 
     /// Runs kubectl with `input` on its standard input. Gives its output.
     ///
+    /// ```no_run
+    /// # async fn test(cluster: keyq_testkit::Cluster, manifests: &str) {
+    /// cluster.kubectl(&["apply", "-f", "-"], manifests).await.unwrap();
+    /// # }
+    /// ```
+    ///
     /// # Errors
     /// What kubectl printed, if it failed.
     pub async fn kubectl(&self, arguments: &[&str], input: &str) -> Result<String, String> {
@@ -131,6 +147,9 @@ impl Cluster {
 
     /// Kills the API server, and returns once a new one is ready at the same address. Only for a
     /// cluster of the test's [own](Self::own).
+    ///
+    /// # Panics
+    /// If it is not back within two minutes.
     pub async fn restart_api_server(&self) {
         let request = self.server.directory.join("restart");
         std::fs::write(&request, "").unwrap();

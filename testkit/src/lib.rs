@@ -10,6 +10,7 @@
 //! Both features are on by default. `queue` alone builds without kube and tokio.
 
 #![forbid(unsafe_code)]
+#![warn(clippy::exhaustive_enums, clippy::exhaustive_structs, unnameable_types)]
 #![cfg_attr(not(any(feature = "kube", feature = "queue")), allow(dead_code))]
 
 #[cfg(feature = "kube")]
@@ -35,10 +36,10 @@ pub use queue::QueueCheck;
 #[cfg(feature = "kube")]
 pub use {
     cluster::Cluster,
-    objects::{Objects, custom_resource, unique},
-    proxy::{Call, Proxy, Rule, Test, refusal},
+    objects::{Objects, custom_resource},
+    proxy::{Call, Proxy, Rule, refusal},
     sim::{Fault, Simulation, World},
-    wait::{PATIENCE, wait_for, wait_until},
+    wait::{wait_for, wait_until},
 };
 
 // For keyq's own tests. They are no part of the stable API.
@@ -46,7 +47,7 @@ pub use {
 pub use manual::code_blocks;
 #[cfg(feature = "kube")]
 #[doc(hidden)]
-pub use server::skip;
+pub use {objects::unique, server::skip, wait::PATIENCE};
 
 #[cfg(all(doctest, feature = "kube", feature = "queue"))]
 #[doc = include_str!("../../docs/testing.md")]

@@ -32,7 +32,8 @@ impl Cluster {
         name
     }
 
-    /// Installs a namespaced [`custom_resource`] of this kind.
+    /// Installs a namespaced [`custom_resource`] of this kind, which takes any fields and has a status
+    /// subresource. It waits until that is served.
     pub async fn install_crd(&self, kind: &str) -> ApiResource {
         let resource = custom_resource(kind);
         self.install(&resource, "Namespaced").await;
@@ -40,7 +41,8 @@ impl Cluster {
     }
 
     /// Installs a CRD that takes any fields and has a status subresource, and waits until it is
-    /// served. `scope` is `Namespaced` or `Cluster`.
+    /// served. `scope` is `Namespaced` or `Cluster`. For keyq's own tests; it may change in any release.
+    #[doc(hidden)]
     pub async fn install(&self, resource: &ApiResource, scope: &str) {
         let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
         let crd: CustomResourceDefinition = from_value(json!({
@@ -61,6 +63,9 @@ impl Cluster {
     }
 
     /// Installs your own CRD, and waits until it is served. Several tests may install the same one.
+    ///
+    /// # Panics
+    /// If it has no name or no served version, or if the server refuses it.
     pub async fn add_crd(&self, crd: &CustomResourceDefinition) {
         let name = crd.metadata.name.as_deref().expect("a CRD needs a name");
         let (crds, as_kit) = (
@@ -97,6 +102,20 @@ impl Cluster {
 }
 
 /// kube's untyped [`Api`], plus writes that take JSON and must succeed.
+///
+/// ```no_run
+/// # async fn test(webs: keyq_testkit::Objects) {
+/// use serde_json::json;
+///
+/// webs.put("shop", json!({"spec": {"replicas": 1}})).await;
+/// webs.edit("shop", json!({"spec": {"replicas": 2}})).await;
+/// webs.edit_status("shop", json!({"ready": true})).await;
+/// webs.remove("shop").await;
+/// # }
+/// ```
+///
+/// # Panics
+/// Each of those four panics if the server refuses it.
 #[derive(Clone)]
 pub struct Objects {
     api: Api<DynamicObject>,

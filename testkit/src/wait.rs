@@ -5,7 +5,16 @@ use std::time::{Duration, Instant};
 /// How long a wait lasts before it fails the test: enough for a heavily loaded machine.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
-/// Polls until `probe` gives a value. Panics, naming `what`, after [`PATIENCE`].
+/// Polls until `probe` gives a value.
+///
+/// ```no_run
+/// # async fn test(webs: keyq_testkit::Objects) {
+/// let web = keyq_testkit::wait_for("the web exists", async || webs.get("shop").await.ok()).await;
+/// # }
+/// ```
+///
+/// # Panics
+/// After two minutes, with a message that names `what`.
 pub async fn wait_for<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
     let start = Instant::now();
     let mut pause = Duration::from_millis(5);
@@ -21,7 +30,10 @@ pub async fn wait_for<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) 
     }
 }
 
-/// Polls until `holds` is true. Panics, naming `what`, after [`PATIENCE`].
+/// Polls until `holds` is true. [`Cluster`](crate::Cluster) has an example.
+///
+/// # Panics
+/// After two minutes, with a message that names `what`.
 pub async fn wait_until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
     wait_for(what, async || holds().await.then_some(())).await;
 }

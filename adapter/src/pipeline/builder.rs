@@ -96,11 +96,12 @@ impl PipelineBuilder {
         self.with(|it| it.queue.ownership = Some(ownership))
     }
 
-    /// Keeps track of how far its work has got, so that another process can take up from there. `keyq-serve` calls this
-    /// under `--resume`.
+    /// Keeps track of how far its work has got, so that another process can take up from there. For `keyq-serve` alone;
+    /// it may change in any release.
     ///
     /// `part_of` divides the keys into this many `parts`, such as shards. Nothing runs in a part until it is
     /// [resumed](super::Pipeline::resume).
+    #[doc(hidden)]
     pub fn resumable(
         self,
         parts: usize,
@@ -109,8 +110,8 @@ impl PipelineBuilder {
         Self { parts: Some((parts, Box::new(part_of))), ..self }
     }
 
-    /// Names the version of its configuration. It [resumes](super::Pipeline::resume) only from a mark that was made
-    /// under the same one, and with the same source, namespaces, targets, event awareness and names of sentinels.
+    /// Names the version of its configuration. Under `--resume`, it gets the events that it missed only if the last
+    /// holder had the same one, and the same source, namespaces, targets, event awareness and names of sentinels.
     pub fn revision(self, revision: impl Into<String>) -> Self {
         Self { revision: revision.into(), ..self }
     }

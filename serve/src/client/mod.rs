@@ -37,6 +37,12 @@ pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(35);
 /// request has a time limit of 35 s, is repeated only when the server asks for that, and carries a
 /// `User-Agent`. The server's warnings are logged, and refused credentials are fetched again.
 ///
+/// ```no_run
+/// # async fn example() -> Result<(), keyq_serve::Error> {
+/// let informers = keyq_kube::informer::Informers::new(keyq_serve::client().await?);
+/// # Ok(()) }
+/// ```
+///
 /// # Errors
 /// If there is no cluster to connect to, or its credentials cannot be had.
 pub async fn client() -> Result<Client, Error> {

@@ -44,6 +44,9 @@ pub struct Proxy {
 
 impl Proxy {
     /// Starts one with no faults. It has a thread of its own, so a test that blocks does not stall it.
+    ///
+    /// # Panics
+    /// If it cannot listen on loopback, or write its kubeconfig beside the cluster's.
     pub fn new(cluster: &Cluster) -> Self {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
@@ -78,6 +81,12 @@ impl Proxy {
     }
 
     /// The calls so far that pass `test`, oldest first.
+    ///
+    /// ```no_run
+    /// # fn test(proxy: keyq_testkit::Proxy) {
+    /// assert_eq!(proxy.calls(|call| call.is_list_of("secrets")).len(), 1);
+    /// # }
+    /// ```
     pub fn calls(&self, test: impl Fn(&Call) -> bool) -> Vec<Call> {
         self.state.calls.lock().unwrap().iter().filter(|call| test(call)).cloned().collect()
     }
@@ -93,42 +102,61 @@ impl Proxy {
     }
 
     /// Keeps back the bodies of answers, and then delivers all of them. Open watches are held too.
-    pub fn hold(&self, test: impl Test) -> Rule {
+    pub fn hold(&self, test: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Rule {
         self.state.add(test, Effect::Hold)
     }
 
     /// Delivers each body, or each event of a watch, this long after the server sent it.
-    pub fn lag(&self, by: Duration, test: impl Test) -> Rule {
+    pub fn lag(&self, by: Duration, test: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Rule {
         self.state.add(test, Effect::Lag(by))
     }
 
     /// Lets the server carry out the request, and never answers it, even once the rule has gone.
-    pub fn hang(&self, test: impl Test) -> Rule {
+    pub fn hang(&self, test: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Rule {
         self.state.add(test, Effect::Hang)
     }
 
     /// Gives this answer, and does not ask the server.
-    pub fn answer(&self, answer: Response<String>, test: impl Test) -> Rule {
+    ///
+    /// ```no_run
+    /// # async fn test(proxy: keyq_testkit::Proxy) {
+    /// use keyq_testkit::{refusal, wait_until};
+    ///
+    /// let busy = proxy.answer(refusal(503, "busy"), |call| call.is_write() && call.names("status"));
+    /// wait_until("the operator has tried three times", async || busy.hits() >= 3).await;
+    /// drop(busy);
+    /// # }
+    /// ```
+    pub fn answer(
+        &self,
+        answer: Response<String>,
+        test: impl Fn(&Call) -> bool + Send + Sync + 'static,
+    ) -> Rule {
         self.state.add(test, Effect::Answer(answer))
     }
 
     /// Passes each line of an answer through `edit`, without its newline. The server writes one
     /// line for each event of a watch, and one for any other answer.
+    ///
+    /// ```no_run
+    /// # fn test(proxy: keyq_testkit::Proxy) {
+    /// let spoil = |line: &str| line.replace(r#""replicas":2"#, r#""replicas":"two""#);
+    /// let _rule = proxy.rewrite(spoil, keyq_testkit::Call::is_watch);
+    /// # }
+    /// ```
     pub fn rewrite(
         &self,
         edit: impl Fn(&str) -> String + Send + Sync + 'static,
-        test: impl Test,
+        test: impl Fn(&Call) -> bool + Send + Sync + 'static,
     ) -> Rule {
         self.state.add(test, Effect::Rewrite(Box::new(edit)))
     }
 }
 
-/// A function that picks the calls to which a rule applies.
-pub trait Test: Fn(&Call) -> bool + Send + Sync + 'static {}
-
-impl<F: Fn(&Call) -> bool + Send + Sync + 'static> Test for F {}
-
 /// A refusal as the API server words one, for [`Proxy::answer`].
+///
+/// # Panics
+/// If `code` is not from 100 to 999.
 pub fn refusal(code: u16, message: &str) -> Response<String> {
     let status = json!({
         "apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "message": message,

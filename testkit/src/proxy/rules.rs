@@ -7,7 +7,7 @@ use std::time::Duration;
 use http::Response;
 use tokio::sync::watch;
 
-use super::{Call, Test};
+use super::Call;
 
 pub(super) enum Effect {
     Hold,
@@ -18,7 +18,7 @@ pub(super) enum Effect {
 }
 
 pub(super) struct Fault {
-    test: Box<dyn Test>,
+    test: Box<dyn Fn(&Call) -> bool + Send + Sync>,
     effect: Effect,
     hits: AtomicUsize,
 }
@@ -32,7 +32,11 @@ pub(super) struct State {
 }
 
 impl State {
-    pub(super) fn add(self: &Arc<Self>, test: impl Test, effect: Effect) -> Rule {
+    pub(super) fn add(
+        self: &Arc<Self>,
+        test: impl Fn(&Call) -> bool + Send + Sync + 'static,
+        effect: Effect,
+    ) -> Rule {
         let fault = Arc::new(Fault { test: Box::new(test), effect, hits: 0.into() });
         self.faults.send_modify(|faults| faults.push(fault.clone()));
         Rule { state: self.clone(), fault }

@@ -166,6 +166,17 @@ impl<S: Default + Clone> Simulation<S> {
     }
 
     /// Adds something that must hold after each step, and after each of the operator's writes.
+    ///
+    /// ```
+    /// # fn test(simulation: keyq_testkit::Simulation) {
+    /// simulation
+    ///     .always(|world, ()| match world.get("Secret", "root-key") {
+    ///         Some(_) => Ok(()),
+    ///         None => Err("the operator deleted the root key".into()),
+    ///     })
+    ///     .run();
+    /// # }
+    /// ```
     pub fn always(mut self, check: impl Fn(&World, &S) -> Result<(), String> + 'static) -> Self {
         self.always.push(Box::new(check));
         self
@@ -200,6 +211,13 @@ impl<S: Default + Clone> Simulation<S> {
     }
 
     /// Runs the scripts, and returns the first fault, shrunk.
+    ///
+    /// ```
+    /// # fn test(buggy: keyq_testkit::Simulation, fixed: keyq_testkit::Simulation) {
+    /// let finding = buggy.without(keyq_testkit::Fault::Restarts).find().expect("it has a bug");
+    /// fixed.replay(finding.script().unwrap());
+    /// # }
+    /// ```
     ///
     /// # Panics
     /// Inside a tokio runtime.

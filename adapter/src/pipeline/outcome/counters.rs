@@ -68,6 +68,8 @@ impl Counters {
     }
 
     /// How often it has [resumed](crate::Pipeline::resume) at each grade. It is empty unless the pipeline is resumable.
+    /// For `keyq-serve` alone; it may change in any release.
+    #[doc(hidden)]
     pub fn resumes(&self) -> impl Iterator<Item = (Grade, u64)> + use<> {
         Grade::ALL.iter().copied().zip(self.resumes.into_iter().flatten())
     }

@@ -61,16 +61,11 @@ impl Pipeline {
     /// forgotten those, or the mark is absent or not this pipeline's, it settles for a lower [`Grade`]. It takes the
     /// place of [`adopt`](Self::adopt), so the keys must be [owned](crate::Ownership) by then. It is safe to cancel.
     ///
-    /// ```no_run
-    /// # async fn example(pipeline: keyq_kube::Pipeline, stored: Option<String>) {
-    /// let progress = pipeline.resume(0, stored.as_deref()).await;
-    /// // Now and then, and once more after a shutdown:
-    /// let to_store = progress.mark();
-    /// # }
-    /// ```
+    /// It is for `keyq-serve` alone, and may change in any release.
     ///
     /// # Panics
     /// If the pipeline is not resumable, or has no such part.
+    #[doc(hidden)]
     pub async fn resume(&self, part: usize, mark: Option<&str>) -> Progress {
         let parts = self.0.parts.clone().expect("only a resumable pipeline resumes");
         assert!(part < parts.all.len(), "there is no part {part} among {}", parts.all.len());
