@@ -81,11 +81,14 @@ impl Tenant for Controllers {
 
     async fn open(&self, shard: usize, marks: Option<&Marks>) {
         let open = async |(pipeline, owner): &(Pipeline, Arc<Owner>)| {
-            if self.sharded {
-                owner.refetch(pipeline).await;
-            }
-            // The last holder may have acted on changes that this replica has yet to see.
-            pipeline.catch_up().await;
+            let whole = async {
+                if self.sharded {
+                    owner.refetch(pipeline).await;
+                }
+            };
+            // The last holder may have acted on changes that this replica has yet to see. Both waits
+            // need a list and a working watch, and the second names the controller as blocked.
+            tokio::join!(whole, pipeline.catch_up());
             // In this order, an event is either taken in or already in the cache that is adopted.
             owner.open[shard].store(true, SeqCst);
             match marks {

@@ -27,7 +27,7 @@ impl fmt::Display for Blocker {
 impl Pipeline {
     /// Whatever keeps it from its work now. While it [runs](Self::run), each is also logged as it begins and ends.
     pub fn blockers(&self) -> Vec<Blocker> {
-        let Shared { queue, runner, freshness, .. } = &*self.0;
+        let Shared { queue, runner, freshness, parts, .. } = &*self.0;
         let mut all = Vec::new();
         let mut name =
             |what, details: Vec<String>| all.push(Blocker { what, detail: details.join("; ") });
@@ -44,6 +44,9 @@ impl Pipeline {
         let behind: Vec<_> = freshness.behind.keys().into_iter().map(String::from).collect();
         if !behind.is_empty() {
             name("a cache is behind the server", behind);
+        }
+        for watch in parts.iter().flat_map(|parts| parts.overdue.keys()) {
+            name("missed events cannot be read", vec![watch.into()]);
         }
         if !self.is_healthy() {
             name("past failureThreshold", Vec::new());

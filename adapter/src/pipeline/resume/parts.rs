@@ -11,6 +11,7 @@ use crate::{
     guard::{guarded, lock},
     informer::Change,
     queue::{Intake, Ownership, Position, Stop, Tracker},
+    reconcile::Running,
 };
 
 pub(in crate::pipeline) type PartOf = Box<dyn Fn(&str) -> usize + Send + Sync>;
@@ -22,6 +23,8 @@ pub(in crate::pipeline) struct Parts {
     pub(super) fingerprint: u64,
     /// Held while history is read, so that the parts that wait meanwhile share the next reading.
     pub(super) reading: tokio::sync::Mutex<()>,
+    /// The watch, in words, while that reading is overdue.
+    pub overdue: Running,
     pub stop: Arc<Stop>,
     /// Takeovers, by grade.
     pub resumes: [Count; 3],
@@ -38,8 +41,8 @@ pub(super) struct Part {
 impl Parts {
     pub fn new(count: usize, part_of: PartOf, fingerprint: u64) -> Self {
         let all = (0..count).map(|_| Part::default()).collect();
-        let (reading, resumes) = Default::default();
-        Self { part_of, all, fingerprint, reading, stop: Arc::new(Stop::never()), resumes }
+        let (reading, overdue, resumes) = Default::default();
+        Self { part_of, all, fingerprint, reading, overdue, stop: Arc::new(Stop::never()), resumes }
     }
 
     pub(super) fn index_of(&self, key: &str) -> usize {

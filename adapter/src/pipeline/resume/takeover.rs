@@ -6,12 +6,16 @@
 //!  a list at that version     the cached objects
 //! ```
 
-use std::sync::{Arc, Mutex};
+use std::{
+    future::pending,
+    sync::{Arc, Mutex},
+};
 
 use super::{Grade, parts::Parts};
 use crate::{
     guard::lock,
     informer::{Cache, Change, History, Informer, PastEvent, WatchError, object::Object},
+    reconcile::CACHE_PATIENCE,
 };
 
 const INCOMPLETE: &str = "the history lacks changes that the cache has";
@@ -106,9 +110,22 @@ impl Takeover {
     }
 }
 
-/// Reads the past of every part that waits for it. One list and one watch from the oldest mark serve them all, unless
-/// the server has forgotten that mark and not a later one.
+/// Reads the past of every part that waits for it. If that takes long, it is named as a blocker.
 pub(super) async fn read_history(parts: &Parts, watch: &Informer) {
+    let overdue = async {
+        tokio::time::sleep(CACHE_PATIENCE).await;
+        let _named = parts.overdue.enter(&watch.source().to_string());
+        pending().await
+    };
+    tokio::select! {
+        () = read_for_all(parts, watch) => {}
+        never = overdue => never,
+    }
+}
+
+/// One list and one watch from the oldest mark serve every part, unless the server has forgotten that mark and not a
+/// later one.
+async fn read_for_all(parts: &Parts, watch: &Informer) {
     let waits = |takeover: Arc<Takeover>| {
         let Missed::From(mark) = *lock(&takeover.missed) else { return None };
         Some((mark, takeover))

@@ -1,6 +1,7 @@
 //! Replicas in separate processes: Leases, shards, signals and chaos.
 
 mod audit;
+mod blocked;
 mod chaos;
 mod election;
 mod logs;
