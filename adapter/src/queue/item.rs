@@ -3,7 +3,7 @@
 use std::{
     ops::{BitOr, BitOrAssign},
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
     },
 };
@@ -106,6 +106,11 @@ impl Payload {
     #[inline]
     pub fn name(&self) -> Option<EventName> {
         EventName::new(self.uid, self.cause, self.step)
+    }
+
+    #[inline]
+    pub fn unfinished(&self) -> Option<Weak<Unfinished>> {
+        self.unfinished.as_ref().map(Arc::downgrade)
     }
 
     /// Says that no later holder of the key needs to run it.

@@ -1,6 +1,6 @@
 //! The way out: from an item to the runs that it stands for. Nothing past this file asks what identity an item has.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use keyq::Sentinels;
 
@@ -8,6 +8,7 @@ use super::{
     Cause, End, EventName, Marks, Passage, Queue, Subject, Work,
     graves::State,
     item::{Payload, Uid},
+    progress::Unfinished,
 };
 use crate::{gate::Gate, informer::object::Object};
 
@@ -56,12 +57,14 @@ pub struct Event {
     pub cause: Cause,
     /// Its own sentinels.
     pub sentinels: Sentinels,
+    /// Weak, so that a request that is kept after its run holds no mark back.
+    pub(crate) unfinished: Option<Weak<Unfinished>>,
 }
 
 impl Event {
     #[inline]
     pub(crate) fn subject<'a>(&'a self, key: &'a str, attempts: u32) -> Subject<'a> {
-        let Self { event_id, name, cause, ref sentinels } = *self;
+        let Self { event_id, name, cause, ref sentinels, .. } = *self;
         Subject { key, cause, sentinels, event_id, name, attempts }
     }
 }
@@ -164,6 +167,7 @@ impl<'a> Job<'a> {
             name: own.name(),
             cause: own.cause_as_event(),
             sentinels: own.sentinels.clone(),
+            unfinished: own.unfinished(),
         };
         let owned = owned && !head.is_handed_over();
         let end = |event: Event, own: &Payload, end| {
@@ -223,8 +227,8 @@ impl<'a> Job<'a> {
                 Err(end) => {
                     let sentinels =
                         self.work().payload().map(|it| it.sentinels.clone()).unwrap_or_default();
-                    let event =
-                        Event { event_id: 0, name: None, cause: self.cause(self.marks), sentinels };
+                    let (cause, unfinished) = (self.cause(self.marks), None);
+                    let event = Event { event_id: 0, name: None, cause, sentinels, unfinished };
                     (queue.report)(event.subject(self.key(), attempts), end);
                     return Look::Over;
                 }
@@ -232,6 +236,7 @@ impl<'a> Job<'a> {
         // Sentinels belong to the uid whose change they describe.
         let own = self.work().payload().filter(|payload| payload.uid == Uid::of(&object));
         let sentinels = own.map(|payload| payload.sentinels.clone()).unwrap_or_default();
+        let unfinished = own.and_then(Payload::unfinished);
         let (gate, mut marks) = (gate_of(&object), self.marks);
         let passage = self.pass(gate, (&object, gone), &sentinels, &mut marks);
         self.marks = marks;
@@ -241,7 +246,7 @@ impl<'a> Job<'a> {
             true if self.has_run || queue.store.contains(self.key()) => Cause::Delete,
             true => self.cause(marks),
         };
-        let first = Event { event_id: 0, name: None, cause, sentinels };
+        let first = Event { event_id: 0, name: None, cause, sentinels, unfinished };
         match passage {
             Passage::Open => Look::Due(Due { object, gone, attempts, first, batch: None }),
             Passage::Stale => Look::Again,

@@ -94,6 +94,15 @@ impl Request {
         self.due.events()
     }
 
+    /// Keeps the [mark](crate::Progress::mark) below this run's events until the result is dropped, for work that
+    /// outlasts the run. For `keyq-operator` alone; it may change in any release.
+    #[doc(hidden)]
+    pub fn hold_mark(&self) -> impl Send + use<> {
+        Vec::from_iter(
+            self.events().iter().filter_map(|event| event.unfinished.as_ref()?.upgrade()),
+        )
+    }
+
     /// Failures since the resource last succeeded.
     pub fn attempts(&self) -> u32 {
         self.due.attempts

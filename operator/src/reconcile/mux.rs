@@ -406,7 +406,7 @@ impl Reconciler for Mux {
             let object = written.as_ref().unwrap_or(request.object());
             let events =
                 self.emitter.due(&route.plan.events, (&request, object), SystemTime::now());
-            self.poster.post(request.object(), events, began).await;
+            self.poster.post(&request, events, began).await;
         }
         Ok(action)
     }

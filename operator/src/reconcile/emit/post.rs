@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use keyq_kube::Request;
 use keyq_kube::object::Object;
 use kube::{Client, Error};
 use tokio::sync::Semaphore;
@@ -15,7 +16,7 @@ use crate::config::controller::Controller;
 use crate::reconcile::api::{Api, has_code};
 use crate::reconcile::status;
 
-/// The longest that a run waits for its Events. Until they are made, its event has not finished.
+/// The longest that a run waits for its Events.
 const WAIT: Duration = Duration::from_secs(5);
 /// A request that keeps failing is given up after this long.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -46,8 +47,9 @@ impl Poster {
         })
     }
 
-    /// Makes the Events of a run that `began` then, in order. What takes too long goes on without the run.
-    pub async fn post(self: &Arc<Self>, object: &Object, events: Vec<Emission>, began: Instant) {
+    /// Makes the Events of a run that `began` then, in order. What takes too long goes on without the run,
+    /// but holds the mark back, so that a process that resumes makes what this one could not.
+    pub async fn post(self: &Arc<Self>, request: &Request, events: Vec<Emission>, began: Instant) {
         if events.is_empty() {
             return;
         }
@@ -56,12 +58,12 @@ impl Poster {
         let Ok(Ok(place)) = timeout_at(until, self.backlog.clone().acquire_owned()).await else {
             return warn!(lost = events.len(), "too many Events are waiting, so these are dropped");
         };
-        let (this, object) = (self.clone(), object.clone());
+        let (this, object, mark) = (self.clone(), request.object().clone(), request.hold_mark());
         let task = async move {
             for event in events {
                 this.make(&object, event).await;
             }
-            drop(place);
+            drop((place, mark));
         };
         let task = tokio::spawn(task.in_current_span());
         if !self.struggling.load(Relaxed) && timeout_at(until, task).await.is_err() {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::{StreamExt, stream};
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::Event;
-use keyq_testkit::{Cluster, Objects, Proxy, wait_until};
+use keyq_testkit::{Cluster, Objects, Proxy, refusal, wait_until};
 use kube::api::ListParams;
 use kube::{Api, ResourceExt};
 use serde_json::{Value, json};
@@ -119,6 +119,30 @@ async fn a_leader_takes_up_what_the_last_one_missed_unless_the_mark_or_the_histo
     graded(&audit.config, "list", "keeps no marks").await;
     let other = Scratch::new(audit.text.replace("PhaseChanged", "Moved"));
     graded(&other, "list", "another configuration").await;
+}
+
+#[tokio::test]
+async fn an_event_that_is_still_being_sent_when_the_leader_stops_is_emitted_by_the_next() {
+    let Some(cluster) = Cluster::shared().await else { return };
+    let audit = Audit::on(cluster).await;
+    audit.tasks.put("a", json!({})).await;
+    let (mut leader, proxy) = audit.start(&audit.config, "--resume").await;
+    leader.process.says(r#""grade""#).await;
+
+    let _refused =
+        proxy.answer(refusal(500, "etcd is away"), |call| call.is_write() && call.names("events"));
+    audit.step("a", "p").await;
+    audit.step("a", "q").await;
+    wait_until("both runs have succeeded without their Events", async || {
+        metric(&leader.address, r#"keyq_outcomes_total outcome="reconciled""#).await >= 3.0
+    })
+    .await;
+    leader.process.signal("TERM");
+    assert!(leader.process.exit().await.success());
+    assert!(audit.record().await.is_empty());
+
+    assert_eq!(audit.once(&audit.config).await.0, "events");
+    assert_eq!(audit.record().await["a"], ["none -> p", "p -> q"]);
 }
 
 const TASKS: usize = 500;
