@@ -16,6 +16,8 @@ mutant relaxed-peek raw/entry/node.rs loom a_peek_during_a_finish 'Causality vio
     'fetch_and(!PEEKING, Release)' 'fetch_and(!PEEKING, Relaxed)'
 mutant relaxed-claim raw/entry/node.rs loom a_peek_never_sees 'outcomes reached' \
     'PEEKING, AcqRel, Acquire)' 'PEEKING, AcqRel, std::sync::atomic::Ordering::Relaxed)'
+mutant relaxed-asleep parts/waiters.rs loom a_newcomer_never 'is_pending' \
+    'self.asleep.load(Acquire)' 'self.asleep.load(Relaxed)'
 mutant relaxed-guard parts/epoch.rs loom a_payload_is_replaced 'Causality violation' \
     'store_shared(&self.participant.state, FREE);' 'self.participant.state.swap(FREE, Relaxed);'
 mutant relaxed-state raw/entry/state.rs thread threads::under_every_kind 'data race' \

@@ -17,7 +17,7 @@ use super::line::Line;
 use super::ptr::{self, Packed};
 use super::segment::SegmentPool;
 use super::sleeper::{Owner, Roused, Sleeper};
-use crate::sync::{AtomicUsize, Relaxed, SeqCst, fence, fence_after_rmw, size, throttle};
+use crate::sync::{Acquire, AtomicUsize, Relaxed, SeqCst, fence, fence_after_rmw, size, throttle};
 
 /// So many dead sleepers may stay in the line, beyond one for each that is asleep.
 const DEAD_KEPT: usize = size(64, 0);
@@ -159,9 +159,10 @@ impl Waiters {
         roused.claimed
     }
 
-    /// At least the number of sleepers.
+    /// At least the number of sleepers. Whoever finds that one was woken also sees what its waker wrote
+    /// before its last fence, such as that the slot is spoken for.
     pub(crate) fn asleep(&self) -> usize {
-        self.asleep.load(Relaxed)
+        self.asleep.load(Acquire)
     }
 
     /// False only if nobody is asleep.
