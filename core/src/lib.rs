@@ -68,6 +68,9 @@ pub use api::stats::{KeyState, Leftover, Pending, Stats};
 pub use api::timing::{Histogram, Timing};
 pub use api::wait::WorkStream;
 pub use api::work::Work;
+#[cfg(loom)]
+#[doc(hidden)]
+pub use sync::UNCOLLECTED;
 pub use workqueue::{Gvk, Named, QueueItem, Resource, SentinelNames, Sentinels, Workqueue};
 
 #[cfg(doctest)]

@@ -34,6 +34,22 @@ pub(crate) use std::{
 /// Whether a model checker runs this code, which must then be deterministic and never spin.
 pub(crate) const MODEL: bool = cfg!(any(loom, shuttle));
 
+#[cfg(loom)]
+std::thread_local! {
+    /// Whether the race on this real thread keeps retired memory until its queue is dropped. Each collection
+    /// multiplies loom's schedules, so only the smaller races can afford them.
+    pub static UNCOLLECTED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Always true, except in some races under loom.
+#[inline(always)]
+pub(crate) fn collects() -> bool {
+    #[cfg(loom)]
+    return !UNCOLLECTED.get();
+    #[cfg(not(loom))]
+    true
+}
+
 /// Picks a size: `tiny` in checks, so that short runs cross every boundary.
 pub(crate) const fn size(real: usize, tiny: usize) -> usize {
     if MODEL || cfg!(any(keyq_tiny, fuzzing)) { tiny } else { real }

@@ -19,8 +19,8 @@ use super::once::OnceBox;
 use super::segment::SegmentPool;
 use super::slab::Cursors;
 use crate::sync::{
-    AcqRel, Acquire, AtomicBool, AtomicU64, AtomicUsize, Cell, Relaxed, SeqCst, UnsafeCell, fence,
-    fence_after_rmw, size, store_shared, thread_local,
+    AcqRel, Acquire, AtomicBool, AtomicU64, AtomicUsize, Cell, Relaxed, SeqCst, UnsafeCell,
+    collects, fence, fence_after_rmw, size, store_shared, thread_local,
 };
 
 const FREE: u64 = 0;
@@ -177,7 +177,7 @@ impl Collector {
 
     /// Collects now if memory was left behind. For a thread that is about to sleep.
     pub(crate) fn collect_backlog(&self) {
-        if self.backlog.load(Relaxed) {
+        if collects() && self.backlog.load(Relaxed) {
             self.collect(None);
         }
     }
@@ -301,7 +301,8 @@ impl<'a> Guard<'a> {
 impl Drop for Guard<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.participant.fresh.get() >= COLLECT_BYTES || self.collector.backlog.load(Relaxed) {
+        let due = self.participant.fresh.get() >= COLLECT_BYTES;
+        if collects() && (due || self.collector.backlog.load(Relaxed)) {
             self.collector.leave_and_collect(self.participant);
         } else {
             store_shared(&self.participant.state, FREE);

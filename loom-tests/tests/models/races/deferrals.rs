@@ -19,8 +19,7 @@ race!(no_racing_add_ends_a_deferral, ["Queued", "Coalesced"], |width| {
 
 race!(
     a_deferral_at_shutdown_runs_or_is_given_up,
-    costly,
-    ["given up 0: a1 a1", "given up 1: a1"],
+    costly uncollected, ["given up 0: a1 a1", "given up 1: a1"],
     |width| {
         let rig = Rig::new();
         rig.put(add(A).load(1));

@@ -10,21 +10,19 @@ race!(two_first_resources_of_a_group_share_one_line, costly, ["a c b", "b c a"],
     trace(&rig.settle())
 });
 
-race!(an_add_meets_the_end_of_its_groups_line, costly, ["at once: a b", "later: a b"], |width| {
+race!(an_add_meets_the_end_of_its_groups_line, costly uncollected, ["ready", "waited"], |width| {
     let rig = Rig::fair(None).knowing(&[A, B]);
     rig.put(add(A));
     let adds = rig.threads(width, |rig, _| rig.put(add(B)));
-    let worker = rig.thread(|rig| [rig.start(), rig.queue.get().expect("b comes")]);
-    let pending = rig.queue.stats().running;
+    let worker = rig.thread(|rig| (rig.start(), rig.work_or_wait()));
     adds.join();
-    let [a, b] = worker.first();
+    let (a, outcome) = worker.first();
     a.done();
-    rig.complete(b);
-    let runs = rig.settle();
-    format!("{}: {}", if pending == 2 { "at once" } else { "later" }, trace(&runs[..2]))
+    assert!(trace(&rig.settle()).starts_with("a b"));
+    outcome.into()
 });
 
-race!(a_worker_is_woken_for_the_rest_of_a_groups_line, costly, ["a", "b"], |width| {
+race!(a_worker_is_woken_for_the_rest_of_a_groups_line, costly uncollected, ["a", "b"], |width| {
     let rig = Rig::fair(None).knowing(&[A, B]);
     rig.put(add(A));
     rig.put(add(B));
@@ -36,7 +34,7 @@ race!(a_worker_is_woken_for_the_rest_of_a_groups_line, costly, ["a", "b"], |widt
     runs[0].key.to_string()
 });
 
-race!(racing_workers_keep_to_a_groups_cap, costly, ["first", "second"], |width| {
+race!(racing_workers_keep_to_a_groups_cap, costly uncollected, ["first", "second"], |width| {
     let rig = Rig::fair(Some(1)).knowing(&[A, B]);
     rig.put(add(A));
     // In two lanes, the group has two tickets.
@@ -64,14 +62,14 @@ fn end_against_parking(width: u32, end: fn(Work)) -> String {
     outcome.into()
 }
 
-race!(the_end_of_a_run_finds_its_groups_parked_ticket, costly, ["ready", "waited"], |width| {
+race!(the_end_of_a_run_finds_its_groups_parked_ticket, costly uncollected, ["ready", "waited"], |width| {
     end_against_parking(width, Work::done)
 });
 
-race!(dropped_work_frees_its_groups_permit, costly, ["ready", "waited"], |width| {
+race!(dropped_work_frees_its_groups_permit, costly uncollected, ["ready", "waited"], |width| {
     end_against_parking(width, drop)
 });
 
-race!(a_groups_line_survives_a_compaction, costly, ["ready", "waited"], |width| {
+race!(a_groups_line_survives_a_compaction, costly uncollected, ["ready", "waited"], |width| {
     compaction_against_take(Rig::fair(Some(1)), width)
 });

@@ -16,11 +16,12 @@ race!(a_promoted_item_runs_once, costly, ["Coalesced: [High]", "Queued: [Low, Hi
     format!("{:?}: {lanes:?}", answers[0])
 });
 
-race!(a_void_ticket_and_a_valid_one_start_one_run, costly, ["first", "second"], |width| {
+race!(a_void_ticket_and_a_valid_one_start_one_run, costly uncollected, ["first", "second"], |width| {
     let rig = Rig::new().knowing(&[A]);
     rig.put(add(A).lane(Low));
     rig.put(add(A).lane(High));
-    let runs = rig.threads(width + 1, |rig, _| rig.try_work()).join();
+    let works = rig.threads(width + 1, |rig, _| rig.queue.try_get()).join();
+    let runs: Vec<_> = works.into_iter().map(|work| work.map(|work| rig.complete(work))).collect();
     assert_eq!(trace(&rig.settle()), "a");
     if runs[0].is_some() { "first" } else { "second" }.into()
 });
@@ -50,6 +51,6 @@ pub(super) fn compaction_against_take(rig: std::sync::Arc<Rig>, width: u32) -> S
     outcome.into()
 }
 
-race!(a_valid_ticket_survives_a_compaction, costly, ["ready", "waited"], |width| {
+race!(a_valid_ticket_survives_a_compaction, costly uncollected, ["ready", "waited"], |width| {
     compaction_against_take(Rig::new(), width)
 });

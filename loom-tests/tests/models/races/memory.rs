@@ -47,7 +47,7 @@ race!(an_add_survives_eviction_from_the_idle_cache, costly, ["same entry", "new 
     outcome
 });
 
-race!(keys_stay_unique_while_the_index_grows, costly, ["a b", "b a"], |width| {
+race!(keys_stay_unique_while_the_index_grows, costly uncollected, ["a b", "b a"], |width| {
     let rig = Rig::new();
     let one = rig.threads(width, |rig, _| rig.put(add(A)));
     let other = rig.threads(width, |rig, _| rig.put(add(B)));

@@ -46,7 +46,7 @@ race!(a_keys_freed_slot_wakes_its_producer, costly, ["room", "waited"], |width| 
     if full { "waited" } else { "room" }.into()
 });
 
-race!(a_cancelled_producer_passes_its_call_on, ["passed on", "left first"], |width| {
+race!(a_cancelled_producer_passes_its_call_on, uncollected, ["passed on", "left first"], |width| {
     let rig = Rig::with(|queue| queue.capacity(1)).knowing(&[A, B]);
     rig.put(add(A));
     let (leaving, tasks): (Vec<_>, Vec<_>) = (0..width).map(|_| waiter(&rig, B)).unzip();
@@ -62,7 +62,7 @@ race!(a_cancelled_producer_passes_its_call_on, ["passed on", "left first"], |wid
     if tasks[0].is_woken() { "passed on" } else { "left first" }.into()
 });
 
-race!(a_newcomer_never_takes_the_slot_of_one_that_waits, ["before", "after"], |_| {
+race!(a_newcomer_never_takes_the_slot_of_one_that_waits, uncollected, ["before", "after"], |_| {
     let rig = Rig::with(|queue| queue.capacity(1)).knowing(&[A, B]);
     rig.put(add(A));
     let (mut first, task) = waiter(&rig, B);

@@ -43,7 +43,7 @@ race!(a_timer_fires_or_is_moved, ["Queued: a a", "Coalesced: a"], |_| {
     format!("{answer:?}: {}", trace(&rig.settle()))
 });
 
-race!(the_earliest_of_racing_timers_wins, ["Queued", "Coalesced"], |width| {
+race!(the_earliest_of_racing_timers_wins, costly, ["Queued", "Coalesced"], |width| {
     let rig = Rig::new().knowing(&[A]);
     let answers = rig.threads(width + 1, |rig, number| set(rig, A, 2 + number)).join();
     rig.advance(1);
@@ -69,7 +69,7 @@ race!(a_timer_set_while_the_wheel_turns_is_not_missed, ["with the first", "later
     if fired == 1 { "later" } else { "with the first" }.into()
 });
 
-race!(a_firing_timer_wakes_a_worker, ["ready", "waited"], |width| {
+race!(a_firing_timer_wakes_a_worker, costly uncollected, ["ready", "waited"], |width| {
     let rig = Rig::new();
     for key in [A, B, C, D].into_iter().take(width as usize) {
         set(&rig, key, 1);

@@ -15,7 +15,7 @@ pub(super) fn sleeper(
     (receiver, task)
 }
 
-race!(an_add_wakes_a_worker_that_is_falling_asleep, ["ready", "waited"], |width| {
+race!(an_add_wakes_a_worker_that_is_falling_asleep, uncollected, ["ready", "waited"], |width| {
     let rig = Rig::new().knowing(&[A]);
     let workers = rig.threads(width, |rig, _| rig.work_or_wait());
     let adds = rig.threads(width, |rig, number| rig.put(add([A, B, C, D][number as usize])));
@@ -25,7 +25,7 @@ race!(an_add_wakes_a_worker_that_is_falling_asleep, ["ready", "waited"], |width|
     outcome.into()
 });
 
-race!(a_finish_wakes_a_worker_for_the_keys_next_item, ["ready", "waited"], |width| {
+race!(a_finish_wakes_a_worker_for_the_keys_next_item, uncollected, ["ready", "waited"], |width| {
     let rig = Rig::new();
     for load in 0..=width {
         rig.put(add(A).event(load));
@@ -38,7 +38,7 @@ race!(a_finish_wakes_a_worker_for_the_keys_next_item, ["ready", "waited"], |widt
     outcome.into()
 });
 
-race!(two_adds_wake_two_sleepers, costly, ["a b", "b a"], |width| {
+race!(two_adds_wake_two_sleepers, costly uncollected, ["a b", "b a"], |width| {
     let rig = Rig::new().knowing(&[A, B]);
     let (receivers, tasks): (Vec<_>, Vec<_>) = (0..2 * width).map(|_| sleeper(&rig)).unzip();
     rig.threads(2 * width, |rig, number| rig.put(add([A, B, C, D][number as usize % 4]))).join();
@@ -48,20 +48,26 @@ race!(two_adds_wake_two_sleepers, costly, ["a b", "b a"], |width| {
     trace(&rig.settle())
 });
 
-race!(a_cancelled_receiver_passes_its_wake_up_on, ["passed on", "left first"], |width| {
-    let rig = Rig::new();
-    let (receivers, tasks): (Vec<_>, Vec<_>) = (0..width).map(|_| sleeper(&rig)).unzip();
-    let (stays, woken) = sleeper(&rig);
-    let cancels: Vec<_> = receivers.into_iter().map(|gone| rig.thread(|_| drop(gone))).collect();
-    rig.thread(|rig| rig.put(add(A))).join();
-    cancels.into_iter().for_each(|cancel| _ = cancel.join());
-    assert!(woken.is_woken(), "the receiver that stayed was not woken");
-    drop(stays);
-    rig.settle();
-    if tasks[0].is_woken() { "passed on" } else { "left first" }.into()
-});
+race!(
+    a_cancelled_receiver_passes_its_wake_up_on,
+    uncollected,
+    ["passed on", "left first"],
+    |width| {
+        let rig = Rig::new();
+        let (receivers, tasks): (Vec<_>, Vec<_>) = (0..width).map(|_| sleeper(&rig)).unzip();
+        let (stays, woken) = sleeper(&rig);
+        let cancels: Vec<_> =
+            receivers.into_iter().map(|gone| rig.thread(|_| drop(gone))).collect();
+        rig.thread(|rig| rig.put(add(A))).join();
+        cancels.into_iter().for_each(|cancel| _ = cancel.join());
+        assert!(woken.is_woken(), "the receiver that stayed was not woken");
+        drop(stays);
+        rig.settle();
+        if tasks[0].is_woken() { "passed on" } else { "left first" }.into()
+    }
+);
 
-race!(a_receiver_that_is_pending_is_woken, ["ready", "woken"], |width| {
+race!(a_receiver_that_is_pending_is_woken, uncollected, ["ready", "woken"], |width| {
     let rig = Rig::new().knowing(&[A]);
     let added = rig.threads(width, |rig, _| rig.put(add(A)));
     let (queue, task) = (rig.queue.clone(), Task::default());
@@ -92,20 +98,24 @@ race!(a_receiver_that_changes_its_waker_is_woken, ["ready", "woken"], |width| {
     if ready { "ready" } else { "woken" }.into()
 });
 
-race!(a_sleeper_is_woken_while_the_dead_are_weeded_out, ["before", "after"], |width| {
-    let rig = Rig::new().knowing(&[A]);
-    let (stays, task) = sleeper(&rig);
-    drop(sleeper(&rig));
-    // With these gone too, the dead outnumber the living.
-    let leaving: Vec<_> = (0..width).map(|_| sleeper(&rig).0).collect();
-    let cancels = rig.thread(|rig| {
-        drop(leaving);
-        rig.queue.len()
-    });
-    rig.thread(|rig| rig.put(add(A))).join();
-    let pending = cancels.first();
-    assert!(task.is_woken(), "the receiver that stayed was not woken");
-    drop(stays);
-    rig.settle();
-    if pending == 0 { "before" } else { "after" }.into()
-});
+race!(
+    a_sleeper_is_woken_while_the_dead_are_weeded_out,
+    costly uncollected, ["before", "after"],
+    |width| {
+        let rig = Rig::new().knowing(&[A]);
+        let (stays, task) = sleeper(&rig);
+        drop(sleeper(&rig));
+        // With these gone too, the dead outnumber the living.
+        let leaving: Vec<_> = (0..width).map(|_| sleeper(&rig).0).collect();
+        let cancels = rig.thread(|rig| {
+            drop(leaving);
+            rig.queue.len()
+        });
+        rig.thread(|rig| rig.put(add(A))).join();
+        let pending = cancels.first();
+        assert!(task.is_woken(), "the receiver that stayed was not woken");
+        drop(stays);
+        rig.settle();
+        if pending == 0 { "before" } else { "after" }.into()
+    }
+);

@@ -32,20 +32,29 @@ pub const SECOND: Duration = Duration::from_secs(1);
 /// Declares a race as a test. The body gets a width, which is the number of threads in some of its
 /// roles, and returns its outcome. At width 1, the outcomes must be exactly those listed.
 ///
-/// loom gives a race that is marked `costly` one preemption fewer.
+/// Before the outcomes come any [`Marks`], such as `costly uncollected`.
 macro_rules! race {
     ($name:ident, $outcomes:expr, $body:expr) => {
-        race!(@test $name, false, $outcomes, $body);
+        race!($name, , $outcomes, $body);
     };
-    ($name:ident, costly, $outcomes:expr, $body:expr) => {
-        race!(@test $name, true, $outcomes, $body);
-    };
-    (@test $name:ident, $costly:expr, $outcomes:expr, $body:expr) => {
+    ($name:ident, $($mark:ident)*, $outcomes:expr, $body:expr) => {
         #[test]
+        #[allow(clippy::needless_update, reason = "a race may have every mark")]
         fn $name() {
-            $crate::rig::checker::explore(stringify!($name), $costly, &$outcomes, $body);
+            let marks = $crate::rig::Marks { $($mark: true,)* ..Default::default() };
+            $crate::rig::checker::explore(stringify!($name), marks, &$outcomes, $body);
         }
     };
+}
+
+/// How loom narrows its search of a race with too many schedules. shuttle ignores them.
+#[derive(Default)]
+#[cfg_attr(shuttle, expect(dead_code))]
+pub struct Marks {
+    /// It gets one preemption fewer.
+    pub costly: bool,
+    /// It frees no retired memory before the queue is dropped.
+    pub uncollected: bool,
 }
 
 fn assert_outcomes(reached: &BTreeSet<String>, expected: &[&str]) {

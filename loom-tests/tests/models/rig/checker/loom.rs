@@ -32,8 +32,9 @@ pub fn spawn<T: Send + 'static>(body: Box<dyn FnOnce() -> T + Send>) -> JoinHand
     thread::Builder::new().stack_size(STACK).spawn(body).expect("loom starts threads")
 }
 
-pub fn explore(name: &str, costly: bool, expected: &[&str], race: fn(u32) -> String) {
-    let preemptions = setting("KEYQ_PREEMPTIONS").unwrap_or(2).saturating_sub(costly.into());
+pub fn explore(name: &str, marks: super::Marks, expected: &[&str], race: fn(u32) -> String) {
+    let preemptions = setting("KEYQ_PREEMPTIONS").unwrap_or(2).saturating_sub(marks.costly.into());
+    keyq::UNCOLLECTED.set(marks.uncollected);
     checking(format!("{name}, under loom with {preemptions} preemptions"));
     let mut search = loom::model::Builder::new();
     search.preemption_bound = Some(preemptions as usize);

@@ -105,7 +105,7 @@ impl Scheduler for Stretches {
     }
 }
 
-pub fn explore(name: &str, _costly: bool, expected: &[&str], race: fn(u32) -> String) {
+pub fn explore(name: &str, _: super::Marks, expected: &[&str], race: fn(u32) -> String) {
     const SCHEDULES: u64 = 1000;
     let first = setting("KEYQ_SEED").unwrap_or(0);
     let schedules = setting("KEYQ_SCHEDULES").unwrap_or(SCHEDULES);
