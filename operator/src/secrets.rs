@@ -35,6 +35,7 @@ struct Known {
     /// Secrets, which are decoded only if there is a message to search.
     objects: Vec<Object>,
     values: Vec<String>,
+    are_copied_out: bool,
 }
 
 impl Secrets {
@@ -58,6 +59,16 @@ impl Secrets {
             Json::Object(fields) => fields.values().for_each(|field| self.note(field)),
             _ => {}
         }
+    }
+
+    /// Notes that a child which is no Secret holds one of the values.
+    pub fn note_copy(&self) {
+        self.known().are_copied_out = true;
+    }
+
+    /// Whether a value may come back through any child.
+    pub fn are_copied_out(&self) -> bool {
+        self.known().are_copied_out
     }
 
     /// `message` without any noted value, in base64 or plain, in upper or lower case.

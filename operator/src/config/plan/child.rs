@@ -171,6 +171,11 @@ impl Child {
         self.manifest.any(|template| test(template.uses())) || self.conditions.mentions(test)
     }
 
+    /// Whether it is no Secret, and holds a value of one.
+    pub fn copies_secret_out(&self) -> bool {
+        !self.kind.is_secret() && self.manifest.any(|template| template.uses().copies_secret())
+    }
+
     pub(super) fn reads_managed_fields(&self) -> bool {
         self.manifest.any(Template::reads_managed_fields)
             || self.conditions.iter().any(Condition::reads_managed_fields)

@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use super::holds::holds;
 use crate::config::conditions::{Conditions, OR, WHEN};
 use crate::expr::{How, Input, Read, Scope, Template, Uses};
+use crate::secrets::HIDDEN;
 use crate::yaml::{Entry, Shape, Type, field};
 
 pub(crate) static STATUS: Shape = Shape::new(
@@ -124,7 +125,7 @@ impl StatusField {
         }
         let (value, uses) = (self.value.publish(input)?, self.value.uses());
         // A number or a boolean cannot say that it is hidden, so it is left out.
-        if uses.copies_secret() && self.kind != "string" {
+        if self.kind != "string" && (uses.copies_secret() || value.text() == HIDDEN) {
             return Ok(None);
         }
         cast(self.kind, &value).map(Some).map_err(|why| uses.discreet(why))

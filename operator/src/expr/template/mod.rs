@@ -22,7 +22,7 @@ use super::calendar::Calendar;
 use super::reads::{How, Reads};
 use super::value::Value;
 use super::{Enrich, Input, Scope};
-use crate::secrets::{HIDDEN, without_values};
+use crate::secrets::{HIDDEN, Secrets, without_values};
 
 /// Text with `{{ actions }}` in it, compiled. Plain text is a template too.
 #[derive(Clone, Debug, Default)]
@@ -78,10 +78,14 @@ impl Template {
     pub fn publish<'a>(&'a self, input: &'a Input<'a>) -> Result<Value<'a>, String> {
         let value = self.evaluate(input)?;
         let quotes_events = self.uses.enrich.iter().any(|(what, _)| *what == Enrich::Events);
-        Ok(match (value, input.secrets) {
-            (value, _) if self.uses.copies_secret() && !value.is_blank() => HIDDEN.into(),
-            (Value::Text(text), Some(secrets)) if quotes_events => secrets.hide(&text).into(),
-            (value, _) => value,
+        let may_quote = |secrets: &&Secrets| {
+            matches!(value.type_name(), "string" | "list" | "map")
+                && (quotes_events || self.uses.children && secrets.are_copied_out())
+        };
+        Ok(match input.secrets.filter(may_quote) {
+            _ if self.uses.copies_secret() && !value.is_blank() => HIDDEN.into(),
+            Some(secrets) => secrets.hide(&value.text()).into(),
+            None => value,
         })
     }
 

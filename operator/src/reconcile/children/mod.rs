@@ -135,6 +135,8 @@ impl<'a> Children<'a> {
         let Some(mut manifest) = rendered.map_err(failed)? else { return Ok(None) };
         if declared.kind.is_secret() {
             self.secrets.note(&manifest["data"]);
+        } else if declared.copies_secret_out() {
+            self.secrets.note_copy();
         }
         if self.owner.is_last_generation() {
             let place = &declared.place;

@@ -113,6 +113,24 @@ async fn a_secret_childs_values_reach_no_status_and_no_refusal_or_warning_of_the
 }
 
 #[tokio::test]
+async fn a_value_that_a_child_has_copied_does_not_come_back_into_the_status() {
+    let Some(mut world) = World::new().await else { return };
+    world.run(
+        "operatorBox: {onReconcile: {secrets: [{data: {password: '{{ .spec.password }}'}}],
+            configMaps: [{data: {copy: '{{ .children.secret.data.password }}', plain: text}}]},
+            status: {fields: [{path: copy, value: '{{ .children.configMap.data.copy }}'},
+                {path: all, value: '{{ .children.configMap.data }}'},
+                {path: plain, value: '{{ .children.configMap.data.plain }}'}]}}",
+    );
+    world.owners.put("a", json!({"spec": {"password": "Open_Sesame_"}})).await;
+    let status = world.ready("a", "Reconciled").await["status"].take();
+    let shown = ["copy", "all", "plain"].map(|field| status[field].as_str().unwrap());
+    assert_eq!(shown, ["[hidden]", r#"{"copy":"[hidden]","plain":"text"}"#, "text"]);
+    let map = present(&world.maps(), "a-configmap").await;
+    assert_eq!(map["data"]["copy"], base64("Open_Sesame_"));
+}
+
+#[tokio::test]
 async fn a_watched_secrets_values_are_hidden_when_captured_or_quoted_by_a_hook() {
     let Some(mut world) = World::new().await else { return };
     let watch = format!(
