@@ -66,8 +66,16 @@ pub(super) fn invalid_fields(status: &Status) -> impl Iterator<Item = (&str, &st
 }
 
 pub(super) fn is_immutable(status: &Status) -> bool {
-    let words =
-        ["immutable", "updates to statefulset spec", "pod updates may not", "may not change"];
+    let words = [
+        "immutable",
+        "updates to statefulset spec",
+        "updates to parameters",
+        "updates to provisioner",
+        "updates to reclaimPolicy",
+        "may not change",
+        "may not be changed",
+        "cannot change",
+    ];
     invalid_fields(status).any(|(_, why)| words.iter().any(|word| why.contains(word)))
 }
 

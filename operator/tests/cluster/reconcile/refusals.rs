@@ -97,6 +97,21 @@ async fn a_refusal_starts_with_the_servers_cause_and_ends_with_what_to_do() {
 }
 
 #[tokio::test]
+async fn a_field_that_the_server_calls_fixed_in_other_words_gets_the_same_advice() {
+    let Some(mut world) = World::new().await else { return };
+    world.run(
+        "operatorBox: {onReconcile: {custom: [{apiVersion: rbac.authorization.k8s.io/v1,
+            kind: RoleBinding, roleRef: {kind: Role, name: '{{ .spec.role }}'}}]}}",
+    );
+    world.owners.put("a", json!({"spec": {"role": "one"}})).await;
+    world.ready("a", "Reconciled").await;
+    world.owners.edit("a", json!({"spec": {"role": "two"}})).await;
+    let owner = world.ready("a", "Rejected").await;
+    let message = ready(&owner)["message"].as_str().unwrap();
+    assert!(message.starts_with("roleRef: ") && message.ends_with("to make anew"), "{message}");
+}
+
+#[tokio::test]
 async fn restored_children_are_adopted_once_the_controller_says_so_and_no_others_are() {
     let Some(mut world) = World::new().await else { return };
     let children =
