@@ -6,7 +6,7 @@ use super::controller::Controller;
 use super::gates::{Gate, PreReconcile};
 use super::operator_box::OperatorBox;
 use super::plan::{Child, Emit};
-use super::watches::Watch;
+use super::watches::{KeyFrom, Watch};
 use crate::expr::{Condition, Uses};
 use crate::yaml::diagnostic::Report;
 
@@ -55,6 +55,16 @@ pub(super) fn give(controller: &Controller, report: &Report) {
         }
     }
 
+    for watch in controller.watches.iter().filter(|watch| is_about_others(controller, watch)) {
+        let primary = &controller.selection.kind.name;
+        report
+            .warn(
+                watch.place,
+                format_args!("this wakes nothing: its Events are about no {primary}"),
+            )
+            .help("with `keyFrom.regarding`, leave `regarding.kind` out");
+    }
+
     for watch in controller.watches.iter().filter(|watch| watch.key_from.is_none()) {
         if controller.is_ever_event_aware() {
             let (watched, primary) = (&watch.selection.kind.name, &controller.selection.kind.name);
@@ -69,6 +79,15 @@ pub(super) fn give(controller: &Controller, report: &Report) {
                 .help("add `keyFrom`, or narrow the watch with `name` or an `enqueueGate`");
         }
     }
+}
+
+/// Whether an entry wakes what its Events are about, and asks for those about another kind.
+fn is_about_others(controller: &Controller, watch: &Watch) -> bool {
+    let is_other = |(path, kind): &(String, String)| {
+        path == "regarding.kind" && *kind != controller.selection.kind.name
+    };
+    matches!(watch.key_from, Some(KeyFrom::Regarding))
+        && watch.events.iter().flatten().any(is_other)
 }
 
 /// Whether an entry of `observe.events` is sure to match what `emit` makes.

@@ -206,7 +206,8 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     let target_blocks: Vec<_> = target_boxes(&block).collect();
     let (selection, schema) = selection::read(&block, shared.folder);
     let scope = Scope::new(&shared.notes);
-    let watches = watches::read(&blocks, &gates::declared_in(&blocks), &scope);
+    let mut watches = watches::read(&blocks, &gates::declared_in(&blocks), &scope);
+    watches.iter_mut().for_each(|watch| watch.narrow_to(&selection));
 
     let mut subject =
         Subject { schema, ..Subject::of(&selection.kind.group, &selection.kind.name) };

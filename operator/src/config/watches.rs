@@ -112,6 +112,20 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
+    /// Under `keyFrom.regarding`, leaves out the Events that cannot be about one of `primaries`.
+    pub(super) fn narrow_to(&mut self, primaries: &Selection) {
+        let (Some(KeyFrom::Regarding), Some(matched)) = (&self.key_from, &mut self.events) else {
+            return;
+        };
+        if matched.iter().all(|(path, _)| path != "regarding.kind") {
+            matched.push(("regarding.kind".into(), primaries.kind.name.clone()));
+        }
+        // An Event is recorded in the namespace of the object that it is about.
+        if self.selection.namespace.is_none() {
+            self.selection.namespace.clone_from(&primaries.namespace);
+        }
+    }
+
     /// Its selection, with as much of the match on Events as the API server can do itself.
     pub(crate) fn asked_for(&self) -> Selection {
         let selectable = |(path, value): &(String, String)| {

@@ -212,6 +212,9 @@ async fn an_observed_event_wakes_the_object_that_it_is_about_and_brings_its_fact
     let heard = ["fire", "flood"].map(|it| format!("b Normal Heard: watchman: {it}"));
     assert_eq!(shop.emitted(2).await, heard);
     assert_eq!(runs(&operator, "reconciled").await, 5.0);
+    let reads = shop.proxy.calls(|call| !call.is_write() && call.names("events"));
+    let is_narrow = |call: &Call| call.uri.to_string().contains("involvedObject.kind%3DWeb");
+    assert!(!reads.is_empty() && reads.iter().all(is_narrow));
 }
 
 #[tokio::test]

@@ -102,6 +102,20 @@ fn a_mistake_in_an_entry_is_a_warning_that_switches_only_that_entry_off() {
 }
 
 #[test]
+fn orkestras_on_emits_after_a_success_and_says_that_it_will_not_after_a_failure() {
+    let config = |on| boxed(&format!("emit: {{events: {{E: {{message: m, on: {on}}}}}}}"));
+    assert_eq!(check(config("[success]")).ok().stderr, "");
+    for on in ["[always]", "[success, failure]"] {
+        check(config(on)).ok().says(&["warning", "only after a run that succeeds"]);
+    }
+    for on in ["[success]", "[always]", "[success, failure]"] {
+        assert_eq!(emitted(&config(on), &steps("p"), ""), ["E: m"]);
+    }
+    check(config("[failure]")).ok().says(&["warning", "a run that fails", "not emitted"]);
+    assert!(emitted(&config("[failure]"), &steps("p"), "").is_empty());
+}
+
+#[test]
 fn regarding_wakes_the_primary_that_an_event_is_about_and_no_other() {
     let mut tape = Tape::new().add("a").add("b");
     for (name, about) in [
@@ -114,6 +128,14 @@ fn regarding_wakes_the_primary_that_an_event_is_about_and_no_other() {
     }
     let woken = ["reconciled a create", "reconciled b create", "reconciled a watch"];
     assert_eq!(play(&observing("", ""), &tape, ""), woken);
+}
+
+#[test]
+fn regarding_needs_only_the_events_in_the_controllers_namespace() {
+    let config = observing("", "") + "      namespace: shop";
+    let roles = keyq("rbac config.yaml", &config, "").ok().stdout;
+    assert!(roles.contains("\"events\"") && !roles.contains("ClusterRole"), "{roles}");
+    check(observing("regarding: {kind: Pod}", "")).ok().says(&["warning", "about no Web"]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::yaml::diagnostic::Place;
 use crate::yaml::{Entry, Shape, Type, field};
 
 const TYPES: &[&str] = &["Normal", "Warning"];
+const OUTCOMES: &[&str] = &["success", "always", "failure"];
 /// The API server's own limits on an Event.
 const LONGEST_REASON: usize = 128;
 const LONGEST_MESSAGE: usize = 1024;
@@ -19,6 +20,7 @@ pub(crate) static EMITTED: Shape = Shape::new(
         field("type", Type::OneOf(TYPES), "Default Normal."),
         field("reason", Type::Text, "One word, or a template. By default this entry's name."),
         field("message", Type::Scalar, "Text or a template.").required(),
+        field("on", Type::List(&Type::OneOf(OUTCOMES)), "Only a run that succeeds emits."),
         WHEN,
         OR,
     ],
@@ -43,6 +45,20 @@ pub(super) fn read_all(events: Entry, scope: &Scope) -> Arc<[Emit]> {
     entries.into_iter().filter_map(read).collect()
 }
 
+/// Orkestra's `on`. keyq reports a run that fails with a Warning Event of its own.
+fn check_outcomes(on: Entry) {
+    const HELP: &str = "keyq reports a failure in a Warning Event of its own";
+    let named: Vec<_> =
+        on.list().into_iter().filter_map(|item| Some(OUTCOMES[item.one_of(OUTCOMES)?])).collect();
+    if named.iter().all(|outcome| *outcome == "success") {
+        return;
+    }
+    match named.iter().all(|outcome| *outcome == "failure") {
+        true => on.error("a run that fails emits no entry").help(HELP),
+        false => on.warn("this is emitted only after a run that succeeds").help(HELP),
+    }
+}
+
 impl Emit {
     fn read(entry: Entry, scope: &Scope) -> Option<Self> {
         let block = entry.block(&EMITTED)?;
@@ -53,6 +69,7 @@ impl Emit {
             Some(template)
         };
         let kind = block.get("type").map_or(Some(0), |kind| kind.one_of(TYPES));
+        block.get("on").into_iter().for_each(check_outcomes);
         let (reason, message) = (template("reason"), template("message"));
         Some(Self {
             name: entry.name().into(),
