@@ -216,7 +216,7 @@ pub(super) fn read(entry: Entry<'_>, shared: &Shared<'_>) -> Option<Controller> 
     }
     for watch in &watches {
         let named = || watch.gate.iter().flat_map(Gate::named);
-        subject.has_watch_gates |= named().next().is_some();
+        subject.watch_sentinels.extend(named().cloned());
         subject
             .secret_sentinels
             .extend(named().filter(|_| watch.selection.kind.is_secret()).cloned());

@@ -107,10 +107,12 @@ impl PreReconcile {
         let block = entry.block(&PRE_RECONCILE)?;
         let sentinels = block.get("sentinels").map(declarations).unwrap_or_default();
         // One that a watch's gate names is compared on the watched kind.
-        let items = block.get("sentinels").filter(|_| !scope.subject().has_watch_gates);
-        for changed in
-            items.into_iter().flat_map(Entry::list).filter_map(|item| item.child("changed"))
-        {
+        let is_own = |item: &Entry| {
+            let name = item.child("name").and_then(Entry::scalar).unwrap_or_default();
+            !scope.subject().watch_sentinels.contains(name)
+        };
+        let items = block.get("sentinels").into_iter().flat_map(Entry::list).filter(is_own);
+        for changed in items.filter_map(|item| item.child("changed")) {
             if let Some(path) = changed.scalar().and_then(|text| Path::parse(text).ok()) {
                 scope.review_path(&Read::new(path.segments(), How::Test), changed);
                 if let ["metadata", key] = path.segments().collect::<Vec<_>>()[..]

@@ -56,6 +56,11 @@ impl Observed {
         }
     }
 
+    /// Whether `read`, which is under `.events`, is of one of the entries.
+    pub fn has(&self, read: &Read) -> bool {
+        read.key(1).is_some_and(|name| self.names.contains(name))
+    }
+
     /// The first key of `read` that leads nowhere, and those that could stand there.
     pub(super) fn stray(&self, read: &Read) -> Option<(usize, Vec<&str>)> {
         let fields = FIELDS.map(|[field, _]| field);

@@ -156,7 +156,7 @@ impl Scope {
 
     pub fn review_sentinel(&self, name: &str, at: Entry) {
         // A watch's event brings the sentinels of another kind along.
-        let is_brought = name == "generationChanged" && self.subject.has_watch_gates;
+        let is_brought = name == "generationChanged" && !self.subject.watch_sentinels.is_empty();
         if let Some(why) = self.subject.why_never(name).filter(|_| !is_brought) {
             at.warn(format_args!("`{name}` is never true: {why}")).help(
                 "declare a sentinel on the field that matters, as `{name: NAME, changed: PATH}`",

@@ -33,8 +33,8 @@ pub(crate) struct Subject {
     pub secret_children: BTreeSet<String>,
     /// The sentinels that a watch on Secrets computes.
     pub secret_sentinels: BTreeSet<String>,
-    /// Whether events of other kinds arrive with sentinels of their own.
-    pub has_watch_gates: bool,
+    /// The sentinels that watches compute, on objects of other kinds.
+    pub watch_sentinels: BTreeSet<String>,
     pub observed: Observed,
     /// Set once anything has been compiled that reads more than the object's metadata.
     pub body_is_read: AtomicBool,
@@ -93,7 +93,7 @@ impl Subject {
         }
         let described = self.schema["properties"].get(first).is_some();
         match first {
-            ANY | CAPTURED | "apiVersion" | "kind" | "event" | "_pods" => None,
+            ANY | CAPTURED | "apiVersion" | "kind" | "_pods" | "_warnings" => None,
             "events" => {
                 let (at, known) = self.observed.stray(read).filter(|_| !described)?;
                 let why = if at == 1 {
@@ -103,25 +103,30 @@ impl Subject {
                 };
                 Some(lacks(read, at, why, known.into_iter()))
             }
-            "metadata" => {
-                let (key, known) = (read.key(1)?, METADATA.split_whitespace());
-                (key != ANY && known.clone().all(|field| field != key))
-                    .then(|| lacks(read, 1, "metadata has no such field", known))
-            }
+            "metadata" => beyond_metadata(read),
             _ if !described && ORKESTRA.split(' ').any(|name| name == first) => Some((
                 format!("`.{first}` is Orkestra's, and keyq gives it no value"),
                 "read a field of the object, or use a Rust hook".into(),
             )),
             _ if is_closed(&self.schema) || described => self.beyond_schema(read),
+            _ if METADATA.split_whitespace().any(|field| field == first) => Some((
+                format!("`.{first}` never has a value: it stands under `metadata`"),
+                format!("did you mean `metadata.{first}`?"),
+            )),
             _ => {
-                let (known, certain) = match self.core_kind() {
-                    "Secret" => ("data type immutable metadata", true),
-                    "ConfigMap" => ("data binaryData immutable metadata", true),
+                let (known, certain) = match (&*self.group, &*self.kind) {
+                    ("", "Secret") => ("data type immutable metadata", true),
+                    ("", "ConfigMap") => ("data binaryData immutable metadata", true),
+                    ("", "Pod" | "Service" | "Node" | "Namespace" | "PersistentVolumeClaim")
+                    | ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet")
+                    | ("batch", _) => ("spec status metadata", true),
                     _ => ("spec status metadata", false),
                 };
                 let near = nearest(first, known.split(' '));
-                // `state` and `specs` may well be fields. `Spec` and `sepc` are slips.
-                let slip = near.is_some_and(|near| near.len() == first.len());
+                // `state` and `specs` may well be fields. `Spec` and `sepc` are slips, as are
+                // Helm's `Values` and JSONPath's `$`.
+                let slip = near.is_some_and(|near| near.len() == first.len())
+                    || first.starts_with(|c: char| c.is_ascii_uppercase() || "${".contains(c));
                 (near != Some(first) && (certain || slip)).then(|| {
                     lacks(read, 0, &format!("a {} has no such field", self.kind), known.split(' '))
                 })
@@ -147,6 +152,25 @@ impl Subject {
         }
         None
     }
+}
+
+/// The server fixes the fields of `metadata`, and how deep each goes.
+fn beyond_metadata(read: &Read) -> Option<Doubt> {
+    let (depth, help) = match read.key(1)? {
+        ANY | "ownerReferences" | "managedFields" => return None,
+        "labels" | "annotations" => {
+            (3, "for a key with dots, write `\\.` in a path, and use `index` in a template")
+        }
+        "finalizers" => (3, "end the path there"),
+        key if METADATA.split_whitespace().any(|field| field == key) => (2, "end the path there"),
+        _ => {
+            return Some(lacks(read, 1, "metadata has no such field", METADATA.split_whitespace()));
+        }
+    };
+    read.key(depth).filter(|key| *key != ANY)?;
+    let [whole, end] = [&read.keys[..], &read.keys[..depth]].map(|keys| keys.join("."));
+    let (whole, end) = (excerpt(&whole), excerpt(&end));
+    Some((format!("`.{whole}` never has a value: `.{end}` has no fields"), help.into()))
 }
 
 fn is_closed(schema: &Json) -> bool {

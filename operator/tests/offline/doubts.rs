@@ -47,6 +47,11 @@ fn a_path_or_a_default_that_can_never_work_is_a_warning_wherever_it_stands() {
         ("{{ index . \"metadata\" \"Name\" }}", "did you mean `name`?"),
         ("{{ .children.deploymnet }}", "did you mean `deployment`?"),
         ("{{ .children.deployment.Status.replicas }}", "did you mean `status`?"),
+        ("{{ .name }}", "did you mean `metadata.name`?"),
+        ("{{ .children.deployment.labels.a }}", "did you mean `metadata.labels`?"),
+        ("{{ .metadata.name.first }}", "`.metadata.name` has no fields"),
+        ("{{ .metadata.labels.example.com }}", "use `index`"),
+        ("{{ .Values.image }}", "`.Values` never has a value"),
         ("{{ .children.job.status }}", "no such child is declared"),
         ("{{ default .spec.n 1 }}", "always gives 1"),
         ("{{ \"a\" | default .spec.n }}", "always gives \"a\""),
@@ -57,6 +62,7 @@ fn a_path_or_a_default_that_can_never_work_is_a_warning_wherever_it_stands() {
         "{{ default 1 .spec.n }}{{ .spec.n | default 1 }}{{ .state }}{{ .data.metrics }}",
         "{{ range .spec.all }}{{ .metrics }}{{ .Spec }}{{ end }}",
         "{{ range .children.deployments }}{{ .status.replicas }}{{ end }}",
+        "{{ index .metadata.labels \"example.com/a\" }}{{ .metadata.ownerReferences.0.name }}",
     ] {
         everywhere(fine).iter().for_each(|config| quiet(config));
     }
@@ -67,6 +73,10 @@ fn a_path_or_a_default_that_can_never_work_is_a_warning_wherever_it_stands() {
     };
     warned(&gate("metrics.depth"), &["Orkestra's"]);
     warned(&of_kind("ConfigMap", &gate("spec.a")), &["a ConfigMap has no such field"]);
+    warned(&of_kind("Deployment", &gate("replicas")), &["a Deployment has no such field"]);
+    warned(&gate("$.spec.a"), &["`.$` never has a value"]);
+    warned(&gate("metadata.labels.app.kubernetes.io/name"), &["write `\\.` in a path"]);
+    quiet(&gate(r"metadata.labels.app\.kubernetes\.io/name"));
     let note = "notes: [{name: n, expression: '{{ .Spec }}'}]\n";
     warned(&(gate("'{{ n }}'") + note), &["did you mean `spec`?"]);
 }
@@ -113,6 +123,14 @@ fn a_test_that_is_never_true_is_a_warning() {
         &pre("{name: a, changed: spec.a, to: '{{ .b }}'}", "{sentinels: [a]}"),
         &["no template"],
     );
+    let beside_a_watch = |named| {
+        boxed(&format!(
+            "preReconcile: {{sentinels: [{{name: a, changed: Data.a}}]}}, observe: {{watch: [{{apiVersion: a.example/v1, \
+             kind: Other, enqueueGate: {{sentinels: [{named}]}}}}]}}"
+        ))
+    };
+    warned(&beside_a_watch("labelsChanged"), &["`.Data` never has a value"]);
+    quiet(&beside_a_watch("a"));
     let on_generation = pre("generationChanged", "{sentinels: [generationChanged]}");
     warned(&of_kind("ConfigMap", &on_generation), &["a ConfigMap has no generation"]);
     quiet(&of_kind("Deployment", &on_generation));
@@ -135,6 +153,11 @@ fn a_captured_value_that_the_next_run_would_undo_is_a_warning() {
         ("onReconcile: {configMaps: [{data: {a: '{{ s.to }}'}}]}", "the next run overwrites"),
         ("onDelete: {configMaps: [{data: {a: '{{ s.to }}'}}]}", "blank in this child"),
         ("status: {fields: [{path: a, value: '{{ s.to }}'}]}", "blanks this field"),
+        ("status: {fields: [{path: a, value: '{{ s }}'}]}", "overwrites this field"),
+        (
+            "observe: {events: {e: {reason: R}}}, status: {fields: [{path: a, value: '{{ .events.e.reason }}'}]}",
+            "no observed Event",
+        ),
     ] {
         warned(&with(members), &[fate, "`emit.events`"]);
     }

@@ -104,11 +104,8 @@ impl StatusField {
         let value = written.parse(|source| {
             let template = Template::compile(source, scope)?;
             scope.review_public(template.uses(), written);
-            if let Some(name) = template.uses().captures.first().filter(|_| conditions.is_empty()) {
-                (written.warn(format_args!("the next run has no captured `{name}`, and blanks this field")))
-                    .help(format_args!(
-                        "write it only `when` \"{{{{ {name} }}}}\" is true, or record the change with `emit.events`"
-                    ));
+            if conditions.is_empty() {
+                warn_of_one_event(template.uses(), scope, written);
             }
             if let Some((constant, kind)) = template.as_constant().zip(kind) {
                 cast(kind, &constant.into())?;
@@ -130,6 +127,28 @@ impl StatusField {
         }
         cast(self.kind, &value).map(Some).map_err(|why| uses.discreet(why))
     }
+}
+
+/// A field with no conditions is written in each run, and these describe one event.
+fn warn_of_one_event(uses: &Uses, scope: &Scope, at: Entry) {
+    let (fate, guard) = match (uses.captures.first(), uses.sentinels.first()) {
+        (Some(name), _) => (
+            format!("the next run has no captured `{name}`, and blanks this field"),
+            format!("\"{{{{ {name} }}}}\" is true"),
+        ),
+        (None, Some(name)) => (
+            format!("`{name}` describes one event, so the next run overwrites this field"),
+            format!("\"{{{{ {name} }}}}\" is true"),
+        ),
+        _ if uses.reads.of_events().any(|read| scope.subject().observed.has(read)) => (
+            "the next run has no observed Event, and blanks this field".into(),
+            "that value exists".into(),
+        ),
+        _ => return,
+    };
+    at.warn(fate).help(format_args!(
+        "write it only `when` {guard}, or record the change with `emit.events`"
+    ));
 }
 
 fn cast(kind: &str, value: &crate::expr::Value) -> Result<Json, String> {
