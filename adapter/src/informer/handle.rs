@@ -194,7 +194,6 @@ impl Informer {
     }
 
     /// The resource's plural, once it is known.
-    #[allow(dead_code)]
     pub(crate) fn plural(&self) -> Option<String> {
         lock(&self.0.state).endpoint.plural()
     }

@@ -72,7 +72,7 @@ pub(super) struct Sink {
     commands: mpsc::UnboundedReceiver<Command>,
     subscribers: Subscribers,
     /// A copy for the cache's hook, so that only deletions take a lock.
-    mourners: Arc<Mutex<Subscribers>>,
+    for_hook: Arc<Mutex<Subscribers>>,
     whole_only: Option<KeyTest>,
     /// The version of the latest bookmark, and that of the last event or list before it.
     bookmark: (u64, u64),
@@ -84,8 +84,8 @@ impl Sink {
         commands: mpsc::UnboundedReceiver<Command>,
         whole_only: Option<KeyTest>,
     ) -> Self {
-        let mourners = Arc::<Mutex<Subscribers>>::default();
-        let shared = mourners.clone();
+        let for_hook = Arc::<Mutex<Subscribers>>::default();
+        let shared = for_hook.clone();
         cache.on_leaving(move |last| {
             for (_, subscriber) in lock(&shared).iter() {
                 guarded(|| subscriber.leaving(last));
@@ -93,7 +93,7 @@ impl Sink {
         });
         let (store, counters) = (cache.store(), Arc::new(Counters::new()));
         let (subscribers, bookmark) = Default::default();
-        Self { cache, counters, store, commands, subscribers, mourners, whole_only, bookmark }
+        Self { cache, counters, store, commands, subscribers, for_hook, whole_only, bookmark }
     }
 
     pub fn is_synced(&self) -> bool {
@@ -250,7 +250,7 @@ impl Sink {
 
     fn edit_subscribers(&mut self, edit: impl FnOnce(&mut Subscribers)) {
         edit(&mut self.subscribers);
-        lock(&self.mourners).clone_from(&self.subscribers);
+        lock(&self.for_hook).clone_from(&self.subscribers);
     }
 }
 

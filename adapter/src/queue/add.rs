@@ -5,8 +5,8 @@ use keyq::{Added, Pressure, Priority};
 use super::{
     Arrival, Cause, End, Marks, Queue, Stall,
     behaviour::Verdict,
-    graves::State,
     item::{Payload, Uid},
+    tombstones::State,
 };
 use crate::informer::object::Object;
 
@@ -150,14 +150,14 @@ impl Queue {
     /// Keeps an object that the cache is about to lose, so that its events still find it. One of the next two follows.
     pub fn leaving(&self, last: &Object) {
         if self.settings.keep_gone {
-            self.graves.bury(last, State::Leaving, None);
+            self.tombstones.insert(last, State::Leaving, None);
         }
     }
 
     pub fn submit_delete(&self, last: &Object, mut arrival: Arrival) -> Intake {
         if self.settings.keep_gone {
             let state = if arrival.event { State::Event } else { State::Coalescing };
-            self.graves.bury(last, state, arrival.unfinished.take_if(|_| !arrival.event));
+            self.tombstones.insert(last, state, arrival.unfinished.take_if(|_| !arrival.event));
         }
         if !arrival.event {
             // The next uid starts with no backoff. An event ahead in the queue keeps its own until it ends.
@@ -170,7 +170,7 @@ impl Queue {
     pub fn skip_delete(&self, last: &Object) {
         let has_work = |state: keyq::KeyState| state.pending != 0 || state.running;
         if !(self.is_stopping() && has_work(self.state(last.key()))) {
-            self.graves.close(last.key(), Uid::of(last), State::Leaving, false);
+            self.tombstones.close(last.key(), Uid::of(last), State::Leaving, false);
         }
     }
 }

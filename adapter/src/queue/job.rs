@@ -6,9 +6,9 @@ use keyq::Sentinels;
 
 use super::{
     Cause, End, EventName, Marks, Passage, Queue, Subject, Work,
-    graves::State,
     item::{Payload, Uid},
     progress::Unfinished,
+    tombstones::State,
 };
 use crate::{gate::Gate, informer::object::Object};
 
@@ -123,7 +123,7 @@ impl<'a> Job<'a> {
             let owned = queue.owns(self.key());
             if !owned {
                 queue.forget(self.key());
-                queue.graves.sweep(self.key(), State::Coalescing);
+                queue.tombstones.sweep(self.key(), State::Coalescing);
             }
             let look = match self.is_coalescing() {
                 true => self.next_coalesced(owned, &gate_of),
@@ -207,13 +207,13 @@ impl<'a> Job<'a> {
         Look::Due(Due { object, gone, attempts: self.attempts, first, batch })
     }
 
-    /// An event's object, and whether it is gone. The store comes first: an object is in its grave before the store
+    /// An event's object, and whether it is gone. The store comes first: an object has its tombstone before the store
     /// loses it.
     #[inline]
     fn object_of_event(&self, event: &Payload) -> Result<(Object, bool), End<'static>> {
         let own = |live: &Object| event.cause != Cause::Delete && Uid::of(live) == event.uid;
         let live = self.queue.store.get(self.key()).filter(own).map(|live| (live, false));
-        let gone = || Some((self.queue.graves.find(self.key(), event.uid)?, true));
+        let gone = || Some((self.queue.tombstones.find(self.key(), event.uid)?, true));
         live.or_else(gone).ok_or(self.nothing())
     }
 
@@ -268,7 +268,7 @@ impl<'a> Job<'a> {
     pub(super) fn object_of_coalesced(&self) -> Result<(Object, bool), End<'static>> {
         let (queue, deletes) = (self.queue, self.marks.has(Cause::Delete));
         // No first list brings a deleted object back, so even a shutdown runs these.
-        if deletes && let Some(last) = queue.graves.oldest(self.key(), State::Coalescing) {
+        if deletes && let Some(last) = queue.tombstones.oldest(self.key(), State::Coalescing) {
             return Ok((last, true));
         }
         let is_asked_for = |live: &Object| {
@@ -279,7 +279,7 @@ impl<'a> Job<'a> {
         match queue.store.get(self.key()).filter(is_asked_for) {
             Some(_) if queue.is_stopping() => Err(End::ShuttingDown),
             // It was replaced after this item was handed out. The next item has the delete, and then the create.
-            Some(live) if queue.graves.precede(&live) => Err(End::Covered),
+            Some(live) if queue.tombstones.precede(&live) => Err(End::Covered),
             Some(live) => Ok((live, false)),
             None => Err(self.nothing()),
         }

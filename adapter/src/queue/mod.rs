@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! Arrival ─► add.rs ─► the core ─► job.rs ─► Due
-//!            depth.rs              graves.rs: the last states of deleted objects
+//!            depth.rs              tombstones.rs: the last states of deleted objects
 //!            behaviour.rs          owed.rs: work that a gate has shut out
 //!            stalled.rs            verdict.rs: what follows a run
 //!                                  progress.rs: how far a restart would have to go back
@@ -13,7 +13,6 @@ mod backoff;
 pub mod behaviour;
 pub mod clock;
 mod depth;
-mod graves;
 mod groups;
 mod item;
 mod job;
@@ -23,6 +22,7 @@ mod ownership;
 mod progress;
 mod settings;
 mod stalled;
+mod tombstones;
 mod verdict;
 
 use std::sync::{
@@ -45,7 +45,7 @@ pub(crate) use {
     settings::Settings,
     stalled::Stall,
 };
-use {clock::TokioClock, depth::Depth, graves::Graves, item::Payload};
+use {clock::TokioClock, depth::Depth, item::Payload, tombstones::Tombstones};
 
 use crate::{
     count::Count,
@@ -106,7 +106,7 @@ pub(crate) struct Queue {
     depth: Depth,
     /// Owed work that a gate shut out, left to each resource's next event.
     debts: Ledger<Marks>,
-    graves: Graves,
+    tombstones: Tombstones,
     stopping: AtomicBool,
     /// Keeps a deferral from crossing a shutdown, after which the core would give the item up.
     closing: Mutex<()>,
@@ -124,9 +124,9 @@ impl Queue {
         let core = settings.core(clock.clone(), &store, evaluator.frozen_at.is_some())?;
         let gvk = keyq::Gvk::new(source.group(), source.version(), source.kind_name());
         let depth = Depth::new(settings.max_depth, settings.behaviour.clone().unwrap_or_default());
-        let (counts, debts, graves, stopping, closing) = Default::default();
+        let (counts, debts, tombstones, stopping, closing) = Default::default();
         #[rustfmt::skip]
-        let queue = Self { counts, core, gvk, clock, store, evaluator, settings, depth, debts, graves, stopping, closing, report };
+        let queue = Self { counts, core, gvk, clock, store, evaluator, settings, depth, debts, tombstones, stopping, closing, report };
         Ok(queue)
     }
 

@@ -65,9 +65,9 @@ fn an_object_without_work_that_is_deleted_after_a_shutdown_is_not_kept() {
     let last = object("web", "1");
     queue.shutdown();
     queue.leaving(&last);
-    assert!(!queue.graves.is_empty());
+    assert!(!queue.tombstones.is_empty());
     queue.skip_delete(&last);
-    assert!(queue.graves.is_empty());
+    assert!(queue.tombstones.is_empty());
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn the_deletes_of_one_name_cost_the_same_however_many_wait() {
                 job.succeeded(&due);
             }
         }
-        assert_eq!((uids, queue.graves.is_empty()), ((0..DELETES).collect(), true));
+        assert_eq!((uids, queue.tombstones.is_empty()), ((0..DELETES).collect(), true));
         assert!((DELETES..5 * DELETES).contains(&(item::COMPARISONS.get() - before)));
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{
     Cause, Due, End, Event, Job, Marks, Retry, Stall, Work,
-    graves::State,
     item::{Payload, Uid},
+    tombstones::State,
 };
 use crate::{guard::lock, informer::object::Object};
 
@@ -40,7 +40,7 @@ impl Job<'_> {
             let own = self.work().payload().filter(|own| own.uid == Uid::of(&due.object));
             own.inspect(|own| own.finish());
             if due.gone {
-                self.queue.graves.finish(self.key());
+                self.queue.tombstones.finish(self.key());
             }
         }
     }
@@ -138,7 +138,7 @@ impl Job<'_> {
         self.events().take(self.in_run).for_each(|(_, event)| self.end_event(event));
         if self.is_coalescing() && due.gone {
             let events_wait = queue.settings.has_events && queue.state(key).pending > 0;
-            queue.graves.close(key, Uid::of(&due.object), State::Coalescing, events_wait);
+            queue.tombstones.close(key, Uid::of(&due.object), State::Coalescing, events_wait);
         } else if self.events().next().is_none() {
             return self.finish(verdict);
         }
@@ -150,7 +150,7 @@ impl Job<'_> {
     pub(super) fn end_event(&self, event: &Payload) {
         event.end();
         if event.cause == Cause::Delete {
-            self.queue.graves.close(self.key(), event.uid, State::Event, false);
+            self.queue.tombstones.close(self.key(), event.uid, State::Event, false);
         }
     }
 
@@ -159,8 +159,8 @@ impl Job<'_> {
     pub(super) fn finish(&mut self, verdict: impl FnOnce(Work)) {
         let (queue, key) = (self.queue, self.key());
         queue.depth.stalled.update(key, |_, _| None);
-        if queue.graves.oldest(key, State::Spent).is_some() && queue.state(key).pending == 0 {
-            queue.graves.sweep(key, State::Spent);
+        if queue.tombstones.oldest(key, State::Spent).is_some() && queue.state(key).pending == 0 {
+            queue.tombstones.sweep(key, State::Spent);
         }
         if let Some(work) = self.work.take() {
             verdict(work);

@@ -9,14 +9,14 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(super) struct Graves(Ledger<Lines>);
+pub(super) struct Tombstones(Ledger<Lines>);
 
-/// One key's graves by [`State`], oldest first. Deletes run in that order, so what is sought is nearly always in front.
+/// One key's tombstones by [`State`], oldest first. Deletes run in that order, so what is sought is nearly always in front.
 #[derive(Default)]
-struct Lines([VecDeque<Grave>; 4]);
+struct Lines([VecDeque<Tombstone>; 4]);
 
 /// A coalescing item has no payload that lasts, so what keeps the mark below its delete lies here.
-type Grave = (Uid, Object, Option<Arc<Unfinished>>);
+type Tombstone = (Uid, Object, Option<Arc<Unfinished>>);
 
 impl Entry for Lines {
     fn is_blank(&self) -> bool {
@@ -37,12 +37,12 @@ pub(super) enum State {
     Leaving,
 }
 
-impl Graves {
+impl Tombstones {
     /// Keeps `last`.
-    pub fn bury(&self, last: &Object, state: State, unfinished: Option<Arc<Unfinished>>) {
+    pub fn insert(&self, last: &Object, state: State, unfinished: Option<Arc<Unfinished>>) {
         let uid = Uid::of(last);
         self.0.edit(last.key(), |lines| {
-            lines.0[State::Leaving as usize].retain(|grave| grave.0 != uid);
+            lines.0[State::Leaving as usize].retain(|it| it.0 != uid);
             lines.0[state as usize].push_back((uid, last.clone(), unfinished));
         });
     }
@@ -61,16 +61,15 @@ impl Graves {
     pub fn precede(&self, live: &Object) -> bool {
         self.0.visit(live.key(), |lines| {
             let mut awaited = lines.0[State::Coalescing as usize..].iter().flatten();
-            awaited.any(|grave| grave.0 != Uid::of(live))
+            awaited.any(|it| it.0 != Uid::of(live))
         })
     }
 
-    /// Ends the oldest grave of `uid` that is in `state`. With `keep` it stays readable, as spent.
+    /// Ends the oldest tombstone of `uid` that is in `state`. With `keep` it stays readable, as spent.
     pub fn close(&self, key: &str, uid: Uid, state: State, keep: bool) {
         self.0.visit(key, |lines| {
             let line = &mut lines.0[state as usize];
-            let closed =
-                line.iter().position(|grave| grave.0 == uid).and_then(|at| line.remove(at));
+            let closed = line.iter().position(|it| it.0 == uid).and_then(|at| line.remove(at));
             let spent = closed.filter(|_| keep).map(|(uid, last, _)| (uid, last, None));
             lines.0[State::Spent as usize].extend(spent);
         });
@@ -80,11 +79,11 @@ impl Graves {
     pub fn finish(&self, key: &str) {
         self.0.visit(key, |lines| {
             let oldest = lines.0[State::Coalescing as usize].front();
-            oldest.iter().flat_map(|grave| &grave.2).for_each(|it| it.finish());
+            oldest.iter().flat_map(|it| &it.2).for_each(|it| it.finish());
         });
     }
 
-    /// Lets go of every grave of `key` that is in `state`.
+    /// Lets go of every tombstone of `key` that is in `state`.
     pub fn sweep(&self, key: &str, state: State) {
         self.0.visit(key, |lines| lines.0[state as usize].clear());
     }
