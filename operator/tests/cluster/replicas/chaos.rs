@@ -1,7 +1,10 @@
 //! 2,000 objects under steady edits and three sharded replicas, while everything goes wrong.
 //!
-//! Each replica runs two controllers: one in Rust for the Jobs, and one in YAML that gives a Site a
-//! Secret once its spec asks for one. No Site ever stops asking, so no Secret may ever be deleted.
+//! Each replica runs a controller in Rust for the Jobs, and two in YAML that give a Site a Secret
+//! once its spec asks for one. No Site ever stops asking, so no Secret may ever be deleted.
+//!
+//! One kind of Site is sharded, and the other has a leader. Only a standby keeps whole the objects
+//! that it does not work on, so only there can a takeover find an owner that is whole but stale.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -9,18 +12,19 @@ use std::time::{Duration, SystemTime};
 
 use futures::{StreamExt, stream};
 use k8s_openapi::api::core::v1::Secret;
-use keyq_testkit::{Call, wait_until};
+use keyq_testkit::{Call, refusal, wait_until};
 use kube::api::{ListParams, Patch, VersionMatch};
 use kube::{Api, ResourceExt};
 use serde_json::json;
 
 use super::audit::{Audit, held};
-use super::replica::{Fleet, Replica, What, shard_of};
+use super::replica::{ELECTED, Fleet, Replica, What, shard_of};
 use crate::operator::config;
 use crate::scrape::metric;
 
 const OBJECTS: u64 = 2000;
-const SITES: usize = 60;
+/// Of each kind.
+const SITES: usize = 30;
 const SHARDS: u64 = 12;
 const FLAGS: &str = "--shards 12 --lease-duration 9s --workers 8 --request-timeout 3s";
 const DURATION: Duration = Duration::from_secs(9);
@@ -34,17 +38,24 @@ async fn every_object_converges_under_a_lease_and_keeps_its_child_whatever_goes_
     };
     stream::iter(0..OBJECTS).map(create).buffered(8).count().await;
 
-    let kind = fleet.cluster.install_crd("Site").await;
-    let sites = fleet.cluster.api(&fleet.namespace, &kind);
-    for n in 0..SITES {
-        sites.put(&format!("site-{n}"), json!({"spec": {"tls": false}})).await;
-    }
     let when = json!([{"field": "spec.tls", "equals": true}]);
     let secret = json!({"name": "{{ .metadata.name }}", "data": {"key": "k"}, "when": when});
-    let config = config(&kind, &fleet.namespace, json!({"onReconcile": {"secrets": [secret]}}));
-    let flags = format!("{FLAGS} --config {}", config.path());
+    let install = async |group| {
+        let kind = fleet.cluster.install_crd("Site").await;
+        let sites = fleet.cluster.api(&fleet.namespace, &kind);
+        for n in 0..SITES {
+            sites.put(&format!("{group}-{n}"), json!({"spec": {"tls": false}})).await;
+        }
+        let children = json!({"onReconcile": {"secrets": [secret]}});
+        (group, sites, config(&kind, &fleet.namespace, children))
+    };
+    let kinds = [install("sharded").await, install("elected").await];
+    let flags = format!("{FLAGS} --config {} --elected {}", kinds[0].2.path(), kinds[1].2.path());
     let secrets = Api::<Secret>::namespaced(fleet.cluster.client(), &fleet.namespace);
-    let secrets = async || secrets.list(&Default::default()).await.unwrap().items.len();
+    let secrets = async |group: &str| {
+        let all = secrets.list(&Default::default()).await.unwrap();
+        all.iter().filter(|secret| secret.name_any().starts_with(group)).count()
+    };
 
     let (edits, finished) = (Cell::new(0), Cell::new(false));
     let editor = async {
@@ -63,8 +74,10 @@ async fn every_object_converges_under_a_lease_and_keeps_its_child_whatever_goes_
         wait_until("more edits are made", async || edits.get() >= goal).await;
     };
     let chaos = async {
-        let a = fleet.replica(&flags).await;
         let mut b = fleet.replica(&flags).await;
+        wait_until("b leads", async || !fleet.holder(ELECTED).await.is_empty()).await;
+        let first_leader = fleet.holder(ELECTED).await;
+        let a = fleet.replica(&flags).await;
         let c = fleet.replica(&flags).await;
         balanced(&fleet, &[&a, &b, &c]).await;
 
@@ -82,14 +95,17 @@ async fn every_object_converges_under_a_lease_and_keeps_its_child_whatever_goes_
         has_worked(&b).await;
         let of_primaries = |call: &Call| call.is_watch() && !call.names("secrets");
         let lagging = [&a, &c].map(|replica| replica.proxy.hold(of_primaries));
-        for n in 0..SITES {
-            sites.edit(&format!("site-{n}"), json!({"spec": {"tls": true}})).await;
+        for (group, sites, _) in &kinds {
+            for n in 0..SITES {
+                sites.edit(&format!("{group}-{n}"), json!({"spec": {"tls": true}})).await;
+            }
+            wait_until("b has made Secrets", async || secrets(group).await > 0).await;
         }
-        wait_until("b has made Secrets", async || secrets().await >= 5).await;
         more_edits().await;
         b.signal("KILL");
         b.exit().await;
         balanced(&fleet, &[&a, &c]).await;
+        wait_until("another leads", async || fleet.holder(ELECTED).await != first_leader).await;
         more_edits().await;
         drop(lagging);
         let _slow = c.proxy.lag(Duration::from_millis(300), Call::is_watch);
@@ -99,8 +115,12 @@ async fn every_object_converges_under_a_lease_and_keeps_its_child_whatever_goes_
         c.signal("STOP");
         balanced(&fleet, &[&a, &d]).await;
         more_edits().await;
+        // It wakes to a backlog of edits, and only its own clock can tell it that its Leases are gone.
+        let no_leases = c.proxy.answer(refusal(503, "not now"), |call| call.names("leases"));
         let resumed = SystemTime::now();
         c.signal("CONT");
+        more_edits().await;
+        drop(no_leases);
         c.says("lost the Lease").await;
         balanced(&fleet, &[&a, &c, &d]).await;
 
@@ -142,13 +162,12 @@ async fn every_object_converges_under_a_lease_and_keeps_its_child_whatever_goes_
         jobs.iter().all(|job| job.data["status"]["n"] == job.data["spec"]["n"])
     })
     .await;
-    wait_until("every Site has its Secret", async || secrets().await == SITES).await;
-    assert_eq!(audit.deleted_secrets(), [""; 0], "wanted children were deleted");
+    wait_until("every Site has its Secret", async || secrets("").await == 2 * SITES).await;
     assert!(metric(&replicas[0].address, "keyq_watch_relists_total").await > 0.0);
 
     let steps = replicas.each_ref().map(Replica::steps);
     let writes = audit.shard_writes();
-    let mut starts = Vec::new();
+    let (mut starts, mut unlawful) = (Vec::new(), Vec::new());
     for (index, (replica, steps)) in replicas.iter().zip(steps).enumerate() {
         let started: Vec<_> = steps.iter().filter(|step| step.what == What::Started).collect();
         assert!(!started.is_empty(), "replica {index} never worked");
@@ -157,11 +176,19 @@ async fn every_object_converges_under_a_lease_and_keeps_its_child_whatever_goes_
         let excused = started.iter().map(|start| start.at).find(|&at| index == 2 && at >= resumed);
         for start in started.into_iter().filter(|start| Some(start.at) != excused) {
             let writes = &writes[&shard_of(&start.key, SHARDS)];
-            let lawful = held(writes, &replica.identity, start.at, DURATION);
-            assert!(lawful, "replica {index} had no Lease for {start:?}");
+            if !held(writes, &replica.identity, start.at, DURATION) {
+                unlawful.push((index, start.clone()));
+            }
             starts.push(start.clone());
         }
     }
+    let deleted = audit.deleted_secrets();
+    assert!(
+        deleted.is_empty() && unlawful.is_empty(),
+        "{} wanted children were deleted, and {} starts had no Lease: {deleted:?}, {unlawful:?}",
+        deleted.len(),
+        unlawful.len(),
+    );
     starts.sort_by_key(|start| start.at);
     let mut seen = HashMap::new();
     for start in &starts {

@@ -5,6 +5,7 @@
 
 use std::io::Read;
 use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use clap::Parser;
@@ -23,6 +24,7 @@ use crate::process::{Process, json_line};
 const CHILD: &str = "KEYQ_TEST_REPLICA";
 /// The name that the replicas give to `--lease`.
 pub const LEASE: &str = "jobs";
+pub const ELECTED: &str = "elected";
 
 #[derive(Deserialize, Serialize)]
 struct Setup {
@@ -42,7 +44,10 @@ struct Flags {
     workers: usize,
     /// Further controllers, in YAML.
     #[arg(long)]
-    config: Option<std::path::PathBuf>,
+    config: Option<PathBuf>,
+    /// The same, but under the one Lease [`ELECTED`], whatever the other flags say.
+    #[arg(long)]
+    elected: Option<PathBuf>,
 }
 
 /// The start or the end of a reconcile.
@@ -197,7 +202,7 @@ async fn be_the_child_if_asked() {
     let flags = Flags::parse_from(format!("replica --log-format json {flags}").split_whitespace());
     let mut config = Cluster::shared().await.unwrap().config();
     config.cluster_url = url.parse().unwrap();
-    let mut replica = serve::Replica::connect_to(config, flags.options).await.unwrap();
+    let mut replica = serve::Replica::connect_to(config.clone(), flags.options).await.unwrap();
     let jobs = Api::namespaced_with(replica.client(), &namespace, &resource);
     let pipeline = Pipeline::builder("jobs", Source::new(resource).namespace(&namespace))
         .pre_reconcile(PreReconcile::new().event_aware(flags.event_aware))
@@ -205,13 +210,25 @@ async fn be_the_child_if_asked() {
 
     replica.add(pipeline, move |request| reconcile(jobs.clone(), request)).unwrap();
     if let Some(path) = flags.config {
-        let config = Config::load(path).unwrap();
-        for (pipeline, reconciler) in Operator::new().build(&config, &replica.client()).unwrap() {
-            replica.add(pipeline, reconciler).unwrap();
-        }
+        add_yaml(&mut replica, &path);
     }
-    replica.run().await.unwrap();
+    let elected = async {
+        let Some(path) = flags.elected else { return Ok(()) };
+        let mut options = Options::default();
+        options.leases.lease = Some(format!("{namespace}/{ELECTED}").parse().unwrap());
+        let mut replica = serve::Replica::connect_to(config, options).await?;
+        add_yaml(&mut replica, &path);
+        replica.run().await
+    };
+    tokio::try_join!(replica.run(), elected).unwrap();
     std::process::exit(0);
+}
+
+fn add_yaml(replica: &mut serve::Replica, path: &Path) {
+    let config = Config::load(path).unwrap();
+    for (pipeline, reconciler) in Operator::new().build(&config, &replica.client()).unwrap() {
+        replica.add(pipeline, reconciler).unwrap();
+    }
 }
 
 /// With `spec.block`, blocks the process's one thread for good.
