@@ -94,7 +94,7 @@ impl Model {
     }
 
     /// Whether the order is still defined after a `remove`. One that compacts the lanes gives a new place
-    /// to each resource that [has changed groups](Self::has_changed_groups).
+    /// to each resource that has changed groups.
     pub fn keeps_order_in_a_removal(&self) -> bool {
         !self.resources.keys().any(|&key| self.has_changed_groups(key))
     }
