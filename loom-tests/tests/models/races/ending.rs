@@ -59,7 +59,7 @@ race!(a_shutdown_wakes_every_waiting_producer, costly, ["open", "shut"], |width|
 
 race!(
     a_retry_at_shutdown_runs_or_is_given_up,
-    costly,
+    costly uncollected,
     ["given up 0: a1 a1", "given up 1: a1"],
     |width| {
         let rig = Rig::new();
