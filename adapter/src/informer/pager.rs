@@ -7,7 +7,11 @@ use super::{
     event::Page,
     request::{Endpoint, Paging},
 };
-use crate::object::{Error, Object, layout::Layout};
+use crate::object::{Error, Object, Unshared, layout::Layout};
+
+/// How many texts are copied before anything else is allocated. An object that grows leaves a hole too small for its
+/// like, and such holes are of use only if they can join. A small block between each two texts would prevent that.
+const SIDE_BY_SIDE: usize = 256;
 
 /// Follows the continue tokens of a list.
 pub(super) struct Pager {
@@ -26,7 +30,12 @@ pub(super) struct Items {
 impl Items {
     pub fn objects(&self, endpoint: &Endpoint) -> impl Iterator<Item = Result<Object, Error>> {
         let (managed_fields, types) = (endpoint.detail.managed_fields, &*endpoint.types);
-        self.layouts.iter().map(move |item| item.build(&self.bytes, managed_fields, Some(types)))
+        self.layouts.chunks(SIDE_BY_SIDE).flat_map(move |items| {
+            let text =
+                |item: &Layout| item.assemble(&self.bytes, managed_fields, Some(types), false);
+            let texts: Vec<Result<Unshared, Error>> = items.iter().map(text).collect();
+            texts.into_iter().map(|text| text.map(Object::from))
+        })
     }
 }
 

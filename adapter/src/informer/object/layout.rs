@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range};
 use super::{
     Error, Json, Object,
     scan::{Scanner, Syntax, unescape},
-    spare,
+    spare::Make,
 };
 
 macro_rules! fields {
@@ -207,13 +207,13 @@ impl Layout {
         self.assemble(input, managed_fields, types, false)
     }
 
-    pub(super) fn assemble(
+    pub fn assemble<T: Make>(
         &self,
         input: &[u8],
         managed_fields: bool,
         types: Option<&TypeNames>,
         stub: bool,
-    ) -> Result<Object, Error> {
+    ) -> Result<T, Error> {
         if self.extent.len() > 1 << 30 {
             return Err(Error::invalid(None, "it is larger than 1 GiB"));
         }
@@ -255,7 +255,7 @@ impl Layout {
 
         let key_start = json.len() + added - cut.len();
         let name_start = key_start + key[0].len() + key[1].len();
-        Ok(spare::make(name_start + name.len(), |inner| {
+        Ok(T::make(name_start + name.len(), |inner| {
             let text = &mut inner.text;
             text.push('{');
             for (field, value) in missing {

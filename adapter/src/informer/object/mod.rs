@@ -35,13 +35,14 @@ pub use path::{Path, PathError};
 use scan::Scanner;
 use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use slot::Slot;
+pub(crate) use spare::Unshared;
 
 /// One version of one Kubernetes object. It never changes, and a clone shares its text.
 #[derive(Clone)]
 pub struct Object(Arc<Inner>);
 
 #[derive(Default)]
-struct Inner {
+pub(crate) struct Inner {
     /// The JSON, followed by the key.
     text: String,
     key_start: u32,

@@ -38,24 +38,48 @@ fn keep(inner: &Arc<Inner>) {
     }
 }
 
-/// Makes an object with `fill`, which is given empty text with room for `length` bytes, and wastes little more.
-#[inline]
-pub(super) fn make(length: usize, fill: impl FnOnce(&mut Inner)) -> Object {
-    let fits = length..=length + length / 32 + 32;
-    let found = SPARE.try_with(|spare| {
-        let mut spare = spare.borrow_mut();
-        let at = spare.iter().rposition(|(capacity, _)| fits.contains(capacity))?;
-        spare.remove(at)
-    });
-    if let Ok(Some((_, mut reused))) = found
-        && let Some(inner) = Arc::get_mut(&mut reused)
-    {
-        inner.text.clear();
-        fill(inner);
-        return Object(reused);
+/// What an object's text can be copied into.
+pub(crate) trait Make {
+    /// `fill` is given empty text with room for `length` bytes, and little more.
+    fn make(length: usize, fill: impl FnOnce(&mut Inner)) -> Self;
+}
+
+impl Make for Object {
+    #[inline]
+    fn make(length: usize, fill: impl FnOnce(&mut Inner)) -> Self {
+        let fits = length..=length + length / 32 + 32;
+        let found = SPARE.try_with(|spare| {
+            let mut spare = spare.borrow_mut();
+            let at = spare.iter().rposition(|(capacity, _)| fits.contains(capacity))?;
+            spare.remove(at)
+        });
+        if let Ok(Some((_, mut reused))) = found
+            && let Some(inner) = Arc::get_mut(&mut reused)
+        {
+            inner.text.clear();
+            fill(inner);
+            return Self(reused);
+        }
+        Unshared::make(length, fill).into()
     }
-    let mut inner =
-        Inner { text: String::with_capacity(length.next_multiple_of(32)), ..Inner::default() };
-    fill(&mut inner);
-    Object(Arc::new(inner))
+}
+
+/// An object of which only the text is on the heap so far.
+pub(crate) struct Unshared(Inner);
+
+impl Make for Unshared {
+    #[inline]
+    fn make(length: usize, fill: impl FnOnce(&mut Inner)) -> Self {
+        let text = String::with_capacity(length.next_multiple_of(32));
+        let mut inner = Inner { text, ..Inner::default() };
+        fill(&mut inner);
+        Self(inner)
+    }
+}
+
+impl From<Unshared> for Object {
+    #[inline]
+    fn from(object: Unshared) -> Self {
+        Self(Arc::new(object.0))
+    }
 }
