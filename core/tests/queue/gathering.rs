@@ -50,7 +50,10 @@ fn a_retry_a_deferral_a_drop_or_a_panic_puts_every_event_back_in_order() {
         end(work);
         assert_eq!((queue.len(), run(&queue).len()), (4, 0));
         clock.advance(ms(5));
-        assert_eq!(run(&queue), ["a#1=1", "a#2=2", "a#3=3", "a#4=4"]);
+        let again = queue.try_get().unwrap();
+        assert_eq!(items(&again), [(1, Some(1))], "a new run has gathered nothing");
+        again.done();
+        assert_eq!(run(&queue), ["a#2=2", "a#3=3", "a#4=4"]);
     }
 }
 

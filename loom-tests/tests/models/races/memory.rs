@@ -138,7 +138,9 @@ race!(
         let queue =
             keyq::Queue::<Colliding>::builder().idle_entries(0).build().expect("it is possible");
         // These make the table large enough not to be replaced during the race.
-        queue.add_many(&[A, C, D, 'e'].map(Colliding));
+        queue.add_many(&[C, D, 'e'].map(Colliding));
+        // It comes last, since a slot that an insert has passed is sealed, and never reused.
+        _ = queue.offer(&Colliding(A)).priority(keyq::Priority::High).add();
         let work = queue.try_get().expect("it was just added");
         let start = |work: Option<keyq::Work<Colliding>>| {
             let queue = queue.clone();
