@@ -13,7 +13,7 @@ FAILED='test result: FAILED'
 
 # Weakened orderings
 mutant relaxed-peek raw/entry/node.rs loom a_peek_during_a_finish 'Causality violation' \
-    'fetch_and(!PEEKING, Release)' 'fetch_and(!PEEKING, Relaxed)'
+    'fetch_and(!PEEKING, Release)' 'fetch_and(!PEEKING, crate::sync::Relaxed)'
 mutant relaxed-claim raw/entry/node.rs loom a_peek_never_sees 'outcomes reached' \
     'PEEKING, AcqRel, Acquire)' 'PEEKING, AcqRel, std::sync::atomic::Ordering::Relaxed)'
 mutant relaxed-asleep parts/waiters.rs loom a_newcomer_never 'is_pending' \
@@ -60,7 +60,7 @@ mutant selfish-producer raw/producers.rs shuttle a_cancelled_producer 'was not w
     'call_producers(was_called.into(), true' 'call_producers(0, was_called'
 mutant unjoined-producer raw/key_waiters.rs shuttle a_forced_add_wakes 'deadlock' \
     'if joinable &&' 'if joinable && false &&'
-mutant silent-compaction raw/compact.rs shuttle a_valid_ticket_survives 'deadlock' \
+mutant silent-compaction raw/compact.rs loom a_valid_ticket_survives 'deadlock' \
     'self.wake_worker(guard);' ''
 mutant silent-group raw/groups/mod.rs shuttle a_worker_is_woken_for_the_rest 'deadlock' \
     'self.send_to_back(groups, rest, guard);
