@@ -263,7 +263,7 @@ impl<K: Hash + Eq + Send + Sync + 'static, P: Send + 'static> Builder<K, P> {
     /// Makes groups of keys take turns within each lane, so that a group with a backlog delays no other.
     ///
     /// `group_of` gives the number of a key's group. It is asked each time the key becomes ready, on the
-    /// thread that makes it so, and should be quick. If it panics, the key is in group 0.
+    /// thread that makes it so. Any add may ask it, so it should be quick. If it panics, the key is in group 0.
     ///
     /// ```
     /// let queue = keyq::Queue::<(u64, u32)>::builder().fair_by(|&(tenant, _)| tenant).build()?;

@@ -43,6 +43,12 @@ pub(crate) mod sealed {
             (self.to_key(), &[])
         }
 
+        /// What `read` makes of the key, if this form can show it as a `K` without a copy.
+        #[inline(always)]
+        fn lend<R>(&self, _read: impl FnOnce(&K) -> R) -> Option<R> {
+            None
+        }
+
         /// Calls `fetch` with the addresses that `feed` will read first.
         #[inline(always)]
         fn prefetch(&self, _fetch: impl Fn(*const u8)) {}
@@ -86,6 +92,11 @@ macro_rules! by_value {
 
             fn to_key(&self) -> $key {
                 self.clone()
+            }
+
+            #[inline(always)]
+            fn lend<R>(&self, read: impl FnOnce(&$key) -> R) -> Option<R> {
+                Some(read(self))
             }
         }
     )*};

@@ -2,7 +2,7 @@
 
 use super::Core;
 use super::capacity::{Refusal, Standing};
-use super::entry::{EntryRef, Header, Item, Message, State};
+use super::entry::{EntryRef, Header, Item, Message, State, Ticket};
 use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
 use crate::parts::index::Hash;
@@ -84,12 +84,21 @@ impl<K, P> Core<K, P> {
         if self.direct && options.event && !options.rate_limited {
             return self.add_event(hash, key, options, payload, &guard);
         }
+        let bare = payload.is_none() && options == Options::default();
+        if bare
+            && !self.direct
+            && self.plain
+            && let Some(groups) = &self.groups
+        {
+            return self.add_in_group(groups, hash, key, admit, &guard).answer(None);
+        }
         let entry = self.find_or_insert(hash, key, &guard);
-        if self.direct && payload.is_none() && options == Options::default() {
+        if bare && self.direct {
             let state = entry.state();
             // From a constant state, no step waits for the entry to reach the cache.
             if state == State::RESTING {
-                if self.add_bare::<true>(entry, State::RESTING, &guard) {
+                let push = |ticket| self.push_ticket(ticket, Priority::Normal, &guard);
+                if self.add_bare(entry, State::RESTING, push, &guard) {
                     return Added::Queued { event_id: 0 };
                 }
             } else if state.absorbs(Priority::Normal, false) {
@@ -200,7 +209,7 @@ impl<K, P> Core<K, P> {
                 return Attempt::Coalesced;
             }
             let bare = self.plain && state.takes_bare() && options == Options::default();
-            if bare && self.add_bare::<false>(entry, state, guard) {
+            if bare && self.add_bare(entry, state, |ticket| self.schedule(ticket, guard), guard) {
                 return Attempt::Queued(0);
             }
         }
@@ -234,22 +243,21 @@ impl<K, P> Core<K, P> {
         self.announce(guard);
     }
 
-    /// Tries once to make an item that needs no node. `DIRECT` says that the queue is known to have no groups.
+    /// Tries once to make an item that needs no node. If that makes the resource ready, `schedule` gets its ticket.
     #[inline(always)]
-    fn add_bare<const DIRECT: bool>(
+    pub(super) fn add_bare(
         &self,
         entry: EntryRef<'_, K, P>,
         state: State,
+        schedule: impl FnOnce(Ticket<K, P>),
         guard: &Guard<'_>,
     ) -> bool {
         const LANE: Priority = Priority::Normal;
         if self.count_made(LANE, 1, guard)
             && let Some(ticket) = entry.try_add_bare(state)
         {
-            match ticket {
-                Some(ticket) if DIRECT => self.push_ticket(ticket, LANE, guard),
-                Some(ticket) => self.schedule(ticket, guard),
-                None => {}
+            if let Some(ticket) = ticket {
+                schedule(ticket);
             }
             guard.count(Count::Adds);
             return true;

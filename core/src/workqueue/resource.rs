@@ -95,6 +95,12 @@ impl Key<Resource> for (&str, Gvk) {
     }
 
     #[inline(always)]
+    fn lend<R>(&self, read: impl FnOnce(&Resource) -> R) -> Option<R> {
+        // SAFETY: `read` only borrows the resource, which is dropped in this call.
+        Some(read(&Resource { gvk: self.1, key: unsafe { Text::lent(self.0) } }))
+    }
+
+    #[inline(always)]
     fn prefetch(&self, fetch: impl Fn(*const u8)) {
         let std::ops::Range { start, end } = self.0.as_bytes().as_ptr_range();
         fetch(start);

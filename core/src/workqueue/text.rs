@@ -13,6 +13,8 @@ pub(super) enum Text {
         bytes: [u8; INLINE],
     },
     Heap(Box<str>),
+    /// It only claims to be `'static`, so nothing may copy the reference out.
+    Lent(&'static str),
 }
 
 const _: () = assert!(size_of::<Text>() == 2 + INLINE, "`bytes` must end where the text does");
@@ -44,6 +46,14 @@ impl Text {
         }
     }
 
+    /// # Safety
+    /// The result is dropped before `text` ends.
+    #[inline(always)]
+    pub(super) unsafe fn lent(text: &str) -> Self {
+        // SAFETY: `as_str` is the only reader, and what it returns ends with the borrow of the result.
+        Self::Lent(unsafe { &*std::ptr::from_ref(text) })
+    }
+
     #[inline(always)]
     pub(super) fn as_str(&self) -> &str {
         match self {
@@ -59,6 +69,7 @@ impl Text {
                 unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(start, len)) }
             }
             Self::Heap(text) => text,
+            Self::Lent(text) => text,
         }
     }
 

@@ -144,6 +144,18 @@ impl<K, P> Entry<K, P> {
     #[inline(always)]
     pub(super) fn prefetch(address: u64) {
         prefetch(address + offset_of!(Self, word) as u64);
+        Self::prefetch_key(address);
+    }
+
+    /// As [`Self::prefetch`], for a caller that may only read the state.
+    #[inline(always)]
+    pub(super) fn prefetch_to_read(entry: EntryRef<'_, K, P>) {
+        prefetch_to_read(&entry.word);
+        Self::prefetch_key(entry.pointer().addr().get() as u64);
+    }
+
+    #[inline(always)]
+    fn prefetch_key(address: u64) {
         for offset in [size_of::<Self>() - 1, size_of::<Self>() + 31] {
             prefetch_to_read(std::ptr::without_provenance::<u8>(address as usize + offset));
         }

@@ -64,6 +64,20 @@ struct Line {
 // SAFETY: it has no tail.
 unsafe impl Record for Line {}
 
+impl Line {
+    #[inline(always)]
+    fn serves(&self, group: Group, lane: Priority) -> bool {
+        (self.group, self.lane) == (group.number, lane) && self.inbox.load(Acquire) != DEAD
+    }
+}
+
+/// Where a group's next ticket of one lane goes. The line may have begun or ended since it was looked for.
+pub(super) struct Back<'g> {
+    group: Group,
+    lane: Priority,
+    line: Option<Shared<'g, Line>>,
+}
+
 /// A line's one place in its lane, and the right to pop from it. The line is not empty.
 #[must_use = "the group's resources never run unless its ticket reaches a lane"]
 pub(in crate::raw) struct GroupTicket<K, P>(NonNull<Line>, PhantomData<Ticket<K, P>>);
@@ -148,20 +162,38 @@ impl<K, P> Lines<K, P> {
         Some(ticket)
     }
 
-    /// Puts `ticket` at the back of its group's line. If that is new, the caller must put its ticket out.
-    #[inline]
-    pub(super) fn push(
-        &self,
+    /// Starts to fetch what [`Self::back`] reads first.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, group: Group, guard: &Guard<'_>) {
+        self.index.prefetch_slots(group.hash, guard);
+    }
+
+    #[inline(always)]
+    pub(super) fn back<'g>(
+        &'g self,
         group: Group,
+        lane: Priority,
+        guard: &'g Guard<'_>,
+    ) -> Back<'g> {
+        Back {
+            group,
+            lane,
+            line: self.index.find(group.hash, |line| line.serves(group, lane), guard),
+        }
+    }
+
+    /// Puts `ticket` at the back of a line of its lane. If that is new, the caller must put its ticket out.
+    #[inline(always)]
+    pub(super) fn push<'g>(
+        &'g self,
+        Back { group, lane, line: mut found }: Back<'g>,
         ticket: Ticket<K, P>,
-        guard: &Guard<'_>,
+        guard: &'g Guard<'_>,
     ) -> Option<GroupTicket<K, P>> {
-        let (lane, ticket) = (ticket.lane(), ticket.pack());
-        let serves = |line: &Line| {
-            (line.group, line.lane) == (group.number, lane) && line.inbox.load(Acquire) != DEAD
-        };
+        debug_assert_eq!(ticket.lane(), lane);
+        let ticket = ticket.pack();
         loop {
-            let line = match self.index.find(group.hash, serves, guard) {
+            let line = match found {
                 Some(line) => line,
                 None => {
                     let new = Line {
@@ -173,6 +205,7 @@ impl<K, P> Lines<K, P> {
                         has_permit: Cell::new(false),
                         parkings: Cell::new(0),
                     };
+                    let serves = |line: &Line| line.serves(group, lane);
                     match self.index.insert(group.hash, Owned::new(new, &[]), serves, guard) {
                         Ok(new) => return Some(GroupTicket(new.pointer(), PhantomData)),
                         Err(other) => other,
@@ -188,6 +221,7 @@ impl<K, P> Lines<K, P> {
                 // SAFETY: the CAS failed, so the first link is still this thread's, and only that is freed.
                 unsafe { self.unlink(&mut chain, guard) };
             }
+            found = self.back(group, lane, guard).line;
         }
     }
 

@@ -7,12 +7,13 @@
 //! Under a cap, the worker first needs one of the group's [permits]. If there is none, it **parks** the
 //! group's ticket with them, and the end of one of the group's runs returns it to the front of its lane.
 
+mod add;
 #[allow(unsafe_code)]
 mod lines;
 #[allow(unsafe_code)]
 mod permits;
 
-use self::lines::{GroupTicket, Lines};
+use self::lines::{Back, GroupTicket, Lines};
 pub(super) use self::permits::Permit;
 use self::permits::Permits;
 use super::entry::Ticket;
@@ -53,6 +54,7 @@ impl<K, P> Groups<K, P> {
 }
 
 impl<K, P> Core<K, P> {
+    #[inline(always)]
     fn group(&self, groups: &Groups<K, P>, key: &K) -> Group {
         let number = contain(|| (groups.group_of)(key)).unwrap_or(0);
         Group { number, hash: Hash((self.hasher.hash_one(number) >> 32) as u32) }
@@ -66,8 +68,19 @@ impl<K, P> Core<K, P> {
         guard: &Guard<'_>,
     ) {
         let group = self.group(groups, ticket.entry(guard).key());
+        self.line_up(groups, groups.lines.back(group, ticket.lane(), guard), ticket, guard);
+    }
+
+    #[inline(always)]
+    fn line_up<'g>(
+        &self,
+        groups: &'g Groups<K, P>,
+        back: Back<'g>,
+        ticket: Ticket<K, P>,
+        guard: &'g Guard<'_>,
+    ) {
         // A line that was there already has its ticket out, and whoever draws that wakes the next worker.
-        if let Some(new) = groups.lines.push(group, ticket, guard) {
+        if let Some(new) = groups.lines.push(back, ticket, guard) {
             self.send_to_back(groups, new, guard);
         }
     }
