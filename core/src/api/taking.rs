@@ -199,7 +199,12 @@ impl<K, P> Queue<K, P> {
             if core.must_watch_time() {
                 std::thread::sleep(SOON);
             }
-            core.poll_work(&mut waiting.place, waker, &mut take)
+            loop {
+                let polled = core.poll_work(&mut waiting.place, waker, &mut take);
+                if polled.is_ready() || timeout.is_some() || !core.nap_until_due() {
+                    return polled;
+                }
+            }
         })?
     }
 }

@@ -12,10 +12,10 @@ use std::ptr::NonNull;
 
 use super::epoch::Guard;
 use super::ptr::{self, ADDRESS};
-use super::slab::{Slab, SlabBox, SlabKind, Slotted};
+use super::slab::{Hint, Slab, SlabBox, SlabKind, Slotted};
 use super::wheel::{Position, Timed, Wheel};
 use crate::sync::{
-    AcqRel, Acquire, AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Cell, Relaxed, Release,
+    AcqRel, Acquire, AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Cell, Relaxed, Release,
     UnsafeCell, size, store_shared,
 };
 
@@ -24,13 +24,13 @@ pub(crate) const NEVER: u64 = u64::MAX;
 
 // An alarm's state.
 /// On its way to the wheel.
-const SENT: u32 = 0;
-const IN_WHEEL: u32 = 1;
-const EXPIRED: u32 = 2;
+const SENT: u8 = 0;
+const IN_WHEEL: u8 = 1;
+const EXPIRED: u8 = 2;
 /// Cancelled in the wheel, and sent again to be taken out.
-const CANCELLED: u32 = 3;
+const CANCELLED: u8 = 3;
 /// Cancelled before it reached the wheel.
-const WITHDRAWN: u32 = 4;
+const WITHDRAWN: u8 = 4;
 
 // Beside the inbox pointer.
 const DRIVEN: u64 = 1;
@@ -47,9 +47,11 @@ const ROUND: usize = size(256, 2);
 struct Alarm<T> {
     deadline: u64,
     owner: NonNull<T>,
+    /// Where its owner keeps the handle.
+    kept_in: Hint,
     /// The next alarm in the inbox.
     below: Cell<Option<NonNull<Self>>>,
-    state: AtomicU32,
+    state: AtomicU8,
     position: Position,
     slot: u8,
 }
@@ -156,13 +158,13 @@ impl<T> Alarms<T> {
     /// `owner` stays alive for as long as the handle does.
     pub(crate) unsafe fn set(
         &self,
-        owner: NonNull<T>,
+        (owner, kept_in): (NonNull<T>, Hint),
         deadline: u64,
         drive: &mut bool,
         guard: &Guard<'_>,
     ) -> Handle<T> {
-        let (state, below, position) = (AtomicU32::new(SENT), Cell::new(None), Position::new());
-        let make = |slot| Alarm { deadline, owner, below, state, position, slot };
+        let (state, below, position) = (AtomicU8::new(SENT), Cell::new(None), Position::new());
+        let make = |slot| Alarm { deadline, owner, kept_in, below, state, position, slot };
         let handle = Handle(self.slab.store(guard, make).into_raw());
         *drive |= self.send(handle.0, &handle.alarm().below);
         // Read after the push. A thread that makes it later empties the inbox once more after that.
@@ -289,10 +291,14 @@ impl<T> Alarms<T> {
         }
         let left = driven.due.len().saturating_sub(if closed { usize::MAX } else { ROUND });
         // SAFETY: an expired alarm is freed only with the `Expired` that is made below, after the last call.
-        let owner_of = |timed: &Timed<Alarm<T>>| unsafe { timed.alarm.as_ref() }.owner;
-        driven.due[left..].iter().rev().for_each(|timed| host.prefetch(owner_of(timed)));
+        let alarm_of = |timed: &Timed<Alarm<T>>| unsafe { timed.alarm.as_ref() };
+        for alarm in driven.due[left..].iter().rev().map(alarm_of) {
+            host.prefetch(alarm.owner);
+            alarm.kept_in.prefetch();
+            Hint::of(alarm).prefetch();
+        }
         for timed in driven.due.drain(left..).rev() {
-            host.expired(Expired { alarm: timed.alarm, owner: owner_of(&timed) }, now);
+            host.expired(Expired { alarm: timed.alarm, owner: alarm_of(&timed).owner }, now);
         }
         if left != 0 {
             return true;

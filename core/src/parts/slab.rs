@@ -19,7 +19,7 @@ use super::epoch::{Guard, Participant};
 use super::fifo::Fifo;
 use super::once::OnceBox;
 use super::ptr::{self, Packed};
-use crate::sync::{AcqRel, Acquire, AtomicU64, AtomicUsize, Cell, Relaxed, size};
+use crate::sync::{AcqRel, Acquire, AtomicU64, AtomicUsize, Cell, Relaxed, prefetch, size};
 
 /// A page has as many slots as fit into this, within [`MOST_SLOTS`], and at least two.
 const PAGE_BYTES: usize = 16 << 10;
@@ -99,6 +99,26 @@ impl<T> DerefMut for SlabBox<T> {
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: the box owns its slot, and a page outlives its slots in use.
         unsafe { self.0.as_mut() }
+    }
+}
+
+/// Where a value of a slab is, and how far behind it its page's free bits are. It may outlive the value.
+#[derive(Clone, Copy)]
+pub(crate) struct Hint(u64);
+
+impl Hint {
+    #[inline(always)]
+    pub(crate) fn of<T: Slotted>(value: &T) -> Self {
+        let to_bits = (Page::<T>::SLOTS - usize::from(value.slot())) * size_of::<T>();
+        Self(std::ptr::from_ref(value).addr() as u64 | (to_bits as u64) << 48)
+    }
+
+    /// Starts to fetch what using the value and freeing it will write.
+    #[inline(always)]
+    pub(crate) fn prefetch(self) {
+        let address = self.0 & ptr::ADDRESS;
+        prefetch(address);
+        prefetch(address + (self.0 >> 48));
     }
 }
 

@@ -17,7 +17,7 @@ use crate::sync::contain;
 
 /// The least time from one timed wake-up of the thread to the next. Deadlines that are closer together
 /// share a wake-up, which costs more than firing several timers does.
-const REST: Duration = Duration::from_micros(500);
+pub(crate) const REST: Duration = Duration::from_micros(500);
 
 const ABSENT: u8 = 0;
 const STARTING: u8 = 1;

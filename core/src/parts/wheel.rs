@@ -10,13 +10,14 @@
 use std::ptr::NonNull;
 
 use super::alarms::NEVER;
-use crate::sync::Cell;
+use crate::sync::{Cell, prefetch};
 
 const DIGIT: u32 = 6;
 const SLOTS: usize = 1 << DIGIT;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT) as usize;
 /// An empty slot keeps this much room.
-const KEPT: usize = 16;
+const KEPT: usize = 64;
+const PREFETCH_AHEAD: usize = 12;
 const NOWHERE: u16 = u16::MAX;
 
 /// The part of an alarm that only the wheel touches.
@@ -143,7 +144,11 @@ impl<A: AsRef<Position>> Wheel<A> {
             }
             self.vacate(place);
             let mut alarms = std::mem::take(&mut self.slot(place).alarms);
-            for timed in alarms.drain(..) {
+            let mut moving = alarms.drain(..);
+            while let Some(timed) = moving.next() {
+                if let Some(ahead) = moving.as_slice().get(PREFETCH_AHEAD) {
+                    prefetch(std::ptr::from_ref(ahead.position()).addr() as u64);
+                }
                 if timed.deadline <= self.time {
                     timed.position().place.set(NOWHERE);
                     due.push(timed);
@@ -151,6 +156,7 @@ impl<A: AsRef<Position>> Wheel<A> {
                     self.put(timed);
                 }
             }
+            drop(moving);
             // Nothing went back into this slot: what is not due differs from the time in a lower digit.
             alarms.shrink_to(KEPT);
             self.slot(place).alarms = alarms;

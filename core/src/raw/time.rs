@@ -1,5 +1,6 @@
 //! Where a queue gets its time, and how its clock wakes it.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 use std::task::{Wake, Waker};
 use std::time::Duration;
@@ -7,12 +8,15 @@ use std::time::Duration;
 use super::Core;
 use crate::Clock;
 use crate::api::clock::nanos;
-use crate::parts::timer_thread::{self, Client};
-use crate::sync::contain;
+use crate::parts::timer_thread::{self, Client, REST};
+use crate::sync::{Relaxed, contain};
+
+/// A nap is at least this long, so that alarms which are very close together share one.
+const SHORTEST_NAP: Duration = Duration::from_micros(50);
 
 pub(super) enum Time {
-    /// The monotonic clock, and the process's timer thread.
-    System(Arc<Client>),
+    /// The monotonic clock, and the process's timer thread. The flag is set while a worker naps.
+    System(Arc<Client>, AtomicBool),
     Custom(Box<dyn Clock>, Waker),
 }
 
@@ -35,7 +39,7 @@ impl Time {
         let waker = Waker::from(Arc::new(ClockWaker(core)));
         match clock {
             Some(clock) => Self::Custom(clock, waker),
-            None => Self::System(Client::new(waker)),
+            None => Self::System(Client::new(waker), AtomicBool::new(false)),
         }
     }
 
@@ -43,7 +47,7 @@ impl Time {
     #[inline]
     pub(super) fn now(&self) -> u64 {
         match self {
-            Self::System(client) => nanos(client.now()),
+            Self::System(client, _) => nanos(client.now()),
             Self::Custom(clock, _) => contain(|| clock.now()).map_or(0, nanos),
         }
     }
@@ -51,11 +55,24 @@ impl Time {
     /// The wake-up comes only once [`Self::is_served`].
     pub(super) fn wake_at(&self, deadline: u64) {
         match self {
-            Self::System(client) => client.wake_at(deadline),
+            Self::System(client, _) => client.wake_at(deadline),
             Self::Custom(clock, waker) => {
                 contain(|| clock.wake_at(Duration::from_nanos(deadline), waker.clone()));
             }
         }
+    }
+
+    /// Parks the thread until `deadline` or a wake-up, if the timer thread may rest through that deadline.
+    /// Returns whether it did. One thread naps at a time, and only lateness depends on it.
+    pub(super) fn nap_until(&self, deadline: u64) -> bool {
+        let Self::System(client, napping) = self else { return false };
+        let (deadline, now) = (Duration::from_nanos(deadline), client.now());
+        let naps = deadline < now + REST && !napping.swap(true, Relaxed);
+        if naps {
+            std::thread::park_timeout(deadline.saturating_sub(now).max(SHORTEST_NAP));
+            napping.store(false, Relaxed);
+        }
+        naps
     }
 
     /// Whether something will wake the queue. It tries to start the timer thread if that is missing.
@@ -67,7 +84,7 @@ impl Time {
 
 impl Drop for Time {
     fn drop(&mut self) {
-        if let Self::System(client) = self {
+        if let Self::System(client, _) = self {
             client.cancel();
         }
     }

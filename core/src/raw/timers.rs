@@ -131,6 +131,12 @@ impl<K, P> Core<K, P> {
         due
     }
 
+    /// For a thread that sleeps as a worker. Returns whether it has napped, and must look for work again.
+    pub(crate) fn nap_until_due(&self) -> bool {
+        let earliest = self.storage.alarms.earliest();
+        earliest != NEVER && self.time.nap_until(earliest)
+    }
+
     /// Whether an alarm is set and the timer thread cannot be started. Workers then poll instead of sleeping.
     #[inline]
     pub(crate) fn must_watch_time(&self) -> bool {

@@ -10,7 +10,7 @@ use super::{Entry, Turn};
 use crate::Priority;
 use crate::parts::alarms::{Expired, Handle, NEVER};
 use crate::parts::epoch::Guard;
-use crate::parts::slab::{SlabBox, SlabKind, Slotted};
+use crate::parts::slab::{Hint, SlabBox, SlabKind, Slotted};
 use crate::raw::groups::Permit;
 use crate::raw::key_waiters::KeyWaiters;
 
@@ -143,8 +143,13 @@ impl<K, P> Turn<'_, K, P> {
 
     #[inline]
     pub(in crate::raw) fn extra_or_new(&mut self) -> &mut Extra<K, P, [()]> {
+        &mut **self.boxed_extra()
+    }
+
+    #[inline]
+    fn boxed_extra(&mut self) -> &mut SlabBox<Extra<K, P>> {
         let (extras, guard) = (&self.core.storage.extras, self.guard);
-        &mut **self.private_mut().extra.get_or_insert_with(|| {
+        self.private_mut().extra.get_or_insert_with(|| {
             extras.store(guard, |slot| Extra {
                 timer: None,
                 put_back_until: NEVER,
@@ -213,12 +218,13 @@ impl<K, P> Turn<'_, K, P> {
     /// Returns false, and sets no alarm, if the old one has expired. The news of that is on its way.
     pub(super) fn replace_alarm(&mut self, deadline: u64, drive: &mut bool) -> bool {
         let (alarms, guard, entry) = (&self.core.storage.alarms, self.guard, self.entry.pointer());
-        let alarm = &mut self.extra_or_new().alarm;
+        let extra = &mut **self.boxed_extra();
+        let (kept_in, alarm) = (Hint::of(extra), &mut extra.alarm);
         *alarm = alarm.take().and_then(|old| alarms.cancel(old, drive, guard).err());
         let replaced = alarm.is_none();
         if replaced && deadline != NEVER {
             // SAFETY: the handle keeps the `Extra` in use, and an entry with an `Extra` does not die.
-            *alarm = Some(unsafe { alarms.set(entry, deadline, drive, guard) });
+            *alarm = Some(unsafe { alarms.set((entry, kept_in), deadline, drive, guard) });
         }
         replaced
     }
