@@ -48,6 +48,10 @@ mutant selfish-cancel parts/waiters.rs loom a_cancelled_receiver 'was not woken'
     'if self.leave(place, collector) {' 'if self.leave(place, collector) && false {'
 mutant shared-wake-up parts/sleeper.rs loom two_adds_wake_two_sleepers '1 woken for 2' \
     'let claimed = before & CLAIMED == 0;' 'let claimed = true;'
+mutant relaxed-seat parts/sleeper.rs loom the_seat_passes 'Causality violation' \
+    'swap(VACANT, Release)' 'swap(VACANT, Relaxed)'
+mutant forgotten-seat parts/waiters.rs loom a_drain_ends 'deadlock' \
+    'self.count(self.seat.wake());' ''
 mutant unseen-move parts/waiters.rs loom a_sleeper_is_woken_while 'was not woken' \
     'self.moves.fetch_add(1, SeqCst);' ''
 mutant stranded-key raw/take.rs shuttle a_frozen_producer_strands 'max_steps' \
@@ -115,6 +119,10 @@ mutant oversold-slot raw/capacity.rs loom the_last_slot_goes_to_one_add 'left ==
 mutant late-parking raw/groups/permits.rs shuttle the_end_of_a_run_finds 'deadlock' \
     'if change(word | (1 << PARKED_SHIFT | starving) << lane) {' \
     'if runs.word.fetch_or((1 << PARKED_SHIFT | starving) << lane, AcqRel) < u64::MAX {'
+mutant stale-line raw/groups/lines.rs shuttle an_add_meets_the_end 'deadlock' \
+    'if top != DEAD {' 'if top == DEAD {
+                return None;
+            } else {'
 mutant early-line-end raw/groups/lines.rs shuttle an_add_meets_the_end 'deadlock' \
     'line.inbox.compare_exchange(EMPTY, DEAD, AcqRel, Acquire).is_err()' \
     'line.inbox.swap(DEAD, AcqRel) == u64::MAX'

@@ -30,9 +30,11 @@ impl<'a> Waiting<'a> {
 }
 
 impl Drop for Waiting<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        self.waiters.cancel(&mut self.place, self.collector);
+        if self.place.is_taken() {
+            self.waiters.cancel(&mut self.place, self.collector);
+        }
     }
 }
 

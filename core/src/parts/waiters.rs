@@ -6,6 +6,9 @@
 //! A waker wakes the first sleeper before it pops it, and goes on to the next if another waker had
 //! claimed that one. So each wake-up gets a sleeper of its own, and no sleeper is ever out of sight.
 //! One that leaves without being woken stays in the line, dead, until a waker or a compaction pops it.
+//!
+//! In front of the line is one **seat**, for a sleeper that polls and finds nobody there. Waking that one reads
+//! only the cache line that says whether anybody sleeps. After a quiet spell, each further line would be a miss.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -16,7 +19,7 @@ use super::fifo::{Fifo, Front};
 use super::line::Line;
 use super::ptr::{self, Packed};
 use super::segment::SegmentPool;
-use super::sleeper::{Owner, Roused, Sleeper};
+use super::sleeper::{Owner, Roused, Seat, Seated, Sleeper};
 use crate::sync::{Acquire, AtomicUsize, Relaxed, SeqCst, fence, fence_after_rmw, size, throttle};
 
 /// So many dead sleepers may stay in the line, beyond one for each that is asleep.
@@ -35,7 +38,9 @@ unsafe impl Packed for Arc<Sleeper> {
 }
 
 #[derive(Default)]
+#[repr(C)]
 pub(crate) struct Waiters {
+    seat: Seat,
     /// At least the number of sleepers that are asleep.
     asleep: AtomicUsize,
     /// About the length of the line, dead sleepers included.
@@ -47,16 +52,17 @@ pub(crate) struct Waiters {
 
 /// One sleeper's place, if it has one. Its owner uses it with one `Waiters`, and leaves it there.
 #[derive(Default)]
-pub(crate) struct Place(Option<Owner>);
+pub(crate) struct Place(Option<Taken>);
+
+enum Taken {
+    Seat(Seated),
+    Line(Owner),
+}
 
 impl Place {
+    #[inline(always)]
     pub(crate) fn is_taken(&self) -> bool {
         self.0.is_some()
-    }
-
-    /// Whether it has a place, and no wake-up yet. If so, the wake-up will go to `waker`.
-    pub(crate) fn sleeps_on(&mut self, waker: &Waker) -> bool {
-        self.0.as_mut().is_some_and(|owner| owner.sleeps_on(waker))
     }
 }
 
@@ -110,22 +116,48 @@ impl Waiters {
         collector: &Collector,
         mut attempt: impl FnMut(bool) -> Option<T>,
     ) -> Poll<T> {
-        if !place.sleeps_on(waker) {
+        if !self.sleeps_on(place, waker) {
             if let Some(value) = attempt(self.leave(place, collector)) {
                 return Poll::Ready(value);
             }
-            self.enter(place, waker, false, &collector.pin());
+            if !self.sit(place, waker) {
+                self.enter(place, waker, false, &collector.pin());
+            }
         }
         let Some(value) = attempt(false) else { return Poll::Pending };
         self.cancel(place, collector);
         Poll::Ready(value)
     }
 
+    /// Whether it has a place, and no wake-up yet. If so, the wake-up will go to `waker`.
+    #[inline]
+    pub(crate) fn sleeps_on(&self, place: &mut Place, waker: &Waker) -> bool {
+        match &mut place.0 {
+            None => false,
+            Some(Taken::Seat(seated)) => self.seat.sleeps_on(seated, waker),
+            Some(Taken::Line(owner)) => owner.sleeps_on(waker),
+        }
+    }
+
+    /// As [`Self::enter`], if the seat is vacant and the line is empty. Returns whether they were.
+    fn sit(&self, place: &mut Place, waker: &Waker) -> bool {
+        if self.len.load(Relaxed) != 0 {
+            return false;
+        }
+        place.0 = self.seat.take(waker, || _ = self.asleep.fetch_add(1, Relaxed)).map(Taken::Seat);
+        if place.is_taken() {
+            fence_after_rmw();
+        }
+        place.is_taken()
+    }
+
     /// Takes a place at the back or, for a sleeper that has waited in line already, at the `front`. It
     /// ends in a `SeqCst` fence, which pairs with the one before every wake-up.
     pub(crate) fn enter(&self, place: &mut Place, waker: &Waker, front: bool, guard: &Guard<'_>) {
         debug_assert!(!place.is_taken());
-        let sleeper = place.0.insert(Owner::new(waker)).sleeper();
+        let owner = Owner::new(waker);
+        let sleeper = owner.sleeper();
+        place.0 = Some(Taken::Line(owner));
         self.asleep.fetch_add(1, Relaxed);
         self.len.fetch_add(1, Relaxed);
         if front { self.line.returned() } else { self.line.main() }.push(sleeper, guard);
@@ -133,10 +165,13 @@ impl Waiters {
     }
 
     /// Gives up the place, if there is one. Returns whether a wake-up was meant for it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn leave(&self, place: &mut Place, collector: &Collector) -> bool {
-        let Some(owner) = place.0.take() else { return false };
-        let claimed = self.count(owner.leave());
+        let claimed = self.count(match place.0.take() {
+            None => return false,
+            Some(Taken::Seat(seated)) => self.seat.leave(seated),
+            Some(Taken::Line(owner)) => owner.leave(),
+        });
         if !claimed {
             self.compact_if_due(collector);
         }
@@ -180,7 +215,12 @@ impl Waiters {
     /// what the sleepers want.
     #[inline(always)]
     pub(crate) fn wake_one(&self, guard: &Guard<'_>) -> bool {
-        self.any() && self.wake_first(guard).is_some()
+        self.any() && self.wake_seated_or_first(guard)
+    }
+
+    #[inline(never)]
+    fn wake_seated_or_first(&self, guard: &Guard<'_>) -> bool {
+        self.count(self.seat.wake()) || self.wake_first(guard).is_some()
     }
 
     /// Wakes every sleeper that has entered, under the same condition as [`Self::wake_one`]. Those that
@@ -188,6 +228,10 @@ impl Waiters {
     #[cold]
     pub(crate) fn wake_all(&self, guard: &Guard<'_>) {
         let mut left = self.asleep.load(Relaxed);
+        // Whoever has the seat may be a latecomer too.
+        if left != 0 {
+            self.count(self.seat.wake());
+        }
         while left != 0
             && let Some(part) = self.wake_first(guard)
         {
@@ -196,7 +240,7 @@ impl Waiters {
         }
     }
 
-    /// [`Self::wake_one`], which also clears a line of dead sleepers. Returns the part in which it woke one.
+    /// [`Self::wake_one`] for the line alone, which also clears it of dead sleepers. Returns the part in which it woke one.
     #[cold]
     pub(crate) fn wake_first(&self, guard: &Guard<'_>) -> Option<&Fifo<Arc<Sleeper>>> {
         loop {

@@ -145,7 +145,8 @@ impl<'a, K, P> Producer<'a, K, P> {
         if !core.settings.limits.on() {
             return Poll::Ready(core.add(key, options, payload.take(), admit));
         }
-        let woken = self.place.is_taken() && !self.place.sleeps_on(waker);
+        let woken = self.place.is_taken()
+            && !core.producers.line(self.line).sleeps_on(&mut self.place, waker);
         let woken_at_key = self.at_key.as_mut().is_some_and(|at| !at.owner.sleeps_on(waker));
         if self.place.is_taken() && !woken && !woken_at_key {
             return Poll::Pending;

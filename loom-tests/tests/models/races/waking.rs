@@ -15,14 +15,61 @@ pub(super) fn sleeper(
     (receiver, task)
 }
 
-race!(an_add_wakes_a_worker_that_is_falling_asleep, uncollected, ["ready", "waited"], |width| {
+/// A receiver that was woken and has not been polled since. While it lives, all others sleep in the line.
+fn keeping_the_seat(rig: &Rig) -> impl Sized + use<> {
+    let (receiver, task) = sleeper(rig);
+    rig.put(add(A));
+    assert!(task.is_woken() && rig.try_work().is_some());
+    receiver
+}
+
+fn add_against_sleep(width: u32, seat_taken: bool) -> String {
     let rig = Rig::new().knowing(&[A]);
+    let seated = seat_taken.then(|| keeping_the_seat(&rig));
     let workers = rig.threads(width, |rig, _| rig.work_or_wait());
     let adds = rig.threads(width, |rig, number| rig.put(add([A, B, C, D][number as usize])));
     adds.join();
     let outcome = workers.first();
+    drop(seated);
     rig.settle();
     outcome.into()
+}
+
+race!(an_add_wakes_a_worker_that_is_falling_asleep, uncollected, ["ready", "waited"], |width| {
+    add_against_sleep(width, false)
+});
+
+race!(an_add_wakes_a_worker_that_enters_the_line, uncollected, ["ready", "waited"], |width| {
+    add_against_sleep(width, true)
+});
+
+race!(the_seat_changes_hands_during_a_wake_up, uncollected, ["ready", "woken"], |width| {
+    let rig = Rig::new().knowing(&[A]);
+    let (leaves, _) = sleeper(&rig);
+    let added = rig.threads(width, |rig, _| rig.queue.add(&Key::new(A)).is_accepted());
+    drop(leaves);
+    let (queue, task) = (rig.queue.clone(), Task::default());
+    let mut comes = Box::pin(async move { queue.recv().await.map(Work::done) });
+    let ready = task.poll(comes.as_mut()).is_ready();
+    added.join();
+    assert!(ready || task.is_woken(), "the receiver that came next was not woken");
+    drop(comes);
+    rig.settle();
+    if ready { "ready" } else { "woken" }.into()
+});
+
+race!(the_seat_passes_between_threads, uncollected, ["woken"], |width| {
+    let rig = Rig::new().knowing(&[A]);
+    let (leaves, _) = sleeper(&rig);
+    let left = rig.thread(|_| drop(leaves));
+    let (receivers, tasks): (Vec<_>, Vec<_>) =
+        rig.threads(width, |rig, _| sleeper(rig)).join().into_iter().unzip();
+    left.join();
+    rig.put(add(A));
+    assert_eq!(tasks.iter().filter(|task| task.is_woken()).count(), 1, "receivers woken");
+    drop(receivers);
+    rig.settle();
+    "woken".into()
 });
 
 race!(a_finish_wakes_a_worker_for_the_keys_next_item, uncollected, ["ready", "waited"], |width| {
@@ -38,14 +85,24 @@ race!(a_finish_wakes_a_worker_for_the_keys_next_item, uncollected, ["ready", "wa
     outcome.into()
 });
 
-race!(two_adds_wake_two_sleepers, costly uncollected, ["a b", "b a"], |width| {
+fn two_adds_for_two_sleepers(width: u32, seat_taken: bool) -> String {
     let rig = Rig::new().knowing(&[A, B]);
+    let seated = seat_taken.then(|| keeping_the_seat(&rig));
+    let before = rig.runs_so_far();
     let (receivers, tasks): (Vec<_>, Vec<_>) = (0..2 * width).map(|_| sleeper(&rig)).unzip();
     rig.threads(2 * width, |rig, number| rig.put(add([A, B, C, D][number as usize % 4]))).join();
     let woken = tasks.iter().filter(|task| task.is_woken()).count();
     assert!(woken >= rig.queue.len(), "{woken} woken for {} ready keys", rig.queue.len());
-    drop(receivers);
-    trace(&rig.settle())
+    drop((receivers, seated));
+    trace(&rig.settle()[before..])
+}
+
+race!(two_adds_wake_two_sleepers, costly uncollected, ["a b", "b a"], |width| {
+    two_adds_for_two_sleepers(width, false)
+});
+
+race!(two_adds_wake_the_first_two_in_line, costly uncollected, ["a b", "b a"], |width| {
+    two_adds_for_two_sleepers(width, true)
 });
 
 race!(
@@ -103,6 +160,7 @@ race!(
     costly uncollected, ["before", "after"],
     |width| {
         let rig = Rig::new().knowing(&[A]);
+        let seated = keeping_the_seat(&rig);
         let (stays, task) = sleeper(&rig);
         drop(sleeper(&rig));
         // With these gone too, the dead outnumber the living.
@@ -114,7 +172,7 @@ race!(
         rig.thread(|rig| rig.put(add(A))).join();
         let pending = cancels.first();
         assert!(task.is_woken(), "the receiver that stayed was not woken");
-        drop(stays);
+        drop((stays, seated));
         rig.settle();
         if pending == 0 { "before" } else { "after" }.into()
     }
