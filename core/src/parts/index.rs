@@ -39,6 +39,9 @@ const SMALL_SLOTS: usize = size(512, 2);
 /// A table below this size is kept half as full as the others, so that most records are near their home.
 const SPARSE_SLOTS: usize = size(512, 1);
 
+/// Once this many shards have a table, the others get theirs together. One slow insert then stands for many.
+const FEW_SHARDS: usize = 8;
+
 /// A key's hash. Its top 18 bits pick the slot, and its lowest six the shard.
 #[derive(Clone, Copy)]
 pub(crate) struct Hash(pub(crate) u32);
@@ -320,7 +323,13 @@ impl<T: Record> Index<T> {
         } else if old.word() != self.unused {
             // SAFETY: only one thread wins that CAS, and no other shard has this table.
             unsafe { guard.retire(old.word(), old.bytes(), free) };
+        } else if SHARDS > FEW_SHARDS && self.unused_shards().count() == SHARDS - FEW_SHARDS {
+            self.unused_shards().for_each(|shard| self.replace(Hash(shard as u32), old, guard));
         }
+    }
+
+    fn unused_shards(&self) -> impl Iterator<Item = usize> {
+        (0..SHARDS).filter(|&shard| self.shards[shard].load(Relaxed) == self.unused)
     }
 
     /// Each record that is in `shard` throughout the walk, and perhaps others.

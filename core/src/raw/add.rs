@@ -92,7 +92,13 @@ impl<K, P> Core<K, P> {
         {
             return self.add_in_group(groups, hash, key, admit, &guard).answer(None);
         }
-        let entry = self.find_or_insert(hash, key, &guard);
+        let entry = match self.find_near_home(hash, key, &guard) {
+            Some(entry) => entry,
+            None if bare && self.direct => {
+                return self.add_far(hash, key, admit, &guard).answer(None);
+            }
+            None => self.search_or_insert(hash, key, &guard),
+        };
         if bare && self.direct {
             let state = entry.state();
             // From a constant state, no step waits for the entry to reach the cache.
@@ -107,6 +113,24 @@ impl<K, P> Core<K, P> {
             }
         }
         self.add_to(entry, key, options, &mut payload, admit, &guard).answer(payload)
+    }
+
+    /// The commonest add, of a key that is probably new.
+    #[cold]
+    #[inline(never)]
+    fn add_far(
+        &self,
+        hash: Hash,
+        key: &impl AsKey<K>,
+        admit: Admit<'_>,
+        guard: &Guard<'_>,
+    ) -> Attempt {
+        let entry = self.search_or_insert(hash, key, guard);
+        let push = |ticket| self.push_ticket(ticket, Priority::Normal, guard);
+        if entry.state() == State::NEW && self.add_bare(entry, State::NEW, push, guard) {
+            return Attempt::Queued(0);
+        }
+        self.add_to(entry, key, Options::default(), &mut None, admit, guard)
     }
 
     /// Adds an event that takes no slot and is not held back, so that its entry has no say in it.

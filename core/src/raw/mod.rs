@@ -184,13 +184,24 @@ impl<K, P> Core<K, P> {
         key: &impl AsKey<K>,
         guard: &'g Guard<'_>,
     ) -> EntryRef<'g, K, P> {
-        let near = self.index.find_near_home(
+        let near = self.find_near_home(hash, key, guard);
+        near.unwrap_or_else(|| self.search_or_insert(hash, key, guard))
+    }
+
+    /// As [`Self::find`], but it misses the few entries that are far from their place in the index.
+    #[inline(always)]
+    fn find_near_home<'g>(
+        &'g self,
+        hash: Hash,
+        key: &impl AsKey<K>,
+        guard: &'g Guard<'_>,
+    ) -> Option<EntryRef<'g, K, P>> {
+        self.index.find_near_home(
             hash,
             #[inline(always)]
             |entry| entry.serves(key),
             guard,
-        );
-        near.unwrap_or_else(|| self.search_or_insert(hash, key, guard))
+        )
     }
 
     #[cold]
