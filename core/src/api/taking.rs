@@ -196,10 +196,10 @@ impl<K, P> Queue<K, P> {
         }
         let mut waiting = Waiting::new(&core.workers, &core.collector);
         block_for(timeout, |waker| {
-            if core.must_watch_time() {
-                std::thread::sleep(SOON);
-            }
             loop {
+                if core.must_watch_time() {
+                    std::thread::sleep(SOON);
+                }
                 let polled = core.poll_work(&mut waiting.place, waker, &mut take);
                 if polled.is_ready() || timeout.is_some() || !core.nap_until_due() {
                     return polled;

@@ -71,51 +71,53 @@ impl<K, P> Core<K, P> {
         &self,
         key: &impl AsKey<K>,
         options: Options,
-        mut payload: Option<P>,
+        payload: Option<P>,
         admit: Admit<'_>,
     ) -> Added<P> {
+        if payload.is_none() && options == Options::default() {
+            return self.add_simple(key, admit);
+        }
         let hash = self.hash(key);
         // The guard's fence puts the caller's writes before the load of the state. So a worker that starts
         // the item which this add joins sees them, though the add writes nothing.
         let guard = self.collector.pin();
         if self.is_shut() {
-            return Added::ShutDown(payload);
+            Added::ShutDown(payload)
+        } else if self.direct && options.event && !options.rate_limited {
+            self.add_event(hash, key, options, payload, &guard)
+        } else {
+            let (entry, mut payload) = (self.find_or_insert(hash, key, &guard), payload);
+            self.add_to(entry, key, options, &mut payload, admit, &guard).answer(payload)
         }
-        if self.direct && options.event && !options.rate_limited {
-            return self.add_event(hash, key, options, payload, &guard);
-        }
-        let bare = payload.is_none() && options == Options::default();
-        if bare
-            && !self.direct
-            && self.plain
-            && let Some(groups) = &self.groups
-        {
-            return self.add_in_group(groups, hash, key, admit, &guard).answer(None);
-        }
-        let entry = match self.find_near_home(hash, key, &guard) {
-            Some(entry) => entry,
-            None if bare && self.direct => {
-                return self.add_far(hash, key, admit, &guard).answer(None);
-            }
-            None => self.search_or_insert(hash, key, &guard),
-        };
-        if bare && self.direct {
-            let state = entry.state();
-            // From a constant state, no step waits for the entry to reach the cache.
-            if state == State::RESTING {
-                let push = |ticket| self.push_ticket(ticket, Priority::Normal, &guard);
-                if self.add_bare(entry, State::RESTING, push, &guard) {
-                    return Added::Queued { event_id: 0 };
-                }
-            } else if state.absorbs(Priority::Normal, false) {
-                guard.count(Count::Coalesced);
-                return Added::Coalesced;
-            }
-        }
-        self.add_to(entry, key, options, &mut payload, admit, &guard).answer(payload)
     }
 
-    /// The commonest add, of a key that is probably new.
+    /// [`Self::add`] with no payload and no options.
+    #[inline(always)]
+    fn add_simple(&self, key: &impl AsKey<K>, admit: Admit<'_>) -> Added<P> {
+        let hash = self.hash(key);
+        let guard = &self.collector.pin();
+        if self.is_shut() {
+            return Added::ShutDown(None);
+        } else if !self.direct {
+            return self.add_indirect(hash, key, admit, guard).answer(None);
+        }
+        let Some(entry) = self.find_near_home(hash, key, guard) else {
+            return self.add_far(hash, key, admit, guard).answer(None);
+        };
+        let state = entry.state();
+        // From a constant state, no step waits for the entry to reach the cache.
+        if state == State::RESTING {
+            if self.add_bare_to_lane(entry, State::RESTING, guard) {
+                return Added::Queued { event_id: 0 };
+            }
+        } else if state.absorbs(Priority::Normal, false) {
+            guard.count(Count::Coalesced);
+            return Added::Coalesced;
+        }
+        self.add_to(entry, key, Options::default(), &mut None, admit, guard).answer(None)
+    }
+
+    /// [`Self::add_simple`] for a key that is probably new.
     #[cold]
     #[inline(never)]
     fn add_far(
@@ -126,10 +128,25 @@ impl<K, P> Core<K, P> {
         guard: &Guard<'_>,
     ) -> Attempt {
         let entry = self.search_or_insert(hash, key, guard);
-        let push = |ticket| self.push_ticket(ticket, Priority::Normal, guard);
-        if entry.state() == State::NEW && self.add_bare(entry, State::NEW, push, guard) {
+        if entry.state() == State::NEW && self.add_bare_to_lane(entry, State::NEW, guard) {
             return Attempt::Queued(0);
         }
+        self.add_to(entry, key, Options::default(), &mut None, admit, guard)
+    }
+
+    /// [`Self::add_simple`] where items need nodes, or tickets go through groups.
+    #[inline(never)]
+    fn add_indirect(
+        &self,
+        hash: Hash,
+        key: &impl AsKey<K>,
+        admit: Admit<'_>,
+        guard: &Guard<'_>,
+    ) -> Attempt {
+        if let Some(groups) = self.groups.as_ref().filter(|_| self.plain) {
+            return self.add_in_group(groups, hash, key, admit, guard);
+        }
+        let entry = self.find_or_insert(hash, key, guard);
         self.add_to(entry, key, Options::default(), &mut None, admit, guard)
     }
 
@@ -288,6 +305,18 @@ impl<K, P> Core<K, P> {
         }
         self.count_unmade(LANE, 1, guard);
         false
+    }
+
+    /// [`Self::add_bare`] in a queue that has no groups.
+    #[inline(always)]
+    fn add_bare_to_lane(&self, entry: EntryRef<'_, K, P>, state: State, guard: &Guard<'_>) -> bool {
+        self.add_bare(
+            entry,
+            state,
+            #[inline(always)]
+            |ticket| self.push_ticket(ticket, Priority::Normal, guard),
+            guard,
+        )
     }
 
     /// Tries once to add `item`. It is `ready` if it is a new item that is not held back.

@@ -1,5 +1,6 @@
 //! The text of a [`Resource`](super::Resource), kept where it costs no allocation and no further cache miss.
 
+use std::borrow::Cow;
 use std::hash::Hasher;
 
 /// What is left of an entry's 96 bytes.
@@ -8,13 +9,9 @@ const INLINE: usize = 46;
 #[repr(u8)]
 pub(super) enum Text {
     /// A `len` above `INLINE` occurs only inside an entry. The text then goes on in the entry's tail.
-    Inline {
-        len: u8,
-        bytes: [u8; INLINE],
-    },
-    Heap(Box<str>),
-    /// It only claims to be `'static`, so nothing may copy the reference out.
-    Lent(&'static str),
+    Inline { len: u8, bytes: [u8; INLINE] },
+    /// A borrowed one only claims to be `'static`, so nothing may copy the reference out.
+    Elsewhere(Cow<'static, str>),
 }
 
 const _: () = assert!(size_of::<Text>() == 2 + INLINE, "`bytes` must end where the text does");
@@ -23,7 +20,7 @@ impl Text {
     #[inline]
     pub(super) fn joining(parts: &[&str]) -> Self {
         if parts.iter().map(|part| part.len()).sum::<usize>() > INLINE {
-            return Self::Heap(parts.concat().into());
+            return Self::Elsewhere(parts.concat().into());
         }
         let (mut bytes, mut len) = ([0; INLINE], 0);
         for part in parts {
@@ -51,7 +48,7 @@ impl Text {
     #[inline(always)]
     pub(super) unsafe fn lent(text: &str) -> Self {
         // SAFETY: `as_str` is the only reader, and what it returns ends with the borrow of the result.
-        Self::Lent(unsafe { &*std::ptr::from_ref(text) })
+        Self::Elsewhere(Cow::Borrowed(unsafe { &*std::ptr::from_ref(text) }))
     }
 
     #[inline(always)]
@@ -68,8 +65,7 @@ impl Text {
                 // between `bytes` and the tail that follows them.
                 unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(start, len)) }
             }
-            Self::Heap(text) => text,
-            Self::Lent(text) => text,
+            Self::Elsewhere(text) => text,
         }
     }
 

@@ -159,6 +159,27 @@ fn removals_from_a_parked_group_free_their_keys() {
 }
 
 #[test]
+fn fair_by_may_keep_a_copy_of_a_key_that_was_passed_as_text() {
+    let (sender, asked) = std::sync::mpsc::channel();
+    let group_of = move |resource: &Resource| {
+        sender.send(resource.clone()).unwrap();
+        resource.key().as_bytes()[0].into()
+    };
+    let queue = Workqueue::from(Queue::builder().fair_by(group_of).build().unwrap());
+    let gvk = Gvk::new("", "v1", "Pod");
+    let keys = [("a", 3), ("a", 60), ("a", 300), ("b", 60)];
+    let texts = || keys.map(|(letter, length)| letter.repeat(length));
+    for key in texts() {
+        assert!(queue.enqueue_with_key(&key, gvk).is_accepted());
+    }
+    assert!(asked.try_iter().eq(texts().map(|key| Resource::new(&key, gvk))));
+    let works = queue.try_get_many(4);
+    assert!(
+        works.iter().map(|work| work.key().key()).eq([0, 3, 1, 2].map(|at| texts()[at].clone()))
+    );
+}
+
+#[test]
 fn a_workqueue_is_fair_between_namespaces() {
     let by_namespace = |resource: &Resource| resource.key().find('/').unwrap_or(0) as u64;
     let queue = Workqueue::from(

@@ -90,6 +90,25 @@ fn the_default_clock_wakes_each_kind_of_worker_and_never_early() {
 }
 
 #[test]
+fn close_timers_fire_while_the_worker_that_timed_them_is_busy() {
+    const TIMERS: u32 = 200;
+    let (queue, began) = (keyq::Queue::<u32>::new(), Instant::now());
+    let delay = |number: u32| Duration::from_micros(100) * (50 + number);
+    (0..TIMERS).for_each(|number| _ = queue.add_after(number, delay(number)));
+    let get = || {
+        let work = queue.get().unwrap();
+        assert!(began.elapsed() >= delay(*work.key()), "it fired early");
+        work.done();
+    };
+    (0..TIMERS / 2).for_each(|_| get());
+    // No worker is left to fire the rest.
+    while queue.len() < TIMERS as usize / 2 {
+        assert!(began.elapsed() < secs(600), "the timer thread did not go on");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[test]
 fn a_debounce_waits_for_quiet_but_not_past_its_longest() {
     let (queue, clock) = driven(|builder| builder.debounce(secs(2), secs(5)));
     queue.add("calm");

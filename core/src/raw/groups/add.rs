@@ -13,7 +13,7 @@ impl<K, P> Core<K, P> {
     ///
     /// The key's entry and its group's line are two cache misses away each. If the caller's key can name the
     /// group, this waits for both at once.
-    #[inline(never)]
+    #[inline(always)]
     pub(in crate::raw) fn add_in_group(
         &self,
         groups: &Groups<K, P>,
