@@ -14,7 +14,9 @@ use std::ptr::{NonNull, null_mut};
 use super::epoch::Guard;
 use super::ptr::{self, ADDRESS, Packed};
 use super::segment::{Segment, SegmentPool};
-use crate::sync::{AcqRel, Acquire, AtomicPtr, Pause, Relaxed, SeqCst, size, store_shared};
+use crate::sync::{
+    AcqRel, Acquire, AtomicPtr, Pause, Relaxed, SeqCst, prefetch_to_read, size, store_shared,
+};
 
 /// The most values in a [`Bundle`].
 pub(crate) const BATCH: usize = size(32, 3);
@@ -109,6 +111,15 @@ impl<T: Packed> Fifo<T> {
     #[inline(always)]
     pub(crate) fn push(&self, value: T, guard: &Guard<'_>) {
         self.push_word(value.pack(), guard);
+    }
+
+    /// Starts to fetch what the next push will read.
+    #[inline(always)]
+    pub(crate) fn prefetch_back(&self, guard: &Guard<'_>) {
+        let segment = load(&self.tail, guard).1;
+        prefetch_to_read(
+            segment.slots.as_ptr().wrapping_add(segment.filled.load(Relaxed) as usize),
+        );
     }
 
     /// Moves the values of `bundle`, which is not empty, to the back as [`Self::push`] does.

@@ -6,7 +6,7 @@ use super::entry::{EntryRef, Header, Item, Message, State, Ticket};
 use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
 use crate::parts::index::Hash;
-use crate::sync::{OnDrop, Relaxed};
+use crate::sync::{MODEL, OnDrop, Relaxed, prefetch_to_read};
 use crate::{Added, AsKey, Pressure, Priority};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -127,6 +127,11 @@ impl<K, P> Core<K, P> {
         admit: Admit<'_>,
         guard: &Guard<'_>,
     ) -> Attempt {
+        if !MODEL {
+            // Making an entry takes long enough to hide these misses.
+            prefetch_to_read(&*self.workers);
+            self.lanes.back(Priority::Normal).prefetch_back(guard);
+        }
         let entry = self.search_or_insert(hash, key, guard);
         if entry.state() == State::NEW && self.add_bare_to_lane(entry, State::NEW, guard) {
             return Attempt::Queued(0);

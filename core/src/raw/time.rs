@@ -12,7 +12,7 @@ use crate::parts::timer_thread::{self, Client, REST};
 use crate::sync::{Relaxed, contain};
 
 /// A nap is at least this long, so that alarms which are very close together share one.
-const SHORTEST_NAP: Duration = Duration::from_micros(50);
+const SHORTEST_NAP: Duration = Duration::from_micros(25);
 
 pub(super) enum Time {
     /// The monotonic clock, and the process's timer thread. The flag is set while a worker naps.
