@@ -166,6 +166,7 @@ impl<K, P> Core<K, P> {
         guard: &Guard<'_>,
     ) -> Added<P> {
         let lane = options.lane;
+        self.index.prefetch_slots(hash, guard);
         if !self.count_made(lane, 1, guard) {
             self.count_unmade(lane, 1, guard);
             return Added::ShutDown(payload);
