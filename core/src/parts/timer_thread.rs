@@ -16,7 +16,7 @@ use super::alarms::NEVER;
 use crate::sync::contain;
 
 /// The least time from one timed wake-up of the thread to the next. Deadlines that are closer together
-/// share a wake-up, which costs more than firing several timers does.
+/// share a wake-up, which costs more than firing several timers does. A worker may nap to fire them sooner.
 pub(crate) const REST: Duration = Duration::from_micros(500);
 
 const ABSENT: u8 = 0;

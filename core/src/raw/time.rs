@@ -62,7 +62,7 @@ impl Time {
         }
     }
 
-    /// Parks the thread until `deadline` or a wake-up, if the timer thread may rest through that deadline.
+    /// **Naps**: parks the thread until `deadline` or a wake-up, if the timer thread may rest through that deadline.
     /// Returns whether it did. One thread naps at a time, and only lateness depends on it.
     pub(super) fn nap_until(&self, deadline: u64) -> bool {
         let Self::System(client, napping) = self else { return false };
