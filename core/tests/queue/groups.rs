@@ -165,7 +165,7 @@ fn fair_by_may_keep_a_copy_of_a_key_that_was_passed_as_text() {
         sender.send(resource.clone()).unwrap();
         resource.key().as_bytes()[0].into()
     };
-    let queue = Workqueue::from(Queue::builder().fair_by(group_of).build().unwrap());
+    let queue: Workqueue = Workqueue::from(Queue::builder().fair_by(group_of).build().unwrap());
     let gvk = Gvk::new("", "v1", "Pod");
     let keys = [("a", 3), ("a", 60), ("a", 300), ("b", 60)];
     let texts = || keys.map(|(letter, length)| letter.repeat(length));
