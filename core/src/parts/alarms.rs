@@ -304,10 +304,12 @@ impl<T> Alarms<T> {
             return true;
         }
         driven.due.shrink_to(ROUND);
-        store_shared(&self.asked, driven.wheel.earliest());
+        let promised = driven.wheel.earliest();
+        store_shared(&self.asked, promised);
         // An alarm that came in meanwhile may count on the wake-up that has just been used.
         self.absorb(driven, guard);
-        let earliest = driven.wheel.earliest();
+        // Setters count on the promised one from now on, even if its own alarm has just been cancelled.
+        let earliest = driven.wheel.earliest().min(promised);
         if earliest != NEVER && !closed {
             store_shared(&self.asked, earliest);
             host.wake_at(earliest);

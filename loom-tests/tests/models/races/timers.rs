@@ -69,6 +69,19 @@ race!(a_timer_set_while_the_wheel_turns_is_not_missed, ["with the first", "later
     if fired == 1 { "later" } else { "with the first" }.into()
 });
 
+race!(a_cancel_while_the_wheel_turns_hides_no_later_timer, ["a c"], |width| {
+    let rig = Rig::new();
+    set(&rig, A, 1);
+    set(&rig, B, 2);
+    let clock = rig.thread(|rig| rig.advance(1));
+    rig.threads(width, |rig, _| rig.queue.cancel_timer(&Key::new(B))).join();
+    clock.join();
+    set(&rig, C, 2);
+    rig.advance(2);
+    assert_eq!(rig.queue.len(), 2, "the clock was not asked for the later timer");
+    trace(&rig.settle())
+});
+
 race!(a_firing_timer_wakes_a_worker, costly uncollected, ["ready", "waited"], |width| {
     let rig = Rig::new();
     for key in [A, B, C, D].into_iter().take(width as usize) {
