@@ -40,10 +40,10 @@ mutant silent-hand-back raw/take.rs loom a_ticket_drawn_during_a_turn 'deadlock'
         self.wake_worker(guard);
     }
 
-    /// For a thread' '.push(ticket, guard);
+    /// For a ticket' '.push(ticket, guard);
     }
 
-    /// For a thread'
+    /// For a ticket'
 mutant selfish-cancel parts/waiters.rs loom a_cancelled_receiver 'was not woken' \
     'if self.leave(place, collector) {' 'if self.leave(place, collector) && false {'
 mutant shared-wake-up parts/sleeper.rs loom two_adds_wake_two_sleepers '1 woken for 2' \
@@ -77,9 +77,13 @@ mutant forgotten-request parts/alarms.rs shuttle the_earliest_of_racing_timers '
 mutant forgotten-alarm parts/alarms.rs loom a_timer_set_while_the_wheel_turns 'left == right' \
     'just been used.
         self.absorb(driven, guard);' 'just been used.'
+mutant unsent-reminder raw/entry/turn.rs shuttle does_not_wait_for_a_frozen_wheel 'waits for the frozen' \
+    'if rare.reminders != 0 && rare.reminded_at == drawn {' 'if true {'
+mutant unasked-clock parts/alarms.rs loom a_cancel_while_the_wheel_turns 'was not asked' \
+    'driven.wheel.earliest().min(promised)' 'driven.wheel.earliest()'
 mutant sifted-alarm parts/alarms.rs shuttle an_alarm_survives_the_sifting 'was not asked' \
     'self.send(top, &bottom.below)' '(top, bottom)'
-mutant orphaned-inbox raw/entry/turn.rs shuttle a_turn_that_is_handed_over 'outcomes reached|not at rest' \
+mutant orphaned-inbox raw/entry/turn.rs shuttle a_turn_that_is_handed_over_loses 'left unread' \
     'self.replace_alarm(0, drive)' 'self.replace_alarm(9 << 40, drive)'
 
 # Early frees, and a leak

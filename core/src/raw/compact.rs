@@ -54,6 +54,7 @@ impl<K, P> Core<K, P> {
         if !ticket.looks_void(guard) {
             return Some(ticket);
         }
+        self.count_drawn(&ticket);
         self.send(ticket.entry(guard), Message::Ticket(ticket), guard);
         None
     }

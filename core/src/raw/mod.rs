@@ -72,7 +72,7 @@ use crate::api::timing::Stopwatch;
 use crate::parts::epoch::{Collector, Guard};
 use crate::parts::index::{Hash, Index};
 use crate::parts::waiters::Waiters;
-use crate::sync::{AtomicBool, AtomicU64, MODEL, Relaxed, SeqCst};
+use crate::sync::{AtomicBool, AtomicU32, AtomicU64, MODEL, Relaxed, SeqCst};
 
 pub(crate) struct Core<K, P> {
     pub(crate) settings: Settings<K, P>,
@@ -93,6 +93,8 @@ pub(crate) struct Core<K, P> {
     groups: Option<Box<Groups<K, P>>>,
     storage: Storage<K, P>,
     idle: IdleCache<K, P>,
+    /// How many reminders have left the lanes. It wraps.
+    reminders_drawn: AtomicU32,
     last_event: CachePadded<AtomicU64>,
     slots: CachePadded<Slots>,
     /// Draws for jitter so far, and when the rate limit next has a token.
@@ -128,6 +130,7 @@ impl<K: Send + Sync + 'static, P: Send + 'static> Core<K, P> {
             groups,
             storage: Storage::new(),
             idle: IdleCache::new(settings.idle_entries),
+            reminders_drawn: AtomicU32::new(0),
             last_event: CachePadded::default(),
             slots: CachePadded::default(),
             draws: CachePadded::default(),

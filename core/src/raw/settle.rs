@@ -37,7 +37,11 @@ impl<K, P> Core<K, P> {
                 inputs += visit.read_inputs();
             }
             if inputs > INPUTS {
-                match visit.turn.try_hand_over(&mut visit.after.drive_wheel) {
+                let AfterTurn { drive_wheel, others, .. } = &mut visit.after;
+                match visit
+                    .turn
+                    .try_hand_over(drive_wheel, &mut others.get_or_insert_default().tickets)
+                {
                     Ok(()) => break Ended::Nothing,
                     // The news of its alarm is on its way, and must be read first.
                     Err(turn) => (visit.turn, inputs) = (turn, INPUTS),

@@ -9,7 +9,7 @@ use crate::Priority;
 use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
 use crate::parts::waiters::Place;
-use crate::sync::fence_after_rmw;
+use crate::sync::{Relaxed, fence_after_rmw};
 
 impl<K, P> Core<K, P> {
     /// Puts `ticket` at the back of its lane or its group's line, and wakes a worker for it.
@@ -29,14 +29,24 @@ impl<K, P> Core<K, P> {
         self.wake_worker(guard);
     }
 
-    /// Returns a ticket that was drawn while its entry's turn was taken.
+    /// Returns a ticket that was drawn while its entry's turn was taken, or puts a reminder out.
     pub(super) fn hand_back(&self, ticket: Ticket<K, P>, guard: &Guard<'_>) {
-        if self.groups.as_ref().is_some_and(|groups| groups.is_capped()) {
+        if ticket.is_reminder() {
+            return self.push_ticket(ticket, Priority::Normal, guard);
+        } else if self.groups.as_ref().is_some_and(|groups| groups.is_capped()) {
             // It needs a permit again, which only its group's line gives.
             return self.schedule(ticket, guard);
         }
         self.lanes.front(ticket.lane()).push(ticket, guard);
         self.wake_worker(guard);
+    }
+
+    /// For a ticket that has left its lane, and is about to be spent in a turn.
+    #[inline(always)]
+    pub(super) fn count_drawn(&self, ticket: &Ticket<K, P>) {
+        if ticket.is_reminder() {
+            self.reminders_drawn.fetch_add(1, Relaxed);
+        }
     }
 
     /// For a thread whose last step was the push of a ticket.
@@ -135,6 +145,7 @@ impl<K, P> Core<K, P> {
         permit: &mut Option<Permit>,
         guard: &Guard<'_>,
     ) -> Option<Running<K, P>> {
+        self.count_drawn(&ticket);
         let (entry, now) = (ticket.entry(guard), self.stopwatch_now());
         let Some(turn) = self.try_take_turn(entry, guard) else {
             self.send(entry, Message::Ticket(ticket), guard);

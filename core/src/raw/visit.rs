@@ -42,6 +42,12 @@ pub(super) struct Others<K, P> {
     pub(super) producers: Vec<Arc<Sleeper>>,
 }
 
+impl<K, P> Default for Others<K, P> {
+    fn default() -> Self {
+        Self { tickets: Vec::new(), producers: Vec::new() }
+    }
+}
+
 impl<K, P> AfterTurn<K, P> {
     #[inline(always)]
     pub(super) fn nothing() -> Self {
@@ -57,8 +63,7 @@ impl<K, P> AfterTurn<K, P> {
     }
 
     pub(super) fn others(&mut self) -> &mut Others<K, P> {
-        self.others
-            .get_or_insert_with(|| Box::new(Others { tickets: Vec::new(), producers: Vec::new() }))
+        self.others.get_or_insert_default()
     }
 }
 

@@ -52,6 +52,9 @@ pub(in crate::raw) struct Rare<P, End: ?Sized = [(); 0]> {
     pub(in crate::raw) producers: Option<Box<KeyWaiters>>,
     /// The void tickets in each lane.
     pub(super) void: [u32; 3],
+    /// The reminders that are out, and how many the queue had seen drawn when the last of them was made.
+    pub(super) reminders: u32,
+    pub(super) reminded_at: u32,
     /// That of the valid ticket, or of the next. It is zero again once no ticket is out.
     pub(super) generation: u8,
     /// The listed nodes in each lane. All zero while they share one lane and nobody has counted them.
@@ -113,6 +116,7 @@ impl<P> Rare<P> {
     fn in_use(&self) -> bool {
         self.held_until != NEVER
             || self.generation != 0
+            || self.reminders != 0
             || self.permit.is_some()
             || self.producers.is_some()
             || [self.void, self.by_lane] != [[0; 3]; 2]
@@ -173,6 +177,8 @@ impl<K, P> Turn<'_, K, P> {
                 permit: None,
                 producers: None,
                 void: [0; 3],
+                reminders: 0,
+                reminded_at: 0,
                 generation: 0,
                 by_lane: [0; 3],
                 last_gathered: None,

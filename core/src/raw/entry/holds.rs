@@ -12,16 +12,20 @@ use crate::parts::epoch::Guard;
 use crate::parts::ptr::{self, Packed, Shared};
 
 const GENERATION_SHIFT: u32 = 48;
+const REMINDER: u64 = 1 << 56;
 
 /// A resource's place in a lane: its entry's address, the lane, and a generation.
 ///
 /// A ticket cannot be taken out of its lane. When its resource is promoted or removed, the entry counts
 /// it as **void** instead, and gives later tickets the next generation. A key that has changed its group
 /// can have tickets in two lines, and the generation tells which of them is valid.
+///
+/// A **reminder** is a ticket that is void from the start. It brings a worker to an entry whose turn was handed
+/// over, and never stands in a group's line.
 #[must_use = "the resource never runs unless its ticket reaches a lane"]
 pub(in crate::raw) struct Ticket<K, P>(u64, PhantomData<NonNull<Entry<K, P>>>);
 
-// SAFETY: the word is an address, two bits below it and eight above.
+// SAFETY: the word is an address, two bits below it and nine above.
 unsafe impl<K, P> Packed for Ticket<K, P> {
     #[inline(always)]
     fn pack(self) -> u64 {
@@ -47,6 +51,15 @@ impl<K, P> Ticket<K, P> {
         Some(Self(ptr::to_word(entry) | lane as u64, PhantomData))
     }
 
+    pub(super) fn reminder(entry: NonNull<Entry<K, P>>) -> Self {
+        Self(ptr::to_word(entry) | Priority::Normal as u64 | REMINDER, PhantomData)
+    }
+
+    #[inline(always)]
+    pub(in crate::raw) fn is_reminder(&self) -> bool {
+        self.0 & REMINDER != 0
+    }
+
     #[inline(always)]
     pub(super) fn with_generation(self, generation: u8) -> Self {
         Self(self.0 | u64::from(generation) << GENERATION_SHIFT, PhantomData)
@@ -63,14 +76,14 @@ impl<K, P> Ticket<K, P> {
 
     #[inline(always)]
     pub(in crate::raw) fn entry<'g>(&self, guard: &'g Guard<'_>) -> EntryRef<'g, K, P> {
-        // SAFETY: `after` made the word from a pointer. The entry counts this ticket, so it is still linked.
+        // SAFETY: `after` or `reminder` made the word from a pointer. The entry counts this ticket, so it is still linked.
         unsafe { Shared::new(ptr::from_word(self.0).unwrap_unchecked(), guard) }
     }
 
-    /// Whether its entry has a void ticket in this lane, as far as the last turn has told.
+    /// Whether it is a reminder, or its entry has a void ticket in this lane, as far as the last turn has told.
     #[inline]
     pub(in crate::raw) fn looks_void(&self, guard: &Guard<'_>) -> bool {
-        self.entry(guard).state().has_void_ticket(self.lane())
+        self.is_reminder() || self.entry(guard).state().has_void_ticket(self.lane())
     }
 
     /// Starts the resource's item, if that needs no turn.

@@ -482,7 +482,7 @@ impl StateWord {
     }
 
     /// Gives the turn up with the inbox unread, and the posted flags as they are. The caller has set an
-    /// alarm, so that somebody takes the turn again.
+    /// alarm and made a reminder, so that somebody takes the turn again.
     pub(super) fn hand_over(
         &self,
         from: State,

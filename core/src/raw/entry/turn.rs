@@ -9,6 +9,7 @@ use crate::parts::counters::Count;
 use crate::parts::epoch::Guard;
 use crate::parts::index::{Index, SHARDS};
 use crate::raw::Core;
+use crate::sync::Relaxed;
 
 /// The right to an entry's private part. At most one exists for an entry, and giving it up consumes it.
 #[must_use = "the resource is stuck until the turn is given up"]
@@ -211,6 +212,11 @@ impl<'g, K, P> Turn<'g, K, P> {
     #[inline(always)]
     pub(in crate::raw) fn spend_if_void(&mut self, ticket: Ticket<K, P>) -> Option<Ticket<K, P>> {
         assert!(ticket.entry(self.guard).pointer() == self.entry.pointer());
+        if ticket.is_reminder() {
+            self.rare_mut().expect("it counts its reminders").reminders -= 1;
+            self.guard.count(Count::VoidsSpent);
+            return None;
+        }
         let may_be_void = |rare: &&mut Rare<P, [()]>| {
             rare.generation == u8::MAX || rare.generation != ticket.generation()
         };
@@ -272,23 +278,45 @@ impl<'g, K, P> Turn<'g, K, P> {
         })
     }
 
-    /// Gives the turn up with the inbox unread, and sets an alarm that is due at once. The next thread at
-    /// this entry, which at the latest is the clock's, goes on from there.
+    /// Gives the turn up with the inbox unread. The next thread at this entry goes on from there.
+    ///
+    /// Two are called to it. An alarm that is due at once brings the clock's, since there may be no worker. A
+    /// reminder brings a worker, since the thread at the wheel may have stalled. The caller must put the
+    /// `reminders` out after the turn.
     #[cold]
     #[inline(never)]
-    pub(in crate::raw) fn try_hand_over(mut self, drive: &mut bool) -> Result<(), Self> {
+    pub(in crate::raw) fn try_hand_over(
+        mut self,
+        drive: &mut bool,
+        reminders: &mut Vec<Ticket<K, P>>,
+    ) -> Result<(), Self> {
         if self.replace_alarm(0, drive) {
             loop {
                 let state = self.entry.state();
                 // The news of an expiry must not be left unread. If it is posted after this, the CAS fails.
                 if self.alarm_has_expired() {
                     break;
-                } else if self.entry.word.hand_over(state, self.summary()).is_some() {
+                }
+                reminders.extend(self.remind());
+                if self.entry.word.hand_over(state, self.summary()).is_some() {
                     return Ok(());
                 }
             }
         }
         Err(self)
+    }
+
+    /// A new reminder, unless the last one has yet to be drawn. One that was drawn may lie in the inbox. It was
+    /// counted before it was posted, so the caller loads the state first.
+    fn remind(&mut self) -> Option<Ticket<K, P>> {
+        let drawn = self.core.reminders_drawn.load(Relaxed);
+        let rare = self.rare_or_new();
+        if rare.reminders != 0 && rare.reminded_at == drawn {
+            return None;
+        }
+        (rare.reminders, rare.reminded_at) = (rare.reminders + 1, drawn);
+        self.guard.count(Count::VoidsMade);
+        Some(Ticket::reminder(self.entry.pointer()))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use keyq::Priority::High;
 
-use crate::rig::checker::{freeze_within, thaw, thread};
+use crate::rig::checker::{freeze_within, thaw, thread, wait_for_freeze};
 use crate::rig::*;
 
 /// Starts `calls`, which take fewer than `steps` steps, on a thread that freezes among them.
@@ -48,6 +48,35 @@ race!(other_keys_go_on_past_a_frozen_thread, ["frozen", "through"], |width| {
     frozen.join();
     rig.settle();
     if through { "through" } else { "frozen" }.into()
+});
+
+race!(a_turn_that_is_handed_over_does_not_wait_for_a_frozen_wheel, ["done"], |width| {
+    let rig = Rig::new();
+    rig.put(add(B).event(0));
+    let work = rig.start();
+    let frozen = victim(&rig, 50, |rig| {
+        rig.queue.add_after(&Key::new(A), SECOND);
+        (0..50).for_each(|_| thread::yield_now());
+    });
+    // Otherwise it could fire the alarm of `b`, and be frozen at that key.
+    wait_for_freeze();
+    // These two crowd one key, and the last of them may leave its inbox unread.
+    let slow = rig.threads(width, |rig, _| rig.put(add(B).load(9)));
+    let quick = rig.thread(|rig| {
+        (1..=3).for_each(|load| _ = rig.put(add(B).load(load)));
+        rig.put(add(B).event(4));
+        work.done();
+        while rig.try_work().is_some() {}
+    });
+    slow.join();
+    quick.join();
+    while rig.try_work().is_some() {}
+    assert!(rig.has_run(B, 4), "ready work waits for the frozen thread");
+    thaw();
+    frozen.join();
+    rig.queue.cancel_timer(&Key::new(A));
+    rig.settle();
+    "done".into()
 });
 
 race!(other_keys_go_on_past_a_frozen_worker, ["frozen", "through"], |width| {

@@ -191,5 +191,7 @@ race!(a_turn_that_is_handed_over_loses_no_message, costly, ["a1 a9", "a1 a4"], |
     });
     slow.join();
     quick.join();
+    // No worker has come yet. What is left is the key and its newest payload.
+    assert_eq!(values_alive(), 2, "the inbox was left unread");
     trace(&rig.settle())
 });

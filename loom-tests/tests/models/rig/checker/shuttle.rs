@@ -17,12 +17,19 @@ const WIDTHS: [u32; 3] = [1, 2, 4];
 std::thread_local! {
     /// The thread to freeze, and the number of its steps within which that happens.
     static VICTIM: Cell<Option<(TaskId, u64)>> = const { Cell::new(None) };
+    static FROZEN: Cell<bool> = const { Cell::new(false) };
     static THAWED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Freezes the calling thread at one of its next `steps` atomic operations, until [`thaw`].
 pub fn freeze_within(steps: u64) {
     VICTIM.set(Some((shuttle::current::me(), steps)));
+}
+
+pub fn wait_for_freeze() {
+    while !FROZEN.get() {
+        thread::yield_now();
+    }
 }
 
 pub fn thaw() {
@@ -62,7 +69,8 @@ impl Stretches {
         let (victim, within) = VICTIM.get().filter(|_| !THAWED.get())?;
         let left = self.victim_steps.unwrap_or_else(|| self.below(within) + 1);
         self.victim_steps = Some(left.saturating_sub((current == Some(victim)).into()));
-        (self.victim_steps == Some(0)).then_some(victim)
+        FROZEN.set(self.victim_steps == Some(0));
+        FROZEN.get().then_some(victim)
     }
 }
 
@@ -72,6 +80,7 @@ impl Scheduler for Stretches {
         checking(format!("{}. Replay it with KEYQ_SEED={seed} KEYQ_SCHEDULES=1", self.what));
         (self.random, self.victim_steps) = (seed, None);
         VICTIM.set(None);
+        FROZEN.set(false);
         THAWED.set(false);
         self.stretch = 2 << self.below(6);
         Some(Schedule::new(seed))
