@@ -76,6 +76,10 @@ pub fn run(options: Options) {
     if let Some(slots) = options.capacity {
         builder = builder.capacity(slots);
     }
+    if cfg!(keyq_tiny) {
+        // With two slots to a segment, the list of a full cache would alone take most of `MOST_AT_REST`.
+        builder = builder.idle_entries(10_000);
+    }
     if let Some(groups) = options.groups {
         builder = builder.fair_by(move |key: &Key| key.group(groups) as u64);
     }
