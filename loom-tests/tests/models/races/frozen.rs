@@ -20,6 +20,10 @@ fn victim(rig: &Arc<Rig>, steps: u64, calls: fn(&Rig)) -> Role<()> {
 race!(other_keys_go_on_past_a_frozen_thread, ["frozen", "through"], |width| {
     let rig = Rig::with(|queue| queue.idle_entries(1).capacity(64));
     rig.allow_removal();
+    // A `remove` that compacts may hold up another key. With this backlog pending, none has cause to.
+    let ballast = Key::new('z');
+    (0..12).for_each(|_| assert!(rig.queue.offer(&ballast).event().add().is_accepted()));
+    let held = rig.queue.try_get().expect("its first event is ready");
     let frozen = victim(&rig, 600, |rig| {
         rig.put(add(A));
         rig.put(add(A).load(1).lane(High));
@@ -46,6 +50,9 @@ race!(other_keys_go_on_past_a_frozen_thread, ["frozen", "through"], |width| {
     let through = rig.has_run(A, 3);
     thaw();
     frozen.join();
+    rig.queue.remove(&ballast);
+    held.done();
+    drop(ballast);
     rig.settle();
     if through { "through" } else { "frozen" }.into()
 });
