@@ -163,6 +163,8 @@ mutant greedy-group raw/groups/mod.rs model model:: "$FAILED" \
             }'
 mutant ageless-ticket raw/entry/turn.rs test groups:: "$FAILED" \
     'rare.generation.saturating_add(1)' 'u8::MAX'
+mutant deserted-lane raw/lanes.rs test groups:: "$FAILED" \
+    'waiting[lane as usize]).unwrap_or(High)' 'waiting[lane as usize]).map_or(High, |_| High)'
 mutant cut-deferral raw/visit.rs shuttle no_racing_add_ends 'cut short' \
     '|extra| !extra.deferred' '|_| true'
 mutant counted-deferral raw/visit.rs model model:: "$FAILED" \

@@ -59,18 +59,26 @@ impl<T: Packed> Lanes<T> {
 
     /// Highest first, except that in every `share` draws one starts at each of the lower lanes.
     fn order(&self, guard: &Guard<'_>) -> &'static [Priority; 3] {
-        if self.lines.iter().filter(|line| !line.is_empty(guard)).count() < 2 {
+        let waiting = self.lines.each_ref().map(|line| !line.is_empty(guard));
+        let first = if waiting.iter().filter(|&&waits| waits).count() < 2 {
             if self.contest.load(Relaxed) != 0 {
                 self.contest.swap(0, Relaxed);
             }
-            return &[High, Normal, Low];
-        }
-        let step = |draws| Some((draws + 1) % self.share);
-        let (Ok(draws) | Err(draws)) = self.contest.fetch_update(Relaxed, Relaxed, step);
-        match self.share - draws {
-            1 => &[Low, High, Normal],
-            2 => &[Normal, High, Low],
-            _ => &[High, Normal, Low],
+            // The draw stays with a lone lane, even if a void ticket there frees a group for a higher one.
+            [Low, Normal].into_iter().find(|&lane| waiting[lane as usize]).unwrap_or(High)
+        } else {
+            let step = |draws| Some((draws + 1) % self.share);
+            let (Ok(draws) | Err(draws)) = self.contest.fetch_update(Relaxed, Relaxed, step);
+            match self.share - draws {
+                1 => Low,
+                2 => Normal,
+                _ => High,
+            }
+        };
+        match first {
+            Low => &[Low, High, Normal],
+            Normal => &[Normal, High, Low],
+            High => &[High, Normal, Low],
         }
     }
 

@@ -260,3 +260,19 @@ fn the_void_tickets_of_promoted_keys_use_up_no_share_of_a_capped_group() {
     };
     assert!((0..8).any(is_low));
 }
+
+#[test]
+fn a_run_that_was_kept_for_a_line_of_void_tickets_costs_no_other_group_its_lanes_share() {
+    let (queue, _clock) = fair(|builder| builder.per_group_running(1).lane_share(3));
+    let urgent = |key| _ = queue.offer(key).priority(High).add();
+    queue.add("a1");
+    ["a1", "a2", "a3", "a4"].into_iter().for_each(urgent);
+    // The ticket that a1 left in the normal lane is parked twice, and so is owed the next run.
+    queue.done_many(queue.try_get_many(2));
+    let work = queue.try_get_many(2);
+    assert!(queue.try_get().is_none());
+    urgent("b1");
+    queue.add("c1");
+    queue.done_many(work);
+    assert_eq!(run(&queue), ["b1", "c1", "a3", "a4"]);
+}
