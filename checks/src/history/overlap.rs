@@ -2,7 +2,7 @@
 //!
 //! 1. **A resource that another call is at may be passed over.** A take need not see it, and it joins
 //!    its lane only by the time that call returns. One that a take had reached keeps its turn, and so
-//!    may go ahead of a higher lane.
+//!    may go ahead of a higher lane. Under `per_group_running` it goes to the back instead.
 //! 2. **A call in flight may hold a slot.** An add takes its slot before its item exists, and a take
 //!    or a removal frees it afterwards. So an add may be refused early, but is never admitted wrongly.
 //! 3. **A shutdown is seen late** by calls that began before it returned. What they add still runs. It may
@@ -164,6 +164,7 @@ impl History {
                 last: helpers.clone().fold(call.end, |last, (helper, _)| last.max(helper.end)),
                 last_event_id: before.clone().map(event_id).max().unwrap_or(0),
                 busy: others_at(&touches, call),
+                busy_until: self.during(call).map(|other| other.end).max().unwrap_or(0),
                 drawn: earlier_takes.fold(0, |all, (_, i)| all | left[i]),
                 ..Moment::default()
             }];

@@ -225,6 +225,16 @@ fn a_call_in_flight_may_hide_its_group_and_no_other() {
 }
 
 #[test]
+fn under_a_cap_a_key_that_a_take_left_to_another_call_may_go_to_the_back() {
+    let fair = Settings { groups: Some(2), ..Settings::default() };
+    let capped = Settings { per_group_running: Some(1), ..fair };
+    let look = (Op::PayloadOf(0, 0), Answer::Payload(None));
+    let steps = [add(0, QUEUED), look, NONE, add(1, QUEUED), take(1)];
+    needs_the_overlap(capped, &steps, 1, 2);
+    assert!(is_wrong(grade(fair, &steps, 1, 2)));
+}
+
+#[test]
 fn no_overlap_excuses_a_run_past_the_cap_or_a_group_that_goes_twice() {
     let fair = Settings { groups: Some(2), ..Settings::default() };
     let steps = [add(0, QUEUED), add(2, QUEUED), take(0), take(2)];

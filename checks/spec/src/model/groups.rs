@@ -130,6 +130,21 @@ impl Model {
         }
     }
 
+    /// Under a cap, a take that reaches a resource which another call is at leaves it to that call, and
+    /// that puts it at the back.
+    pub(super) fn turn_away_busy(&mut self, moment: &Moment) {
+        if self.settings.per_group_running.is_none() {
+            return;
+        }
+        let busy: Vec<_> = self.places().filter(|(key, _)| moment.busy >> key & 1 != 0).collect();
+        for (key, place) in busy {
+            let last = place.last.max(moment.busy_until);
+            self.resource(key).place = Some(Place { last, ..place });
+            let turn = self.line_of(key).and_then(|line| self.groups.turns.get_mut(&line));
+            turn.into_iter().for_each(|turn| turn.last = turn.last.max(last));
+        }
+    }
+
     /// A take has come to `served`, which is still ready, or has found nothing.
     pub(super) fn take_turn(&mut self, served: Option<Key>, moment: &Moment) {
         if self.settings.groups.is_none() {

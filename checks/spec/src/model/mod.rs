@@ -133,6 +133,8 @@ pub struct Moment {
     pub last_event_id: u64,
     /// A bit for each key that another call is in the middle of, and that a take may pass over.
     pub busy: u64,
+    /// The step by which those calls have returned.
+    pub busy_until: u64,
     /// A bit for each key that a take may have drawn already, and that may go ahead of any other.
     pub drawn: u64,
     /// Slots that other calls hold, overall and of this call's key.

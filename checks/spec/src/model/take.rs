@@ -63,6 +63,7 @@ impl Model {
     }
 
     pub(super) fn take(&mut self, seen: &Answer, moment: &Moment) -> Answer {
+        self.turn_away_busy(moment);
         let seen = if let Answer::Work(run) = seen { Some(run.key) } else { None };
         let may_miss = self.in_sight(moment).all(|(_, place)| place.last >= moment.first);
         let allowed = |ready: (Key, Place)| Some((ready.0, ready.1, self.serve(ready, moment)?));
