@@ -56,11 +56,11 @@ fn batch_against_shutdown(width: u32, load: Option<u32>) -> String {
     accepted.to_string()
 }
 
-race!(a_batch_at_shutdown_runs_as_far_as_it_was_accepted, costly, ["0", "1", "2"], |width| {
+race!(a_batch_at_shutdown_runs_as_far_as_it_was_accepted, uncollected, ["0", "1", "2"], |width| {
     batch_against_shutdown(width, None)
 });
 
-race!(a_batch_of_events_at_shutdown_runs_or_comes_back, costly, ["0", "1", "2"], |width| {
+race!(a_batch_of_events_at_shutdown_runs_or_comes_back, uncollected, ["0", "1", "2"], |width| {
     batch_against_shutdown(width, Some(1))
 });
 
