@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use keyq::Added;
-use keyq_checks::script::{Answer, Op, Script, Settings, Verdict};
+use keyq::{Added, Priority};
+use keyq_checks::script::{Add, Answer, Op, Script, Settings, Verdict};
 use keyq_checks::seeds;
 use keyq_checks::sequence::{assert_agrees, compare, shrink};
 
@@ -11,6 +11,24 @@ fn the_queue_agrees_with_the_model_on_random_scripts() {
     for seed in seeds(10_000) {
         assert_agrees(&Script::from_seed(seed));
     }
+}
+
+#[test]
+fn a_run_that_is_kept_for_an_empty_line_may_pass_to_another_lane() {
+    let (groups, per_group_running, lane_share) = (Some(2), Some(1), Some(3));
+    let settings = Settings { groups, per_group_running, lane_share, ..Settings::default() };
+    let add = |key| Op::Add(Add { key, ..Add::default() });
+    let high = |key| Op::Add(Add { key, lane: Priority::High, ..Add::default() });
+    let (done, take) = (|key| Op::End(key, Verdict::Done, 0), Op::TryGet);
+    let ops = [
+        // The even keys' group leaves a void ticket in the normal lane, which loses twice.
+        &[add(0), high(0), high(2), high(4), take, take, take, done(0), take, take][..],
+        // While a run is kept for that lane, the high one loses too.
+        &[high(1), add(3), done(2), take, done(1), take],
+    ];
+    let script = Script { settings, ops: ops.concat() };
+    let (_, last) = &assert_agrees(&script)[script.ops.len() - 1];
+    assert!(matches!(last, Answer::Work(run) if run.key == 3), "{last}");
 }
 
 #[test]

@@ -15,7 +15,7 @@ struct Turn {
     /// A bit for each resource that has left the lane without running. Until a take comes to where one
     /// stood, the group may keep its place even with nothing ready.
     left: u64,
-    /// At least how often the group was drawn in this lane, and was at its cap, since it last ran there.
+    /// At most how often the group was drawn in this lane, and was at its cap, since it last ran there.
     losses: u32,
     /// It may have lost so often that one of the group's runs is kept for this lane. Until the lane has
     /// had it, that counts against the cap.
@@ -73,6 +73,13 @@ impl Model {
         for (_, turn) in self.groups.turns.iter_mut().filter(|(line, _)| line.0 == group) {
             turn.may_hold_a_run |= turn.losses >= share - 1;
         }
+    }
+
+    /// The groups that may have a run kept for a lane in which they have nothing ready. A take or a
+    /// compaction that comes to such a line frees the run, which another lane may then keep.
+    pub(super) fn with_unused_runs(&self) -> Vec<u8> {
+        let kept = self.groups.turns.iter().filter(|(_, turn)| turn.may_hold_a_run);
+        kept.filter(|&(&line, _)| self.ready_of(line) == 0).map(|(line, _)| line.0).collect()
     }
 
     fn ready_of(&self, (group, lane): (u8, Priority)) -> usize {
@@ -150,7 +157,7 @@ impl Model {
         if self.settings.groups.is_none() {
             return;
         }
-        let before = self.groups.turns.clone();
+        let (before, unused) = (self.groups.turns.clone(), self.with_unused_runs());
         let served = served.and_then(|key| self.line_of(key));
         let open: Vec<_> = self.in_sight(moment).filter_map(|(key, _)| self.line_of(key)).collect();
         for (&line @ (group, lane), &turn) in &before {
@@ -171,6 +178,7 @@ impl Model {
                 }
             }
         }
+        unused.into_iter().for_each(|group| self.free_run(group));
         let Some(line) = served else { return };
         let (left, first, last) = (before[&line].left, moment.first, moment.last);
         if left != 0 || self.ready_of(line) > 1 {

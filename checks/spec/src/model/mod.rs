@@ -219,6 +219,9 @@ impl Model {
             }
         };
         self.line_up(moment);
+        if let Op::Remove(_) = op {
+            self.with_unused_runs().into_iter().for_each(|group| self.free_run(group));
+        }
         answer
     }
 
