@@ -14,6 +14,7 @@
 //! 7. **`requeue_after` is two steps**: the timer is set, and then the run ends.
 //! 8. **Work may read its attempts** from either side of a `forget` that races with it.
 //! 9. **A `gather` may take nothing** while another call is at its key.
+//! 10. **`finish` is two steps**: the payload leaves, and then the run ends.
 //!
 //! With `fair_by`, a call that is at a resource is at its whole group. A batch is at all of its resources.
 
@@ -188,6 +189,12 @@ impl History {
             or(matches!(call.op, Op::Add(_)) && helpers.count() != 0, &|moment| Moment {
                 missed_timer: true,
                 ..moment
+            });
+            let finishes = |other: &Call| {
+                matches!(other.op, Op::End(_, Verdict::Finish, _)) && named(other) == named(call)
+            };
+            or(matches!(call.op, Op::PayloadOf(..)) && during.clone().any(finishes), &|moment| {
+                Moment { met_finish: true, ..moment }
             });
             let forgets = |(other, at): (&Call, usize)| {
                 matches!(other.op, Op::Forget(_))

@@ -235,6 +235,23 @@ fn under_a_cap_a_key_that_a_take_left_to_another_call_may_go_to_the_back() {
 }
 
 #[test]
+fn a_payload_may_leave_before_the_run_ends_only_during_its_finish() {
+    let payload = Some(7);
+    let mut running = keyq::KeyState::default();
+    running.running = true;
+    let steps = [
+        (Op::Add(Add { payload, ..plain(0) }), Answer::Added(QUEUED, None)),
+        (Op::TryGet, Answer::Work(Run { payload, ..Run::default() })),
+        (Op::End(0, Verdict::Finish, 0), Answer::Payload(payload)),
+        (Op::PayloadOf(0, 0), Answer::Payload(None)),
+        (Op::State(0), Answer::State(running)),
+    ];
+    needs_the_overlap(Settings::default(), &steps, 2, 2);
+    let early = [0, 1, 3, 2].map(|at| steps[at].clone());
+    assert!(is_wrong(grade(Settings::default(), &early, 3, 0)));
+}
+
+#[test]
 fn no_overlap_excuses_a_run_past_the_cap_or_a_group_that_goes_twice() {
     let fair = Settings { groups: Some(2), ..Settings::default() };
     let steps = [add(0, QUEUED), add(2, QUEUED), take(0), take(2)];

@@ -94,8 +94,10 @@ impl Model {
         state
     }
 
-    pub(super) fn payload(&self, key: Key, event_id: u64) -> Option<Payload> {
-        self.resources.get(&key)?.items().find(|item| item.event_id == event_id)?.payload
+    pub(super) fn payload(&self, key: Key, event_id: u64, moment: &Moment) -> Option<Payload> {
+        let resource = self.resources.get(&key)?;
+        let gone = usize::from(moment.met_finish && resource.running.is_some());
+        resource.items().skip(gone).find(|item| item.event_id == event_id)?.payload
     }
 
     pub(super) fn dump(&self, seen: &Answer) -> Answer {

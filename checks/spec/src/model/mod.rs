@@ -151,6 +151,8 @@ pub struct Moment {
     pub missed_timer: bool,
     /// The call read the attempts on the other side of a `forget`.
     pub crossed_forget: bool,
+    /// A `finish` had taken the running item's payload, and had yet to end the run.
+    pub met_finish: bool,
 }
 
 impl Moment {
@@ -197,7 +199,7 @@ impl Model {
             Op::Remove(key) => Answer::Count(self.remove(key).len()),
             Op::Stop => self.stop(),
             Op::State(key) => Answer::State(self.state(key, seen)),
-            Op::PayloadOf(key, event_id) => Answer::Payload(self.payload(key, event_id)),
+            Op::PayloadOf(key, event_id) => Answer::Payload(self.payload(key, event_id, moment)),
             Op::Dump => self.dump(seen),
             Op::Timing => Answer::Timing(self.timing()),
             Op::Recv(_) => match self.take(seen, moment) {
