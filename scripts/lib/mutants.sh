@@ -174,7 +174,7 @@ mutant gathered-join raw/entry/items.rs model model:: "$FAILED" \
 mutant lasting-batch raw/entry/items.rs test gathering:: "$FAILED|$CRASH" \
     'node.leads.set(false)' 'node.leads.set(node.leads.get())'
 mutant starved-lane raw/lanes.rs test lanes:: "$FAILED" \
-    '1 => &[Low, High, Normal],' ''
+    '1 => Low,' ''
 mutant merged-sentinels workqueue/mod.rs test workqueue:: "$FAILED" \
     'self.add_with((key, gvk), sentinels)' \
     'let mut sentinels = sentinels;
