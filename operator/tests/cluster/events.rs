@@ -52,6 +52,11 @@ impl Shop {
 
     /// keyq's Events, as `OBJECT TYPE REASON: MESSAGE` and sorted, once there are this many.
     async fn emitted(&self, count: usize) -> Vec<String> {
+        self.emitted_with("", count).await
+    }
+
+    /// The same, of the lines that have `text` in them.
+    async fn emitted_with(&self, text: &str, count: usize) -> Vec<String> {
         let events = Api::<Event>::namespaced(self.cluster.client(), &self.namespace);
         wait_for(&format!("there are {count} Events"), async || {
             let all = events.list(&Default::default()).await.unwrap().into_iter();
@@ -61,7 +66,7 @@ impl Shop {
                     [involved_object.name, type_, reason, message].map(Option::unwrap_or_default);
                 format!("{name} {kind} {reason}: {message}")
             };
-            let mut lines: Vec<_> = ours.map(words).collect();
+            let mut lines: Vec<_> = ours.map(words).filter(|line| line.contains(text)).collect();
             lines.sort();
             (lines.len() >= count).then_some(lines)
         })
@@ -93,13 +98,13 @@ async fn each_step_leaves_one_event_though_runs_are_retried_and_events_are_refus
         }},
     }));
     let operator = shop.start(&config).await;
+    // The runs that fail leave Warnings too: one more if the fault ends in the middle of a run.
+    let moves = async |count| shop.emitted_with("Moved", count).await;
 
     let broken =
         shop.proxy.answer(refusal(422, "no"), |call| call.is_write() && call.names("status"));
-    let no_warnings = shop.proxy.answer(refusal(400, "no"), posts_event);
     shop.step("q").await;
     wait_until("it is retried", async || runs(&operator, "failed").await >= 2.0).await;
-    drop(no_warnings);
     drop(broken);
     more_runs(&operator, 2).await;
     let failed = runs(&operator, "failed").await;
@@ -108,13 +113,13 @@ async fn each_step_leaves_one_event_though_runs_are_retried_and_events_are_refus
     shop.step("p").await;
     more_runs(&operator, 3).await;
     drop(refused);
-    shop.emitted(2).await;
+    moves(2).await;
     let _hung = shop.proxy.hang(posts_event);
     shop.step("q").await;
     shop.step("r").await;
     more_runs(&operator, 5).await;
     let moved = ["p>q", "p>q", "q>p", "q>r"].map(|it| format!("a Normal Moved: {it}, seen: yes"));
-    assert_eq!(shop.emitted(4).await, moved);
+    assert_eq!(moves(4).await, moved);
     assert_eq!(runs(&operator, "failed").await, failed);
 }
 
