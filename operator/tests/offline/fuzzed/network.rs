@@ -199,6 +199,19 @@ struct Expected {
     version: Option<u64>,
 }
 
+/// Whether more bytes could make `text` a JSON object.
+fn is_cut_short(text: &[u8]) -> bool {
+    let ends_early =
+        |text: &[u8]| serde_json::from_slice::<IgnoredAny>(text).is_err_and(|error| error.is_eof());
+    // serde_json looks at an escape's digits only once it has all four.
+    let tail = &text[text.len().saturating_sub(5)..];
+    let digits = tail.windows(2).position(|pair| pair == br"\u").map(|at| &tail[at + 2..]);
+    text.starts_with(b"{")
+        && digits.into_iter().flatten().all(u8::is_ascii_hexdigit)
+        // It calls a number that is cut short invalid, so it is offered one more digit.
+        && (ends_early(text) || ends_early(&[text, b"0"].concat()))
+}
+
 fn expect(stream: &[u8]) -> Expected {
     let (mut expected, mut cache, mut version) = (Expected::default(), Cache::new(), 1);
     cache.begin_list();
@@ -207,13 +220,8 @@ fn expect(stream: &[u8]) -> Expected {
     let mut ends_a_line = true;
     while let Some(event) = events.next() {
         let Ok(event) = event else {
-            // serde_json calls a number that is cut short invalid, so it is offered one more digit.
             let rest = stream[events.byte_offset()..].trim_ascii_start();
-            let cut_short = rest.starts_with(b"{")
-                && [rest, &[rest, b"0"].concat()].iter().any(|text| {
-                    serde_json::from_slice::<IgnoredAny>(text).is_err_and(|error| error.is_eof())
-                });
-            expected.version = (cut_short && ends_a_line).then_some(version);
+            expected.version = (is_cut_short(rest) && ends_a_line).then_some(version);
             return expected;
         };
         let [verb, text] =
