@@ -61,6 +61,7 @@ impl<R: BufRead> Frames<R> {
 
     pub(super) fn next(&mut self) -> Result<Option<Part>, Fault> {
         self.json.clear();
+        let mut in_comment = false;
         loop {
             let line = self.line;
             self.start = line;
@@ -77,14 +78,13 @@ impl<R: BufRead> Frames<R> {
             };
             self.input.consume(1);
             match (byte, self.within) {
-                (b'\n', _) => self.line += 1,
+                (b'\n', _) => (self.line, in_comment) = (line + 1, false),
+                _ if in_comment => {}
                 // Also the bytes of a byte-order mark, which joining two files leaves in the
                 // middle, and DOS's end-of-file mark.
                 (b' ' | b'\t' | b'\r' | b',' | 0xEF | 0xBB | 0xBF | 0x1A, _) => {}
-                (b'#', _) => self.skip_comment()?,
-                (b'/', _) if fill(&mut self.input, line)?.starts_with(b"/") => {
-                    self.skip_comment()?
-                }
+                (b'#', _) => in_comment = true,
+                (b'/', _) if fill(&mut self.input, line)?.starts_with(b"/") => in_comment = true,
                 (b'{', _) => return self.rest_of_object(b"{", Part::Whole).map(Some),
                 (b'[', None) => self.within = Some(Within::Array { line }),
                 (b']', Some(Within::Array { .. })) => self.within = None,
@@ -100,12 +100,6 @@ impl<R: BufRead> Frames<R> {
 
     pub(super) fn is_in_array(&self) -> bool {
         self.within.is_some()
-    }
-
-    fn skip_comment(&mut self) -> Result<(), Fault> {
-        self.input.skip_until(b'\n').map_err(|error| Fault::unreadable(self.line, &error))?;
-        self.line += 1;
-        Ok(())
     }
 
     fn not_an_object(&mut self, first: u8) -> Fault {

@@ -242,6 +242,14 @@ fn a_list_that_is_cut_off_gives_its_earlier_items() {
 }
 
 #[test]
+fn a_list_that_is_cut_off_in_a_comment_is_placed_on_that_line() {
+    for comment in ["# the rest", "// the rest"] {
+        let ran = replay(config(), format!("[ {comment}\n{comment}"), "");
+        ran.says(&["events.json:2:", "cut off in the list that starts on line 1"]);
+    }
+}
+
+#[test]
 fn a_malformed_event_is_named_by_file_line_and_cause_after_the_earlier_outcomes() {
     let object = |members| {
         format!(r#"{{"type":"ADDED","object":{{"apiVersion":"shop.example/v1",{members}}}}}"#)
