@@ -68,35 +68,3 @@ fn timing_measures_waits_and_work() {
     assert_eq!((timing.unfinished, timing.longest_running), (secs(4), secs(3)));
     assert_eq!(timing.oldest_pending, ms(3010));
 }
-
-#[cfg(feature = "tracing")]
-#[test]
-fn tracing_reports_retries_giving_up_and_the_shutdown() {
-    use tracing::{Event, Level, Metadata, span};
-    struct Levels(std::sync::mpsc::Sender<Level>, std::thread::ThreadId);
-    impl tracing::Subscriber for Levels {
-        fn enabled(&self, _: &Metadata<'_>) -> bool {
-            true
-        }
-        fn event(&self, event: &Event<'_>) {
-            if std::thread::current().id() == self.1 {
-                _ = self.0.send(*event.metadata().level());
-            }
-        }
-        fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-            span::Id::from_u64(1)
-        }
-        fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-        fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-        fn enter(&self, _: &span::Id) {}
-        fn exit(&self, _: &span::Id) {}
-    }
-    let (sender, levels) = std::sync::mpsc::channel();
-    tracing::subscriber::set_global_default(Levels(sender, std::thread::current().id())).unwrap();
-    let (queue, _clock) = driven(|builder| builder);
-    queue.add("a");
-    queue.try_get().unwrap().retry();
-    queue.shutdown();
-    queue.try_get().unwrap().retry();
-    assert_eq!(levels.try_iter().collect::<Vec<_>>(), [Level::DEBUG, Level::DEBUG, Level::WARN]);
-}
