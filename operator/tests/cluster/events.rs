@@ -52,11 +52,11 @@ impl Shop {
 
     /// keyq's Events, as `OBJECT TYPE REASON: MESSAGE` and sorted, once there are this many.
     async fn emitted(&self, count: usize) -> Vec<String> {
-        self.emitted_with("", count).await
+        self.emitted_where(|_| true, count).await
     }
 
-    /// The same, of the lines that have `text` in them.
-    async fn emitted_with(&self, text: &str, count: usize) -> Vec<String> {
+    /// The same, of the lines that are `wanted`.
+    async fn emitted_where(&self, wanted: fn(&str) -> bool, count: usize) -> Vec<String> {
         let events = Api::<Event>::namespaced(self.cluster.client(), &self.namespace);
         wait_for(&format!("there are {count} Events"), async || {
             let all = events.list(&Default::default()).await.unwrap().into_iter();
@@ -66,7 +66,7 @@ impl Shop {
                     [involved_object.name, type_, reason, message].map(Option::unwrap_or_default);
                 format!("{name} {kind} {reason}: {message}")
             };
-            let mut lines: Vec<_> = ours.map(words).filter(|line| line.contains(text)).collect();
+            let mut lines: Vec<_> = ours.map(words).filter(|line| wanted(line)).collect();
             lines.sort();
             (lines.len() >= count).then_some(lines)
         })
@@ -99,7 +99,8 @@ async fn each_step_leaves_one_event_though_runs_are_retried_and_events_are_refus
     }));
     let operator = shop.start(&config).await;
     // The runs that fail leave Warnings too: one more if the fault ends in the middle of a run.
-    let moves = async |count| shop.emitted_with("Moved", count).await;
+    let moves =
+        async |count| shop.emitted_where(|it| !it.contains("Warning Rejected"), count).await;
 
     let broken =
         shop.proxy.answer(refusal(422, "no"), |call| call.is_write() && call.names("status"));
