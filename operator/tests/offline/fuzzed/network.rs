@@ -204,10 +204,14 @@ fn is_cut_short(text: &[u8]) -> bool {
     let ends_early =
         |text: &[u8]| serde_json::from_slice::<IgnoredAny>(text).is_err_and(|error| error.is_eof());
     // serde_json looks at an escape's digits only once it has all four.
-    let tail = &text[text.len().saturating_sub(5)..];
-    let digits = tail.windows(2).position(|pair| pair == br"\u").map(|at| &tail[at + 2..]);
+    let is_wrong_escape = |at: usize| {
+        let backslashes = || text[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
+        text[at] == b'u'
+            && backslashes() % 2 == 1
+            && !text[at + 1..].iter().all(u8::is_ascii_hexdigit)
+    };
     text.starts_with(b"{")
-        && digits.into_iter().flatten().all(u8::is_ascii_hexdigit)
+        && !(text.len().saturating_sub(4)..text.len()).any(is_wrong_escape)
         // It calls a number that is cut short invalid, so it is offered one more digit.
         && (ends_early(text) || ends_early(&[text, b"0"].concat()))
 }
